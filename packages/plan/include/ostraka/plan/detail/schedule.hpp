@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostraka/plan/detail/tile.hpp>
+#include <ostraka/sharding/reduce_op.hpp>
+#include <vector>
+
+namespace ostraka::detail {
+
+/// The memory that a round reads or writes. Stages hold a staged plan's intermediate pieces.
+enum class Store { source, target, stage0, stage1 };
+
+/// How a received tile's terms become its value: ((t0 op t1) op ...) * multiply / divide.
+struct Combine {
+  ReduceOp op = ReduceOp::sum;  ///< Never avg, which is a sum with a divisor.
+  std::int64_t multiply = 1;
+  std::int64_t divide = 1;
+
+  bool scales() const { return multiply != divide; }
+};
+
+struct Send {
+  int peer = 0;  ///< A communicator rank, never this one.
+  Tile tile;
+};
+
+struct Receive {
+  /// One communicator rank for each term, in coordinate order. This rank may be among them.
+  std::vector<int> peers;
+  Tile tile;
+};
+
+/// One exchange. It has at most one message in each direction between two ranks.
+///
+/// Ranks with little workspace take messages in the order listed, so one total order over all
+/// ranks' receives must agree with every rank's `receives` and `sends`.
+struct Round {
+  Store from = Store::source;
+  Store to = Store::target;
+  DimArray from_extents{};  ///< Of the dense piece in `from`, if that is a stage.
+  DimArray to_extents{};    ///< Of the dense piece in `to`, if that is a stage.
+  int terms = 1;            ///< The size of `peers` in every rank's receives of this round.
+  Combine combine;          ///< The same on every rank.
+  /// Whether the values read have passed the round that converts to the target's element type.
+  /// The first round of each slab converts; all later ones read and write the target's type.
+  bool converted = false;
+  std::vector<Send> sends;
+  std::vector<Receive> receives;
+};
+
+/// One rank's part of a move. Rounds run in order; those in which it has no part are left out.
+struct Schedule {
+  /// If set, the target is first filled with this operation's identity.
+  std::optional<ReduceOp> identity;
+  std::vector<Round> rounds;
+  /// A bound, equal on all ranks, on the elements in either stage. Zero for a direct plan.
+  std::int64_t stage_elements = 0;
+};
+
+}  // namespace ostraka::detail
