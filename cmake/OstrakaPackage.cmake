@@ -1,0 +1,53 @@
+include_guard()
+
+# ostraka_enable_warnings(<target>)
+function(ostraka_enable_warnings target)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
+    target_compile_options(${target} PRIVATE -Wall -Wextra)
+    if(Ostraka_WARNINGS_AS_ERRORS)
+      target_compile_options(${target} PRIVATE -Werror)
+    endif()
+  endif()
+endfunction()
+
+# ostraka_add_package(<name> [DEPENDS <package>...] [LIBRARIES <target>...]
+#                     [PRIVATE_HEADER_LIBRARIES <target>...])
+#
+# Makes the library ostraka_<name>, or Ostraka::<name>, from src/ and include/ of this folder, and
+# adds it to Ostraka::ostraka. Users need LIBRARIES too; they never see PRIVATE_HEADER_LIBRARIES.
+function(ostraka_add_package name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;LIBRARIES;PRIVATE_HEADER_LIBRARIES")
+  set(target ostraka_${name})
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+  if(NOT sources)
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+    file(CONFIGURE OUTPUT ${sources} CONTENT "")
+  endif()
+  add_library(${target} ${sources})
+  add_library(Ostraka::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name}
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE src)
+  list(TRANSFORM arg_DEPENDS PREPEND Ostraka::)
+  target_link_libraries(${target} PUBLIC ${arg_DEPENDS} ${arg_LIBRARIES})
+  foreach(library IN LISTS arg_PRIVATE_HEADER_LIBRARIES)
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${library}>)
+  endforeach()
+  ostraka_enable_warnings(${target})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # Otherwise position-independent code may not inline one exported function into another.
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+
+  target_link_libraries(ostraka INTERFACE ${target})
+  set_property(GLOBAL APPEND PROPERTY OSTRAKA_PACKAGES ${name})
+endfunction()

@@ -1,0 +1,70 @@
+include_guard()
+
+# Open MPI refuses root and more ranks than cores unless told; other MPIs ignore these variables.
+set(OSTRAKA_MPI_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+# Tests share their cores with each other, so they neither pin themselves nor spin.
+set(OSTRAKA_SHARED_CORES_ENVIRONMENT
+  OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_hwloc_base_binding_policy=none
+  PRTE_MCA_hwloc_default_binding_policy=none
+  OMP_NUM_THREADS=2
+  OMP_PROC_BIND=false
+  OMP_WAIT_POLICY=passive)
+
+# ostraka_add_test_run(<name> TARGET <executable> [RANKS <n>...] [LABELS <label>...]
+#                      [ENVIRONMENT <variable=value>...] [ARGS <argument>...] [TIMEOUT <seconds>])
+#
+# Registers an executable as the test <name>, or with RANKS as one test <name>.np<n> for each n.
+# ARGS may hold a Catch2 filter. Exit status 77 means skipped.
+function(ostraka_add_test_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;TIMEOUT" "RANKS;LABELS;ENVIRONMENT;ARGS")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 600)
+  endif()
+  set(environment ${OSTRAKA_MPI_ENVIRONMENT})
+  if(NOT perf IN_LIST arg_LABELS)
+    list(APPEND environment ${OSTRAKA_SHARED_CORES_ENVIRONMENT})
+  endif()
+  list(APPEND environment ${arg_ENVIRONMENT})
+
+  set(tests)
+  if(NOT arg_RANKS)
+    add_test(NAME ${name} COMMAND ${arg_TARGET} ${arg_ARGS})
+    set(tests ${name})
+  endif()
+  foreach(ranks IN LISTS arg_RANKS)
+    add_test(NAME ${name}.np${ranks}
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+              $<TARGET_FILE:${arg_TARGET}> ${MPIEXEC_POSTFLAGS} ${arg_ARGS})
+    set_tests_properties(${name}.np${ranks} PROPERTIES PROCESSORS ${ranks})
+    list(APPEND tests ${name}.np${ranks})
+  endforeach()
+  set_tests_properties(${tests} PROPERTIES
+    LABELS "${arg_LABELS}" ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77)
+endfunction()
+
+# ostraka_add_test(<name> SOURCES <file>... LIBRARIES <target>... [INTERNALS <package>...]
+#                  [the options of ostraka_add_test_run])
+#
+# Builds the Catch2 executable <name> and registers it. With RANKS its main starts MPI and Kokkos;
+# without, it starts neither. INTERNALS puts those packages' src/ on the include path.
+function(ostraka_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT"
+    "SOURCES;LIBRARIES;INTERNALS;RANKS;LABELS;ENVIRONMENT;ARGS")
+  set(main ostraka_serial_main)
+  if(arg_RANKS)
+    set(main ostraka_mpi_main)
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${main} ${arg_LIBRARIES})
+  foreach(package IN LISTS arg_INTERNALS)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/packages/${package}/src)
+  endforeach()
+  ostraka_enable_warnings(${name})
+  ostraka_add_test_run(${name} TARGET ${name} TIMEOUT ${arg_TIMEOUT} RANKS ${arg_RANKS}
+    LABELS ${arg_LABELS} ENVIRONMENT ${arg_ENVIRONMENT} ARGS ${arg_ARGS})
+endfunction()

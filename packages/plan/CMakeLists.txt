@@ -1,0 +1,1 @@
+ostraka_add_package(plan DEPENDS sharding)

@@ -1,0 +1,1 @@
+ostraka_add_package(sharding)

@@ -1,0 +1,1 @@
+ostraka_add_package(view DEPENDS comm LIBRARIES Kokkos::kokkos)

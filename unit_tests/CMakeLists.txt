@@ -1,0 +1,8 @@
+# Tests spend more time compiling than running. The last -O wins.
+string(APPEND CMAKE_CXX_FLAGS_RELEASE " -O1")
+
+add_subdirectory(support)
+add_subdirectory(sharding)
+add_subdirectory(plan)
+add_subdirectory(comm)
+add_subdirectory(view)

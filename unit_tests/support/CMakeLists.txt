@@ -1,0 +1,20 @@
+find_package(Catch2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+string(APPEND CMAKE_CXX_FLAGS_RELEASE " -O0")
+
+add_library(ostraka_test_support STATIC session.cpp vectors.cpp)
+target_include_directories(ostraka_test_support PUBLIC ${PROJECT_SOURCE_DIR}/unit_tests)
+target_link_libraries(ostraka_test_support PUBLIC Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_compile_definitions(ostraka_test_support
+  PUBLIC OSTRAKA_CATCH_MAJOR=${Catch2_VERSION_MAJOR}
+  PRIVATE OSTRAKA_DEFAULT_VECTORS="${PROJECT_SOURCE_DIR}/unit_tests/data")
+
+add_library(ostraka_serial_main STATIC serial_main.cpp)
+target_link_libraries(ostraka_serial_main PUBLIC ostraka_test_support)
+
+add_library(ostraka_mpi_main STATIC mpi_main.cpp)
+target_link_libraries(ostraka_mpi_main PUBLIC ostraka_test_support MPI::MPI_CXX Kokkos::kokkos)
+
+foreach(target ostraka_test_support ostraka_serial_main ostraka_mpi_main)
+  ostraka_enable_warnings(${target})
+endforeach()
