@@ -24,11 +24,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 include(GNUInstallDirs)
+include(OstrakaKokkos)
 include(OstrakaPackage)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(Kokkos REQUIRED)
+ostraka_repair_kokkos_target()
 
 add_library(ostraka INTERFACE)
 add_library(Ostraka::ostraka ALIAS ostraka)
