@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace ostraka::detail {
+
+/// The communicator rank at each position of a mesh. Copying it allocates nothing.
+class RankList {
+ public:
+  RankList() = default;
+  /// Throws `ShardingError` if a rank is negative or listed twice.
+  explicit RankList(std::vector<int> comm_ranks);
+  /// Position r is communicator rank r.
+  static RankList identity(int size);
+
+  int size() const { return size_; }
+  int operator[](int position) const { return table_ ? listed_rank(position) : first_ + position; }
+  /// -1 for a rank outside the list.
+  int position(int comm_rank) const {
+    if (comm_rank < first_ || comm_rank > last_) return -1;
+    return table_ ? listed_position(comm_rank) : comm_rank - first_;
+  }
+  int lowest() const { return first_; }
+  int highest() const { return last_; }
+  /// The same in every process.
+  std::uint64_t hash() const;
+
+  friend bool operator==(const RankList& a, const RankList& b) { return a.equals(b); }
+
+ private:
+  struct Table;
+
+  int listed_rank(int position) const;
+  int listed_position(int comm_rank) const;
+  bool equals(const RankList& other) const;
+
+  std::shared_ptr<const Table> table_;  ///< Null if the ranks count up from `first_`.
+  int size_ = 0;
+  int first_ = 0;
+  int last_ = -1;
+};
+
+}  // namespace ostraka::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ostraka {
+
+/// `count` blocks of `length` consecutive indices; block k begins at `start + k * stride`.
+/// A run of one block has `stride == length`.
+struct Run {
+  std::int64_t start = 0;
+  std::int64_t length = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 1;
+
+  friend bool operator==(const Run&, const Run&) = default;
+};
+
+}  // namespace ostraka
