@@ -42,4 +42,12 @@ struct TileJob {
   bool streaming = false;  ///< The result will not be read soon, so it should bypass the cache.
 };
 
+/// Whether terms of this type can be combined with `op`, and it has an identity for it.
+/// `avg` needs a type that can be scaled, which integers cannot.
+bool can_reduce(ElementType type, ReduceOp op);
+
+/// Whether a job may read `from` and write `to`. Complex numbers never become real, and opaque
+/// elements stay as they are.
+bool can_convert(ElementType from, ElementType to);
+
 }  // namespace ostraka::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <memory>
+
+#include "tile_job.hpp"
+
+namespace ostraka::detail {
+
+/// Collects jobs on device or pinned memory and runs them in one kernel, with the results of the
+/// host kernels. Only the constructor allocates, and nothing but it fences all instances.
+///
+/// It holds Views, so it must be destroyed before Kokkos is finalized.
+class DeviceBatch {
+ public:
+  DeviceBatch();
+  ~DeviceBatch();
+  DeviceBatch(DeviceBatch&&) noexcept;
+  DeviceBatch& operator=(DeviceBatch&&) noexcept;
+
+  /// Records a job, which must not depend on the batch's others. If the tables are full, what was
+  /// recorded so far is launched on `exec` first, so a batch keeps to one instance.
+  void add(const Kokkos::DefaultExecutionSpace& exec, const TileJob& job);
+
+  /// Starts all recorded jobs, without waiting for them, and empties the batch.
+  void launch(const Kokkos::DefaultExecutionSpace& exec);
+
+  bool empty() const;
+
+ private:
+  class Recorder;
+  std::unique_ptr<Recorder> recorder_;
+};
+
+}  // namespace ostraka::detail
