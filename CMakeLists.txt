@@ -31,6 +31,13 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(Kokkos REQUIRED)
 ostraka_repair_kokkos_target()
+set(Ostraka_REQUIRED_BACKEND "" CACHE STRING "Refuse a Kokkos that lacks this back end, e.g. CUDA")
+if(Ostraka_REQUIRED_BACKEND AND NOT Ostraka_REQUIRED_BACKEND IN_LIST Kokkos_DEVICES)
+  set(found "The Kokkos in ${Kokkos_DIR} has ${Kokkos_DEVICES}")
+  unset(Kokkos_DIR CACHE)  # so that the next run searches again
+  message(FATAL_ERROR "${found}, but not ${Ostraka_REQUIRED_BACKEND}. "
+                      "Put the prefix of one that has it in CMAKE_PREFIX_PATH.")
+endif()
 
 add_library(ostraka INTERFACE)
 add_library(Ostraka::ostraka ALIAS ostraka)
@@ -39,6 +46,11 @@ add_subdirectory(packages/sharding)
 add_subdirectory(packages/plan)
 add_subdirectory(packages/comm)
 add_subdirectory(packages/view)
+
+include(OstrakaInstall)
+if(PROJECT_IS_TOP_LEVEL)
+  include(OstrakaHeaderCheck)
+endif()
 
 if(Ostraka_ENABLE_TESTS)
   enable_testing()
