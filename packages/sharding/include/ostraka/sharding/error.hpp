@@ -22,7 +22,7 @@ class ShardingError : public Error {
   using Error::Error;
 };
 
-/// A failed or timed-out exchange, or ranks that disagree on a collective call.
+/// An exchange that failed or timed out.
 class CommError : public Error {
  public:
   using Error::Error;

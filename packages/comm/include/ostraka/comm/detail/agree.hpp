@@ -1,0 +1,45 @@
+// Small blocking collectives, by which ranks learn each other's facts and faults.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <ostraka/comm/mesh.hpp>
+#include <ostraka/plan/detail/rank_list.hpp>
+#include <string>
+#include <string_view>
+
+namespace ostraka::detail {
+
+class Context;
+
+/// The ranks that make a collective call. They need no communicator of their own.
+struct Group {
+  Group(Context& group_context, RankList group_ranks);
+  Group(const Mesh& mesh);
+  /// The members of either mesh. Both must have one context.
+  Group(const Mesh& first, const Mesh& second);
+
+  /// Of this rank; -1 outside the group, where the calls below send nothing.
+  int position() const;
+
+  Context& context;
+  RankList ranks;
+};
+
+/// Bytes from some members, by position.
+using Records = std::map<int, std::string>;
+
+/// Gives every member the records that are not empty, or the `keep` lowest of them.
+Records gather_records(const Group& group, std::string_view operation, std::string mine,
+                       std::size_t keep = SIZE_MAX);
+
+/// Runs `work`. If it throws on any member, every member throws the first such error.
+void agree(const Group& group, std::string_view operation, const std::function<void()>& work);
+
+/// Like `agree`, and throws `ShardingError` on every member unless all return the same text.
+void agree_on(const Group& group, std::string_view operation,
+              const std::function<std::string()>& describe);
+
+}  // namespace ostraka::detail

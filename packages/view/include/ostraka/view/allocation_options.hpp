@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ostraka/view/order.hpp>
+
+namespace ostraka {
+
+enum class Space {
+  host,
+  device  ///< The default execution space's memory, which is the host's in a build without devices.
+};
+
+/// Asks for pieces that the other ranks of the node can read, so that moves from them take one
+/// copy. The allocation is then collective.
+struct NodeShared {};
+
+struct AllocationOptions {
+  Space space = Space::device;
+  Order order{};
+  bool node_shared = false;
+};
+
+}  // namespace ostraka

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <ostraka/comm/mesh.hpp>
+#include <ostraka/sharding/sharding.hpp>
+#include <ostraka/view/detail/typed_piece.hpp>
+#include <ostraka/view/index_map.hpp>
+#include <string>
+
+namespace ostraka {
+
+class AnyShardedView;
+
+namespace detail {
+
+class SharedRegion;
+
+struct Tensor {
+  std::string label;
+  Mesh mesh;
+  Sharding sharding;
+  Piece piece;
+  const SharedRegion* region = nullptr;  ///< Where a `NodeShared` piece lies; `piece` owns it.
+};
+
+inline const Tensor& tensor_of(const AnyShardedView& view);
+[[noreturn]] void throw_unallocated();
+
+/// Throws `ShardingError` unless the piece can be seen as a View of this form.
+void require_form(const Tensor& tensor, const Form& form, const DimArray& static_extents);
+
+}  // namespace detail
+
+/// A tensor spread over a mesh, whose element type and number of dims are known at run time.
+/// Like a `Kokkos::View` it is a handle: copies share the data.
+class AnyShardedView {
+ public:
+  /// No tensor yet: every call but assignment and `is_allocated` throws.
+  AnyShardedView() = default;
+  /// Allocates zeros. Local, unless `options.node_shared` is set.
+  AnyShardedView(const std::string& label, const Mesh& mesh, const Shape& shape,
+                 const PlacementSpec& placements, ElementType type,
+                 const AllocationOptions& options = {});
+  explicit AnyShardedView(detail::Tensor tensor);
+
+  bool is_allocated() const { return tensor_ != nullptr; }
+  const std::string& label() const { return tensor().label; }
+  const Mesh& mesh() const { return tensor().mesh; }
+  const Sharding& sharding() const { return tensor().sharding; }
+  ElementType element_type() const { return tensor().piece.type; }
+  Space space() const { return tensor().piece.memory->space; }
+  int dims() const { return tensor().piece.dims; }
+
+  /// The global extent. Here and below a dim may be negative.
+  std::int64_t extent(int dim) const;
+  std::int64_t local_extent(int dim) const;
+  /// Of this rank's piece, in elements.
+  std::int64_t stride(int dim) const;
+  void* data() const { return tensor().piece.data; }
+
+  /// This rank's piece, with no copy. Throws `ShardingError` on a wrong type, rank, space or order.
+  template <class DataType, class... Properties>
+  Kokkos::View<DataType, Properties...> local() const {
+    using View = Kokkos::View<DataType, Properties...>;
+    require<View>();
+    return detail::view_of<View>(tensor().piece);
+  }
+
+  IndexMap index_map() const { return {sharding(), mesh().rank()}; }
+
+ protected:
+  template <class View>
+  void require() const {
+    detail::require_form(tensor(), detail::form_of<View>(), detail::static_extents<View>());
+  }
+
+ private:
+  friend const detail::Tensor& detail::tensor_of(const AnyShardedView& view);
+
+  const detail::Tensor& tensor() const {
+    if (!tensor_) detail::throw_unallocated();
+    return *tensor_;
+  }
+
+  std::shared_ptr<const detail::Tensor> tensor_;
+};
+
+namespace detail {
+
+inline const Tensor& tensor_of(const AnyShardedView& view) { return view.tensor(); }
+
+enum class Contents { zeros, uninitialized };
+
+/// An unpadded tensor in `form.order`.
+AnyShardedView allocate(const std::string& label, const Mesh& mesh, const Shape& shape,
+                        const PlacementSpec& placements, const Form& form, Contents contents,
+                        bool node_shared = false);
+
+}  // namespace detail
+}  // namespace ostraka

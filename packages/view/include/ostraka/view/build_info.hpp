@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ostraka {
+
+/// What this copy of the library was built with. It needs neither MPI nor Kokkos started.
+struct BuildInfo {
+  std::string version;
+  std::string kokkos_version;
+  std::vector<std::string> back_ends;  ///< The default execution space comes first.
+  std::string transport;               ///< For device memory: "MPI", or "NCCL" and its version.
+  std::string mpi;                     ///< The MPI library's name and version.
+  std::string instruction_set;         ///< What the host kernels use on this processor.
+};
+
+BuildInfo build_info();
+
+}  // namespace ostraka

@@ -1,0 +1,117 @@
+// The kernel behind for_each and fill.
+#pragma once
+
+#include <ostraka/view/any_sharded_view.hpp>
+#include <utility>
+
+namespace ostraka::detail {
+
+template <class Value>
+struct Assign {
+  Value value;
+
+  template <class Element, class... Indices>
+  KOKKOS_INLINE_FUNCTION void operator()(Element& element, Indices... indices) const {
+    if constexpr (std::is_invocable_v<const Value&, Indices...>) {
+      element = static_cast<Element>(value(indices...));
+    } else {
+      ((void)indices, ...);
+      element = static_cast<Element>(value);
+    }
+  }
+};
+
+/// Work item n is a span of at most `Span` elements along dim `Inner`.
+template <class Element, class Body, int Inner, std::int64_t Span, int... Dims>
+struct ElementLoop {
+  static constexpr int dims = sizeof...(Dims);
+
+  Body body;
+  Element* data;
+  IndexMap map;
+  std::int64_t extents[dims];
+  std::int64_t strides[dims];
+  std::int64_t spans;  ///< In one row.
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
+    const std::int64_t first = item % spans * Span;
+    const std::int64_t last = first + Span < extents[Inner] ? first + Span : extents[Inner];
+    std::int64_t global[dims] = {};
+    Element* row = data;
+    item /= spans;
+    for (int step = 1; step < dims; ++step) {
+      const int d = Inner == 0 ? step : Inner - step;
+      const std::int64_t index = item % extents[d];
+      item /= extents[d];
+      global[d] = map.global(d, index);
+      row += index * strides[d];
+    }
+    const std::int64_t stride = strides[Inner];
+    if (map.consecutive(Inner)) {
+      const std::int64_t offset = map.global(Inner, 0);
+      for (std::int64_t i = first; i < last; ++i) {
+        body(row[i * stride], std::int64_t{Dims == Inner ? offset + i : global[Dims]}...);
+      }
+      return;
+    }
+    for (std::int64_t i = first; i < last; ++i) {
+      global[Inner] = map.global(Inner, i);
+      body(row[i * stride], std::int64_t{global[Dims]}...);
+    }
+  }
+};
+
+template <class Element, class Body>
+struct ScalarLoop {
+  Body body;
+  Element* data;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t /*item*/) const { body(*data); }
+};
+
+template <class Exec>
+using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+
+template <class Element, int Inner, class Exec, class Body, int... Dims>
+void loop_along(const char* label, const Exec& exec, const AnyShardedView& view, const Body& body,
+                std::integer_sequence<int, Dims...> /*dims*/) {
+  // A device wants neighbouring threads on neighbouring elements; a core wants long rows.
+  constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  constexpr std::int64_t span = on_host ? 4096 : 1;
+  const Piece& piece = tensor_of(view).piece;
+  const std::int64_t spans = (piece.extents[Inner] + span - 1) / span;
+  const std::int64_t items = ((Dims == Inner ? spans : piece.extents[Dims]) * ...);
+  if (items == 0) return;
+  Kokkos::parallel_for(label, Range<Exec>(exec, 0, items),
+                       ElementLoop<Element, Body, Inner, span, Dims...>{
+                           body,
+                           reinterpret_cast<Element*>(piece.data),
+                           view.index_map(),
+                           {piece.extents[Dims]...},
+                           {piece.strides[Dims]...},
+                           spans});
+}
+
+template <class View, class Exec, class Body>
+void loop_over(const char* label, const Exec& exec, const AnyShardedView& view, const Body& body) {
+  static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
+                "this execution space cannot reach the View's memory");
+  using Element = typename View::value_type;
+  constexpr int dims = dims_of<View>;
+  if (!view.mesh().contains_me()) return;
+  if constexpr (dims == 0) {
+    Kokkos::parallel_for(label, Range<Exec>(exec, 0, 1),
+                         ScalarLoop<Element, Body>{body, static_cast<Element*>(view.data())});
+  } else {
+    constexpr auto all_dims = std::make_integer_sequence<int, dims>();
+    if constexpr (has_layout<View, Kokkos::LayoutStride>) {
+      if (tensor_of(view).piece.order[dims - 1] == 0) {
+        return loop_along<Element, 0>(label, exec, view, body, all_dims);
+      }
+    }
+    constexpr int inner = has_layout<View, Kokkos::LayoutLeft> ? 0 : dims - 1;
+    loop_along<Element, inner>(label, exec, view, body, all_dims);
+  }
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,56 @@
+// A rank's memory, with its type erased.
+#pragma once
+
+#include <cstddef>
+#include <ostraka/plan/detail/tile.hpp>
+#include <ostraka/view/allocation_options.hpp>
+#include <ostraka/view/detail/kokkos_compat.hpp>
+#include <ostraka/view/element_type.hpp>
+
+namespace ostraka::detail {
+
+struct Memory {
+  const char* (*name)();
+  Allocation (*allocate)(const std::string& label, std::size_t bytes);
+  Space space;  ///< Where the kernels on it run.
+  bool defaults_to_left;
+};
+
+template <class MemorySpace>
+const Memory& memory_of() {
+  using Exec = typename MemorySpace::execution_space;
+  constexpr bool on_device = has_device && std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>;
+  static constexpr Memory memory{&MemorySpace::name, &allocate_in<MemorySpace>,
+                                 on_device ? Space::device : Space::host,
+                                 std::is_same_v<typename Exec::array_layout, Kokkos::LayoutLeft>};
+  return memory;
+}
+
+const Memory& memory_of(Space space);
+
+/// What a View's type says about it, and so the same on every rank whatever its extents.
+struct Form {
+  ElementType type;
+  int dims = 0;
+  const Memory* memory = nullptr;
+  bool read_only = false;
+  bool strided = false;  ///< Any strides, so that `order` is only a hint for speed.
+  Order order;
+};
+
+struct Piece : Form {
+  std::byte* data = nullptr;
+  DimArray extents{};
+  DimArray strides{};  ///< In elements.
+  Tracker owner;
+  /// The user's View, if it is padded: Kokkos cannot make such a View again from its strides.
+  std::shared_ptr<const void> padded_view;
+};
+
+/// The strides of unpadded memory in the given order.
+DimArray dense_strides(const Order& order, const DimArray& extents);
+
+/// The order in which strided memory is best walked.
+Order order_of_strides(int dims, const DimArray& extents, const DimArray& strides);
+
+}  // namespace ostraka::detail
