@@ -3,6 +3,7 @@
 #include <ostraka/comm/log.hpp>
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/comm/settings.hpp>
+#include <ostraka/io/load.hpp>
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>

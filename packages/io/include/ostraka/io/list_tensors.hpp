@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <ostraka/view/element_type.hpp>
+#include <string>
+#include <vector>
+
+namespace ostraka {
+
+/// What a file says about one of its tensors.
+struct TensorInfo {
+  std::string name;
+  std::vector<std::int64_t> shape;
+  ElementType element_type;
+};
+
+/// The tensors of a `.npy` or `.safetensors` file, in the order of their data. The one tensor of a
+/// `.npy` file is named "tensor". Local; reads only the header. Throws `IoError`.
+std::vector<TensorInfo> list_tensors(const std::string& path);
+
+}  // namespace ostraka

@@ -1,0 +1,51 @@
+#include "headers.hpp"
+
+#include <ostraka/sharding/limits.hpp>
+#include <ostraka/sharding/shape.hpp>
+
+namespace ostraka::detail {
+
+std::string read_sized_header(const InputFile& file, std::int64_t offset, int length_bytes) {
+  file.require(offset, length_bytes, "the header's length");
+  const std::string digits = file.read_text(offset, length_bytes);
+  std::uint64_t length = 0;
+  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
+    length = length << 8 | static_cast<unsigned char>(*digit);
+  }
+  if (length > max_header_bytes) {
+    file.fail("its header claims " + std::to_string(length) + " bytes, past the limit of 100 MB");
+  }
+  file.require(offset + length_bytes, static_cast<std::int64_t>(length), "the header");
+  return file.read_text(offset + length_bytes, static_cast<std::int64_t>(length));
+}
+
+std::int64_t checked_bytes(const InputFile& file, const TensorInfo& tensor) {
+  if (tensor.shape.size() > max_dims) {
+    file.fail(excerpt(tensor.name) + " has " + std::to_string(tensor.shape.size()) +
+              " dims, past the limit of " + std::to_string(max_dims));
+  }
+  std::int64_t bytes = tensor.element_type.bytes;
+  bool empty = false;
+  for (const std::int64_t extent : tensor.shape) {
+    if (extent > max_tensor_bytes / bytes) {
+      file.fail(excerpt(tensor.name) + " has the shape " + to_string(tensor.shape) +
+                ", past the limit of 2^62 bytes");
+    }
+    empty = empty || extent == 0;
+    if (extent != 0) bytes *= extent;
+  }
+  return empty ? 0 : bytes;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 100;
+  std::string result = "'";
+  for (const unsigned char c : text) {
+    const bool continues_character = (c & 0xc0) == 0x80;
+    if (result.size() > longest + (continues_character ? 3 : 0)) return result + "...'";
+    result += c < 0x20 || c == 0x7f ? '?' : static_cast<char>(c);
+  }
+  return result + "'";
+}
+
+}  // namespace ostraka::detail
