@@ -1,0 +1,34 @@
+// Cuts a matrix into blocks, moves it to rows and then to columns, and checks every element.
+// Run it on an even number of ranks.
+#include <iostream>
+#include <ostraka/ostraka.hpp>
+
+int main(int argc, char** argv) {
+  ostraka::ScopeGuard guard(argc, argv);  // starts MPI and Kokkos unless the caller already has
+  ostraka::Mesh mesh(MPI_COMM_WORLD, "x=2,y=-1");
+
+  ostraka::ShardedView<double**> a("a", mesh, {1000, 600}, "S(0),S(1)");
+  const auto value = KOKKOS_LAMBDA(int64_t i, int64_t j) { return double(1000 * i + j); };
+  ostraka::fill(a, value);  // i and j are global indices
+
+  auto rows = ostraka::redistribute(a, "S(0),S(0)");
+  auto columns = ostraka::redistribute(rows, "S(1),S(1)");
+  const int64_t received = mesh.traffic().bytes_received;
+
+  Kokkos::View<double**> whole = ostraka::redistribute(columns, "R,R").local();
+  int64_t wrong = 0;
+  Kokkos::parallel_reduce(
+      "compare", 1000,
+      KOKKOS_LAMBDA(int i, int64_t& count) {
+        for (int j = 0; j < 600; ++j) count += whole(i, j) != value(i, j);
+      },
+      wrong);
+
+  if (mesh.rank() == 0) {
+    std::cout << "blocks:  " << a.sharding() << "\nrows:    " << rows.sharding()
+              << "\ncolumns: " << columns.sharding() << "\nRank 0 received " << received
+              << " bytes on the way. Of " << whole.size() << " elements, " << wrong
+              << " are wrong.\n";
+  }
+  return wrong == 0 ? 0 : 1;
+}

@@ -1,0 +1,64 @@
+#include <array>
+#include <stdexcept>
+#include <type_traits>
+
+#include "peers/peers.hpp"
+
+#ifdef HAVE_FFTW
+#include <fftw3-mpi.h>
+#endif
+
+#ifdef HAVE_SCALAPACK
+extern "C" {
+void Cblacs_get(int, int, int*);
+void Cblacs_gridinit(int*, const char*, int, int);
+void pdgemr2d_(const int*, const int*, const double*, const int*, const int*, const int*, double*,
+               const int*, const int*, const int*, const int*);
+}
+#endif
+
+namespace bench {
+
+#ifdef HAVE_SCALAPACK
+
+void add_scalapack(Race& race, const Check& check, int n, int from_block, int to_block,
+                   double* input, double* output) {
+  const auto describe = [n](int block, int grid_rows, int grid_cols) {
+    int context = 0;
+    Cblacs_get(-1, 0, &context);
+    Cblacs_gridinit(&context, "Row", grid_rows, grid_cols);
+    return std::array{1, context, n, n, block, block, 0, 0, n / grid_rows};
+  };
+  // ScaLAPACK is column-major, so it is handed the transposes.
+  const auto from = describe(from_block, 1, 2);
+  const auto to = describe(to_block, 2, 1);
+  race.add("pdgemr2d", check, [=] {
+    const int first = 1;
+    pdgemr2d_(&n, &n, input, &first, &first, from.data(), output, &first, &first, to.data(),
+              &from[1]);
+  });
+}
+
+#else
+
+void add_scalapack(Race&, const Check&, int, int, int, double*, double*) {}
+
+#endif
+
+#ifdef HAVE_FFTW
+
+void add_fftw(Race& race, const Check& check, int n, double* input, double* output) {
+  fftw_mpi_init();
+  const fftw_plan made = fftw_mpi_plan_transpose(n, n, input, output, MPI_COMM_WORLD, FFTW_MEASURE);
+  if (made == nullptr) throw std::runtime_error("FFTW made no plan");
+  const std::shared_ptr<std::remove_pointer_t<fftw_plan>> plan(made, fftw_destroy_plan);
+  race.add("fftw", check, [plan] { fftw_execute(plan.get()); });
+}
+
+#else
+
+void add_fftw(Race&, const Check&, int, double*, double*) {}
+
+#endif
+
+}  // namespace bench

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Meshes;
+
+struct Row {
+  std::string name;
+  std::function<void(const std::string& name, const Meshes& meshes)> run;
+  int ranks = 2;
+};
+
+std::vector<Row> memory_rows();
+std::vector<Row> mpi_rows();
+std::vector<Row> library_rows();
+std::vector<Row> planning_rows();
+std::vector<Row> thread_rows();
+
+}  // namespace bench
