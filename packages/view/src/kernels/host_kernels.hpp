@@ -16,7 +16,8 @@ void run_on_host(const Kokkos::DefaultHostExecutionSpace& exec, const TileJob& j
 /// Orders this thread's streaming stores before its later stores.
 void finish_streaming();
 
-/// The instruction set that the host kernels chose: "avx512", "avx2" or "portable".
+/// The instruction set that the host kernels chose: "avx2" (on AVX-512 processors too) or
+/// "portable". `OSTRAKA_SIMD=portable|avx2|avx512` caps it.
 const char* host_instruction_set();
 
 }  // namespace ostraka::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "line_writer.hpp"
+#include "plane.hpp"
+#include "row_reader.hpp"
+#include "short_items.hpp"
+
+// Copies in which both sides run the same way. `Isa` has `copy_line` and `stream_line`.
+
+namespace ostraka::detail {
+
+/// Smaller planes are over before a prefetch could help.
+inline constexpr std::int64_t least_prefetched_bytes = 8192;
+
+template <class Isa>
+struct CopiedRows : RowReader {
+  using RowReader::RowReader;
+
+  OSTRAKA_INLINE void store(std::byte* to, std::int64_t offset) const {
+    Isa::copy_line(to, at(offset));
+  }
+  OSTRAKA_INLINE void stream(std::byte* to, std::int64_t offset) const {
+    Isa::stream_line(to, at(offset));
+  }
+};
+
+/// Writes the plane's result with ordinary stores. Rows are a line long or more.
+template <class Rows>
+OSTRAKA_INLINE void store_rows(const Plane plane, Rows rows) {
+  const std::int64_t last = plane.bytes - line_bytes;
+  for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
+    for (std::int64_t i = 0; i < plane.inner.extent; ++i, rows.next()) {
+      std::byte* to = plane.to + o * plane.outer.to + i * plane.inner.to;
+      std::int64_t offset = bytes_to_line(to);
+      if (offset > 0) {
+        rows.prefetch(0);
+        rows.store(to, 0);
+      }
+      for (; offset < last; offset += line_bytes) {
+        rows.prefetch(offset);
+        rows.store(to + offset, offset);
+      }
+      rows.prefetch(last);
+      rows.store(to + last, last);
+    }
+  }
+}
+
+/// The same past the cache, if the rows have enough whole lines.
+template <class Isa, class Rows>
+OSTRAKA_INLINE void stream_rows(const Plane plane, Rows rows) {
+  if (!worth_streaming(plane.to, plane.bytes, plane.inner.to)) return store_rows(plane, rows);
+  const bool apart = plane.inner.extent > 1 && plane.inner.to != plane.bytes;
+  const std::int64_t rows_ahead = plane.bytes < RowReader::distance ? 4 : 1;
+  alignas(line_bytes) Joint joint;
+  LineWriter<Isa> writer(joint);
+  for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
+    for (std::int64_t i = 0; i < plane.inner.extent; ++i, rows.next()) {
+      std::byte* to = plane.to + o * plane.outer.to + i * plane.inner.to;
+      if (apart) prefetch_ragged_ends(to + rows_ahead * plane.inner.to, plane.bytes);
+      writer.write(to, plane.bytes, rows);
+    }
+  }
+  writer.flush();
+}
+
+/// Streams items shorter than a line, which continue each other in the result, through a buffer.
+template <class Isa>
+OSTRAKA_INLINE void stream_short_items(const Plane plane) {
+  constexpr std::int64_t capacity = 1024;
+  alignas(line_bytes) std::array<std::byte, capacity> buffer;
+  alignas(line_bytes) Joint joint;
+  LineWriter<Isa> writer(joint);
+  const std::int64_t batch = capacity / plane.bytes;
+  const std::int64_t items_in_line = line_bytes / std::clamp<std::int64_t>(plane.inner.from, 1, 64);
+  for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
+    for (std::int64_t i = 0; i < plane.inner.extent; i += batch) {
+      const std::int64_t count = std::min(batch, plane.inner.extent - i);
+      const std::byte* from = plane.from + o * plane.outer.from + i * plane.inner.from;
+      for (std::int64_t k = 0; k < count && plane.inner.from > 0; k += items_in_line) {
+        prefetch_line(from + (batch + k) * plane.inner.from);
+      }
+      copy_short_items(
+          {buffer.data(), from, plane.bytes, {count, plane.bytes, plane.inner.from}, single_step});
+      std::byte* to = plane.to + o * plane.outer.to + i * plane.bytes;
+      writer.write(to, count * plane.bytes, static_cast<const std::byte*>(buffer.data()));
+    }
+  }
+  writer.flush();
+}
+
+template <class Isa>
+OSTRAKA_INLINE void copy_small_plane(const Plane plane) {
+  const std::int64_t last = plane.bytes - line_bytes;
+  for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
+    for (std::int64_t i = 0; i < plane.inner.extent; ++i) {
+      std::byte* to = plane.to + o * plane.outer.to + i * plane.inner.to;
+      const std::byte* from = plane.from + o * plane.outer.from + i * plane.inner.from;
+      for (std::int64_t offset = 0; offset < last; offset += line_bytes) {
+        Isa::copy_line(to + offset, from + offset);
+      }
+      Isa::copy_line(to + last, from + last);
+    }
+  }
+}
+
+template <class Isa>
+OSTRAKA_INLINE void copy_plane(const Plane& plane) {
+  if (plane.bytes < line_bytes) return copy_short_items(plane);
+  if (plane.bytes * plane.inner.extent * plane.outer.extent < least_prefetched_bytes) {
+    return copy_small_plane<Isa>(plane);
+  }
+  store_rows(plane, CopiedRows<Isa>(plane));
+}
+
+template <class Isa>
+OSTRAKA_INLINE void stream_plane(const Plane& plane) {
+  if (plane.bytes >= line_bytes) return stream_rows<Isa>(plane, CopiedRows<Isa>(plane));
+  if (plane.inner.to == plane.bytes &&
+      worth_streaming(plane.to, plane.bytes * plane.inner.extent, /*stride=*/0)) {
+    return stream_short_items<Isa>(plane);
+  }
+  copy_short_items(plane);
+}
+
+}  // namespace ostraka::detail
