@@ -47,7 +47,7 @@ class MeshShape {
   MeshShape(std::initializer_list<detail::Integer> sizes)
       : MeshShape(detail::unnamed_axes(sizes)) {}
   template <detail::IntegerList List>
-  MeshShape(const List& sizes) : MeshShape(detail::unnamed_axes(sizes)) {}
+  explicit MeshShape(const List& sizes) : MeshShape(detail::unnamed_axes(sizes)) {}
   /// "dp=2,tp=4", "2,4" or "2x4".
   template <detail::Text Notation>
   MeshShape(const Notation& notation) : MeshShape(detail::parse_mesh(notation)) {}
