@@ -69,7 +69,8 @@ std::string to_string(const Placement& placement) {
     case Kind::sizes: {
       std::string sizes;
       for (const std::int64_t size : placement.sizes()) {
-        sizes += (sizes.empty() ? "" : ",") + std::to_string(size);
+        if (!sizes.empty()) sizes += ',';
+        sizes += std::to_string(size);
       }
       return "S(" + dim + ",sizes=[" + sizes + "])";
     }

@@ -23,6 +23,15 @@ struct CostModel {
   friend bool operator==(const CostModel&, const CostModel&) = default;
 };
 
+class NodeMap;
+
+namespace detail {
+/// Whether the map gives this rank a node.
+bool covers(const NodeMap& nodes, int rank);
+/// Whether all ranks from `first` to `last` share a node.
+bool on_one_node(const NodeMap& nodes, int first, int last);
+}  // namespace detail
+
 /// Which communicator ranks share a node. Copying it allocates nothing.
 class NodeMap {
  public:
@@ -39,14 +48,15 @@ class NodeMap {
   std::vector<int> ranks(int node) const;
   /// The most ranks on one node.
   int largest_node() const { return largest_node_; }
-  /// Whether the map gives this rank a node.
-  bool covers(int rank) const;
   /// The same in every process.
   std::uint64_t hash() const;
 
   friend bool operator==(const NodeMap& a, const NodeMap& b) { return a.equals(b); }
 
  private:
+  friend bool detail::covers(const NodeMap& nodes, int rank);
+  friend bool detail::on_one_node(const NodeMap& nodes, int first, int last);
+
   struct Table;
 
   int listed_node(int rank) const;

@@ -1,0 +1,142 @@
+// The rounds that take reduced values to the other ranks that need them.
+
+#include <algorithm>
+#include <map>
+
+#include "direct.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+/// What the reducers with some coordinates in common produced of a piece along one dim.
+struct Produced {
+  int anchor = 0;  ///< Their offset along the anchored axes that cut the dim.
+  int slice = 0;   ///< The dim's contribution to their slice number.
+  Segments segments;
+};
+
+std::vector<Produced> produced_along(const Routing& r, const std::vector<Share>& shares, int dim) {
+  std::map<std::pair<int, int>, std::vector<Segment>> by_reducer;
+  for (const Share& share : shares) {
+    const int anchor = r.from.project(r.anchored, share.part);
+    for (int c = 0; c < r.slicing.count(dim) && c < share.segments.extent; ++c) {
+      const Segments slice = r.slicing.of(share.segments, dim, c);
+      std::vector<Segment>& segments = by_reducer[{anchor, c * r.slicing.stride(dim)}];
+      segments.insert(segments.end(), slice.list.begin(), slice.list.end());
+    }
+  }
+  std::vector<Produced> result;
+  result.reserve(by_reducer.size());
+  for (auto& [key, segments] : by_reducer) {
+    result.push_back({key.first, key.second, target_to_target(std::move(segments))});
+  }
+  return result;
+}
+
+/// The target positions that need the same piece as this one, itself included.
+std::vector<int> fellow_readers(const Routing& r, int target) {
+  std::vector<int> fellows(r.to.count(r.needing));
+  const int first = r.to.project(~r.needing, target);
+  for (int i = 0; i < static_cast<int>(fellows.size()); ++i) {
+    fellows[i] = first + r.to.offset(r.needing, i);
+  }
+  return fellows;
+}
+
+void send_to_fellows(const Routing& r, int target, const Tile& tile, Round& round) {
+  for (const int fellow : fellow_readers(r, target)) {
+    if (fellow != target) round.sends.push_back({r.to_ranks[fellow], tile});
+  }
+}
+
+/// Calls `visit(reducer, slice)` for a tile between a source piece and a target piece. Those in
+/// need that hold a term share the work; if none does, all share it.
+template <class Visit>
+void for_each_reducer(const Routing& r, int source, int target, const Tile& tile,
+                      const Visit& visit) {
+  const Axes cutting = ~(r.copies | r.reduced);
+  const auto lacks_term = [&](int reader) {
+    const int own = r.from_ranks.position(r.to_ranks[reader]);
+    return own < 0 || r.from.project(cutting, own) != r.from.project(cutting, source);
+  };
+  std::vector<int> reducers = fellow_readers(r, target);
+  if (!std::all_of(reducers.begin(), reducers.end(), lacks_term)) {
+    std::erase_if(reducers, lacks_term);
+  }
+  const Slicing slicing(tile.dims, tile.extents, static_cast<int>(reducers.size()));
+  for (int i = 0; i < slicing.count(); ++i) {
+    if (std::optional<Tile> slice = slicing.of(tile, i)) visit(reducers[i], *slice);
+  }
+}
+
+}  // namespace
+
+// Every tile is sliced alike and anchors are chosen dim by dim, so all that one rank reduced is
+// again a product of segments: one message for each fellow.
+Round DirectPlanner::copy_results() {
+  const Routing& r = routing_;
+  CoordinateFilter filter;
+  filter.pin(r.from, r.owned, target_);
+  std::array<std::vector<Produced>, max_dims> produced;
+  std::size_t reducers = 1;
+  for (int dim = 0; dim < finder_.dims() && reducers > 0; ++dim) {
+    produced[dim] = produced_along(r, finder_.source_shares(target_, dim, filter), dim);
+    reducers *= produced[dim].size();
+  }
+
+  Round round;
+  for (std::size_t number = 0; number < reducers; ++number) {
+    Tile tile;
+    int reducer = r.to.project(~r.needing, target_);
+    int slice = 0;
+    std::size_t rest = number;
+    for (int dim = 0; dim < finder_.dims(); ++dim) {
+      const Produced& entry = produced[dim][rest % produced[dim].size()];
+      rest /= produced[dim].size();
+      reducer += entry.anchor;
+      slice += entry.slice;
+      append_dim(tile, entry.segments);
+    }
+    reducer += r.to.offset(r.sharing, slice);
+    if (reducer == target_) {
+      send_to_fellows(r, target_, tile, round);
+    } else {
+      round.receives.push_back({{r.to_ranks[reducer]}, std::move(tile)});
+    }
+  }
+  return round;
+}
+
+// Here reducers are chosen tile by tile. What one rank reduced is then no product, so its n-th
+// slice travels in the n-th round after the first.
+std::vector<Round> DirectPlanner::irregular_rounds() {
+  const Routing& r = routing_;
+  std::vector<Round> rounds(1);
+  if (source_ >= 0) {
+    for (const Overlap& overlap : finder_.targets(source_, {})) {
+      for_each_reducer(r, source_, overlap.piece, overlap.tile,
+                       [&](int reducer, const Tile& slice) {
+                         if (serves(reducer))
+                           rounds[0].sends.push_back({r.to_ranks[reducer], slice});
+                       });
+    }
+  }
+  if (!needs_values()) return rounds;
+
+  std::map<int, std::size_t> slices_of_reducer;
+  for (const Overlap& overlap : finder_.sources(target_, {})) {
+    for_each_reducer(r, overlap.piece, target_, overlap.tile, [&](int reducer, const Tile& slice) {
+      const std::size_t later = ++slices_of_reducer[reducer];
+      if (later == rounds.size()) rounds.emplace_back();
+      if (reducer == target_) {
+        rounds[0].receives.push_back({senders(overlap.piece), slice});
+        send_to_fellows(r, target_, target_to_target(slice), rounds[later]);
+      } else {
+        rounds[later].receives.push_back({{r.to_ranks[reducer]}, target_to_target(slice)});
+      }
+    });
+  }
+  return rounds;
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <ostraka/sharding/detail/sharding_state.hpp>
+
+#include "ownership.hpp"
+
+namespace ostraka::detail {
+
+/// The ownership that a sharding describes. The sharding must outlive it.
+class ShardingOwnership final : public Ownership {
+ public:
+  explicit ShardingOwnership(const Sharding& sharding) : state_(state_of(sharding)) {}
+
+  int dims() const override { return state_.dims(); }
+  void find_runs(int position, int dim, std::vector<Run>& runs) const override {
+    state_.find_runs(position, dim, runs);
+  }
+  void find_parts(int dim, const IndexList& indices, const CoordinateFilter& filter,
+                  std::vector<int>& parts) const override;
+  std::vector<Piece> find_pieces(std::span<const std::vector<int>> parts) const override;
+
+ private:
+  const ShardingState& state_;
+};
+
+}  // namespace ostraka::detail

@@ -1,0 +1,146 @@
+#include "tally.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ostraka/sharding/detail/arithmetic.hpp>
+#include <ostraka/sharding/detail/run_math.hpp>
+
+namespace ostraka::detail {
+
+using std::int64_t;
+
+Tally::Tally(const MoveSpec& step, const Routing& routing, const Route& route)
+    : step_(step),
+      routing_(routing),
+      route_(route),
+      from_(step.from),
+      to_(step.to),
+      finder_(from_, to_, {}) {}
+
+/// `count(sums)` adds what lies in the finder's current window of the dim.
+template <class Count>
+Tally::Sums Tally::sum_over_slabs(int target, int dim, const Count& count) {
+  Sums sums;
+  const auto count_window = [&] {
+    const int64_t earlier = sums.tiles;
+    count(sums);
+    if (sums.tiles > earlier) ++sums.slabs;
+  };
+  if (route_.slabs == 1) {
+    count_window();
+    return sums;
+  }
+  std::vector<Run> runs;
+  to_.find_runs(target, dim, runs);
+  if (runs.empty()) return sums;
+  const int64_t width = route_.slab_extents[dim];
+  for (int64_t begin = runs.front().start / width * width; begin < end_of(runs.back());) {
+    const int64_t end = saturating_add(begin, width);
+    finder_.set_window(dim, {begin, end});
+    count_window();
+    begin = end;
+  }
+  return sums;
+}
+
+/// Multiplies each dim's sums. Those may depend on the target's part, on `source`'s coordinates on
+/// the `pinned` axes, and on the slice. `count(dim, coordinate, sums)` adds one window's.
+template <class Count>
+Tally::Sums Tally::product(Cache& cache, int target, int source, Axes pinned, int slice,
+                           const Count& count) {
+  const Routing& r = routing_;
+  Sums total{1, 1, 1};
+  for (int dim = 0; dim < from_.dims() && total.tiles > 0; ++dim) {
+    // The part and the slice lie on different target axes, so together they number below 2^24.
+    const int coordinate = r.slicing.coordinate(slice, dim);
+    const std::uint64_t part = r.to.index(state_of(step_.to).cutting_axes[dim], target);
+    const std::uint64_t pins =
+        r.from.project(pinned & state_of(step_.from).cutting_axes[dim], source);
+    const auto [entry, is_new] =
+        cache[dim].try_emplace((part * r.slicing.count(dim) + coordinate) * max_ranks + pins);
+    if (is_new) {
+      entry->second =
+          sum_over_slabs(target, dim, [&](Sums& sums) { count(dim, coordinate, sums); });
+    }
+    total.extent *= entry->second.extent;
+    total.tiles *= entry->second.tiles;
+    total.slabs *= entry->second.slabs;
+  }
+  return total;
+}
+
+void Tally::add_slice(int64_t extent, int dim, int coordinate, Sums& sums) const {
+  const Interval slice = routing_.slicing.positions(extent, dim, coordinate);
+  sums.extent += slice.end - slice.begin;
+  if (slice.end > slice.begin) ++sums.tiles;
+}
+
+Tally::Sums Tally::first_round(int target, int slice) {
+  CoordinateFilter filter;
+  filter.pin(routing_.from, routing_.matched(), target);
+  return product(first_round_, target, target, routing_.matched(), slice,
+                 [&](int dim, int coordinate, Sums& sums) {
+                   for (const Share& share : finder_.source_shares(target, dim, filter)) {
+                     add_slice(share.segments.extent, dim, coordinate, sums);
+                   }
+                 });
+}
+
+Tally::Sums Tally::already_held(int target, int source, int slice) {
+  return product(already_held_, target, source, ~0U, slice,
+                 [&](int dim, int coordinate, Sums& sums) {
+                   add_slice(finder_.between(source, target, dim).extent, dim, coordinate, sums);
+                 });
+}
+
+/// Here a tile is all that one rank reduced.
+Tally::Sums Tally::reduced_by_anyone(int target) {
+  const Routing& r = routing_;
+  CoordinateFilter filter;
+  filter.pin(r.from, r.owned, target);
+  return product(reduced_by_anyone_, target, target, r.owned, 0, [&](int dim, int, Sums& sums) {
+    std::map<int, int64_t> longest_of_anchor;
+    for (const Share& share : finder_.source_shares(target, dim, filter)) {
+      sums.extent += share.segments.extent;
+      int64_t& longest = longest_of_anchor[r.from.project(r.anchored, share.part)];
+      longest = std::max(longest, share.segments.extent);
+    }
+    for (const auto& entry : longest_of_anchor) {
+      sums.tiles += std::min<int64_t>(entry.second, r.slicing.count(dim));
+    }
+  });
+}
+
+Received Tally::from_schedule(int target) const {
+  const int rank = routing_.to_ranks[target];
+  Received received;
+  for (const Round& round : make_schedule(step_, rank).rounds) {
+    for (const Receive& receive : round.receives) {
+      const int64_t others = std::count_if(receive.peers.begin(), receive.peers.end(),
+                                           [&](int peer) { return peer != rank; });
+      received.add({saturating_multiply(others, receive.tile.elements()), others});
+    }
+  }
+  return received;
+}
+
+Received Tally::received_by(int target) {
+  const Routing& r = routing_;
+  if (r.irregular) return from_schedule(target);
+  if (r.to.project(r.first_only, target) != 0) return {};
+
+  const int slice = r.to.index(r.sharing, target);
+  const int source = r.from_ranks.position(r.to_ranks[target]);
+  const Sums first = slice < r.slicing.count() ? first_round(target, slice) : Sums{};
+  const Sums held = first.tiles > 0 && source >= 0 ? already_held(target, source, slice) : Sums{};
+  Received received{first.extent - held.extent, first.tiles - held.tiles};
+  received.add({saturating_multiply(first.extent, r.terms - 1),
+                saturating_multiply(first.tiles, r.terms - 1)});
+  if (r.has_second_round()) {
+    const Sums all = reduced_by_anyone(target);
+    received.add({all.extent - first.extent, all.tiles - first.slabs});
+  }
+  return received;
+}
+
+}  // namespace ostraka::detail

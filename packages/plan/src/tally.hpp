@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <ostraka/sharding/detail/arithmetic.hpp>
+#include <unordered_map>
+
+#include "route.hpp"
+#include "sharding_ownership.hpp"
+#include "tile_finder.hpp"
+
+namespace ostraka::detail {
+
+/// What a rank receives from other ranks.
+struct Received {
+  void add(const Received& more) {
+    elements = saturating_add(elements, more.elements);
+    messages = saturating_add(messages, more.messages);
+  }
+
+  std::int64_t elements = 0;
+  std::int64_t messages = 0;
+};
+
+/// Counts what each rank receives in one step of a route, over all slabs, without listing tiles.
+///
+/// Tiles, slices and slabs are all products over the dims, so their sums are products of sums over
+/// each dim, and ranks with the same part of a dim share that sum.
+class Tally {
+ public:
+  /// All three must outlive the tally.
+  Tally(const MoveSpec& step, const Routing& routing, const Route& route);
+
+  Received received_by(int target);
+
+ private:
+  /// Sums along one dim.
+  struct Sums {
+    std::int64_t extent = 0;
+    std::int64_t tiles = 0;
+    std::int64_t slabs = 0;  ///< Those with any tile.
+  };
+  using Cache = std::array<std::unordered_map<std::uint64_t, Sums>, max_dims>;
+
+  template <class Count>
+  Sums product(Cache& cache, int target, int source, Axes pinned, int slice, const Count& count);
+  template <class Count>
+  Sums sum_over_slabs(int target, int dim, const Count& count);
+
+  void add_slice(std::int64_t extent, int dim, int coordinate, Sums& sums) const;
+  Sums first_round(int target, int slice);
+  Sums already_held(int target, int source, int slice);
+  Sums reduced_by_anyone(int target);
+  Received from_schedule(int target) const;
+
+  const MoveSpec& step_;
+  const Routing& routing_;
+  const Route& route_;
+  ShardingOwnership from_;
+  ShardingOwnership to_;
+  TileFinder finder_;
+  Cache first_round_;
+  Cache already_held_;
+  Cache reduced_by_anyone_;
+};
+
+}  // namespace ostraka::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <ostraka/plan/detail/tile.hpp>
+#include <vector>
+
+#include "ownership.hpp"
+
+namespace ostraka::detail {
+
+/// The box of global indices that a step moves, and which of its ends hold nothing else.
+struct Slab {
+  std::array<Interval, max_dims> windows{};
+  bool source_is_stage = false;
+  bool target_is_stage = false;
+};
+
+/// What a part of the other end has in common with a rank, along one dim. Never empty.
+struct Share {
+  int part = 0;
+  Segments segments;
+};
+
+/// What a piece of the other end has in common with a rank.
+struct Overlap {
+  int piece = 0;
+  Tile tile;
+};
+
+/// Finds the tiles between the pieces of two ownerships. Each dim is intersected once for each
+/// part, however many pieces have that part.
+class TileFinder {
+ public:
+  TileFinder(const Ownership& from, const Ownership& to, const Slab& slab)
+      : ends_{{{from, slab.source_is_stage, {}}, {to, slab.target_is_stage, {}}}},
+        windows_(slab.windows) {}
+
+  int dims() const { return ends_[0].ownership.dims(); }
+  void set_window(int dim, Interval window) { windows_[dim] = window; }
+
+  std::vector<Overlap> sources(int target, const CoordinateFilter& filter) {
+    return overlaps(ends_[1], target, filter);
+  }
+  std::vector<Overlap> targets(int source, const CoordinateFilter& filter) {
+    return overlaps(ends_[0], source, filter);
+  }
+  std::optional<Tile> between(int source, int target);
+
+  std::vector<Share> source_shares(int target, int dim, const CoordinateFilter& filter) {
+    return shares(ends_[1], target, dim, filter);
+  }
+  Segments between(int source, int target, int dim);
+
+  /// The extents of what a position has of the slab.
+  DimArray source_extents(int source) { return extents(ends_[0], source); }
+  DimArray target_extents(int target) { return extents(ends_[1], target); }
+
+ private:
+  struct End {
+    const Ownership& ownership;
+    bool is_stage;
+    IndexList indices;  ///< Those loaded last.
+  };
+
+  const IndexList& load(End& end, int position, int dim);
+  DimArray extents(End& end, int position);
+  std::vector<Share> shares(End& own, int position, int dim, const CoordinateFilter& filter);
+  std::vector<Overlap> overlaps(End& own, int position, const CoordinateFilter& filter);
+
+  std::array<End, 2> ends_;  ///< The source and the target.
+  std::array<Interval, max_dims> windows_;
+  std::vector<Run> runs_;
+  std::vector<int> parts_;
+};
+
+}  // namespace ostraka::detail
