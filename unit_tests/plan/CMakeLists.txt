@@ -1,1 +1,6 @@
-# Tests of the plan package; cmake/OstrakaTest.cmake describes ostraka_add_test.
+ostraka_add_test(plan_test
+  SOURCES ownership_test.cpp planner_test.cpp property_test.cpp simulation.cpp
+  LIBRARIES Ostraka::plan
+  INTERNALS plan
+  ARGS "~[conformance]")
+ostraka_add_test_run(plan_conformance TARGET plan_test LABELS conformance ARGS "[conformance]")

@@ -16,6 +16,8 @@ using std::int64_t;
 constexpr double few_peers = 64;
 /// A staged plan must be modelled to take at most this share of the direct plan's time.
 constexpr double clear_gain = 0.7;
+/// A schedule lists every slab, and so many would cost more messages than a route saves.
+constexpr int64_t most_slabs = 1 << 14;
 
 /// The axes that change in each step. Reductions come first, so that a route never changes the
 /// bits; then cuts of copies, which shrink the pieces; gathers, which grow them, come last.
@@ -100,7 +102,7 @@ void fit_slabs(const MoveSpec& move, Route& route) {
   route.stage_elements = stage_bound(route);
 }
 
-/// No stops if one of them would be past the limit on runs.
+/// No stops if one of them would be past the limit on runs, or the slabs would be too many.
 Route route_through(const MoveSpec& move, const Routing& routing, const std::vector<Axes>& steps) {
   Route route;
   Axes done = routing.kept;
@@ -113,7 +115,7 @@ Route route_through(const MoveSpec& move, const Routing& routing, const std::vec
     return {};
   }
   fit_slabs(move, route);
-  return route;
+  return route.slabs <= most_slabs ? route : Route{};
 }
 
 double estimated_seconds(const MoveSpec& move, const Route& route) {

@@ -76,14 +76,24 @@ void Tally::add_slice(int64_t extent, int dim, int coordinate, Sums& sums) const
 }
 
 Tally::Sums Tally::first_round(int target, int slice) {
+  const Routing& r = routing_;
   CoordinateFilter filter;
-  filter.pin(routing_.from, routing_.matched(), target);
-  return product(first_round_, target, target, routing_.matched(), slice,
-                 [&](int dim, int coordinate, Sums& sums) {
-                   for (const Share& share : finder_.source_shares(target, dim, filter)) {
-                     add_slice(share.segments.extent, dim, coordinate, sums);
-                   }
-                 });
+  filter.pin(r.from, r.matched(), target);
+  const auto count = [&](int dim, int coordinate, Sums& sums) {
+    // When every part meets every other, listing them would take the square of the mesh's size.
+    if (r.slicing.count(dim) == 1 && (r.matched() & state_of(step_.from).cutting_axes[dim]) == 0) {
+      const IndexList& indices = finder_.target_indices(target, dim);
+      if (const std::optional<int64_t> parts = from_.count_parts(dim, indices)) {
+        sums.extent += indices.size;
+        sums.tiles += *parts;
+        return;
+      }
+    }
+    for (const Share& share : finder_.source_shares(target, dim, filter)) {
+      add_slice(share.segments.extent, dim, coordinate, sums);
+    }
+  };
+  return product(first_round_, target, target, r.matched(), slice, count);
 }
 
 Tally::Sums Tally::already_held(int target, int source, int slice) {

@@ -52,6 +52,9 @@ class TileFinder {
   }
   Segments between(int source, int target, int dim);
 
+  /// Valid until the next call.
+  const IndexList& target_indices(int target, int dim) { return load(ends_[1], target, dim); }
+
   /// The extents of what a position has of the slab.
   DimArray source_extents(int source) { return extents(ends_[0], source); }
   DimArray target_extents(int target) { return extents(ends_[1], target); }
