@@ -1,6 +1,6 @@
 ostraka_add_test(kernels_test
   SOURCES main.cpp recipes.cpp reference.cpp reference_number.cpp sample_job.cpp
-          element_type_test.cpp float16_test.cpp host_kernels_test.cpp
+          element_type_test.cpp float16_test.cpp host_kernels_test.cpp device_kernels_test.cpp
   LIBRARIES Ostraka::view
   INTERNALS view
   ARGS [types])
@@ -9,3 +9,5 @@ foreach(instructions portable avx2 avx512)
   ostraka_add_test_run(kernels_test.${instructions}
     TARGET kernels_test ARGS [host] ENVIRONMENT OSTRAKA_SIMD=${instructions})
 endforeach()
+
+ostraka_add_test_run(kernels_test.device TARGET kernels_test ARGS [device])

@@ -1,10 +1,10 @@
 #include "reference.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <complex>
 #include <cstring>
+#include <map>
 
 #include "reference_number.hpp"
 
@@ -30,6 +30,22 @@ long double sample_value(Random& random) {
   const long double fraction = 1 + bit({0, 8, 11, 24}) + pick(random, -1, 1) * bit({23, 52, 63});
   return sign * std::ldexp(fraction, pick<int>(random, {-150, -130, -25, -15, 6, 7, 15, 30, 31, 62,
                                                         63, 127}));
+}
+
+constexpr std::size_t stock_size = 4096;
+
+Bytes make_stock(ElementType type) {
+  Random random(static_cast<std::uint64_t>(type.kind));
+  Bytes stock(stock_size * type.bytes);
+  for (std::size_t i = 0; i < stock_size; ++i) {
+    Number number{sample_value(random), is_complex(type) ? sample_value(random) : 0};
+    if (type.kind < ElementKind::float16 && one_in(random, 2)) {
+      const auto bits = static_cast<std::int64_t>(random());
+      number = {static_cast<long double>(bits >> pick(random, 0, 90) % 64), 0, true};
+    }
+    write_number(type, number, &stock[i * type.bytes]);
+  }
+  return stock;
 }
 
 template <class Real>
@@ -131,14 +147,12 @@ void fill_with_samples(Random& random, ElementType type, std::byte* to, std::int
     }
     return;
   }
-  const bool is_integer = type.kind < ElementKind::float16;
-  for (std::byte* end = to + count * type.bytes; to != end; to += type.bytes) {
-    Number number{sample_value(random), is_complex(type) ? sample_value(random) : 0};
-    if (is_integer && one_in(random, 2)) {
-      const auto bits = static_cast<std::int64_t>(random());
-      number = {static_cast<long double>(bits >> pick(random, 0, 90) % 64), 0, true};
-    }
-    write_number(type, number, to);
+  // Making a sample is slow, so each type draws from a stock that is made once.
+  static std::map<ElementKind, Bytes> stocks;
+  Bytes& stock = stocks[type.kind];
+  if (stock.empty()) stock = make_stock(type);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::memcpy(to + i * type.bytes, &stock[random() % stock_size * type.bytes], type.bytes);
   }
 }
 

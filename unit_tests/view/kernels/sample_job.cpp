@@ -30,6 +30,7 @@ std::vector<std::int64_t> random_extents(Random& random, std::int64_t elements, 
         static_cast<std::int64_t>(std::pow(elements, 1.0 / static_cast<double>(left)));
     std::int64_t extent = pick(random, even / 2 + 1, 2 * even + 1);
     if (one_in(random, 6)) extent = pick(random, 1, 4);
+    extent = std::min(extent, 2 * elements);
     if (!padded && extent > 16) extent -= extent % 16;
     elements = std::max<std::int64_t>(elements / extent, 1);
     extents.push_back(extent);
@@ -74,7 +75,7 @@ std::int64_t lay_out(Random& random, int dims, const DimArray& extents, const Te
     if (is_term && one_in(random, 24)) continue;  // A broadcast dim keeps stride 0.
     operand.strides[d] = span;
     span *= extents[d];
-    if (temper.padded && one_in(random, 3)) span += pick(random, 1, 5);
+    if (temper.padded && one_in(random, dims + 1)) span += pick(random, 1, 5);
   }
   return span;
 }
@@ -82,16 +83,20 @@ std::int64_t lay_out(Random& random, int dims, const DimArray& extents, const Te
 }  // namespace
 
 SampleJob make_sample(Random& random, const Recipe& recipe) {
-  const Temper temper{one_in(random, 2), !one_in(random, 3), one_in(random, 2)};
+  Temper temper{one_in(random, 2), !one_in(random, 3), one_in(random, 2)};
   SampleJob sample;
   sample.combine = recipe.combine;
   sample.streaming = one_in(random, 2);
 
   DimArray source_extents{};
   DimArray target_extents{};
+  std::int64_t spanned = 1;
   for (const std::int64_t extent : random_extents(random, recipe.elements, temper.padded)) {
+    // The gaps of many dims multiply, so they stop once the operands have grown large.
+    if (spanned > 4 * sample.tile.elements()) temper.padded = false;
     const int d = sample.tile.dims;
     add_dim(random, extent, temper, sample.tile, source_extents, target_extents);
+    spanned *= std::max(source_extents[d], target_extents[d]);
     const bool clipped = one_in(random, 3);
     sample.window.first[d] = clipped ? pick(random, 0, extent / 2) : 0;
     const std::int64_t rest = extent - sample.window.first[d];

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "tile_job.hpp"
@@ -10,10 +12,13 @@ namespace ostraka::detail {
 /// Collects jobs on device or pinned memory and runs them in one kernel, with the results of the
 /// host kernels. Only the constructor allocates, and nothing but it fences all instances.
 ///
-/// It holds Views, so it must be destroyed before Kokkos is finalized.
+/// It holds Views, so it must be destroyed before Kokkos is finalized. It also holds the instances
+/// that it launched on, until their tables are next overwritten.
 class DeviceBatch {
  public:
   DeviceBatch();
+  /// Small limits let tests reach the code that splits jobs and wraps the tables.
+  DeviceBatch(std::size_t table_bytes, std::int64_t most_units);
   ~DeviceBatch();
   DeviceBatch(DeviceBatch&&) noexcept;
   DeviceBatch& operator=(DeviceBatch&&) noexcept;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "plane.hpp"
 #include "short_items.hpp"
@@ -61,7 +62,7 @@ class LineWriter {
   /// Writes any number of bytes from the cache.
   OSTRAKA_INLINE void write(std::byte* to, std::int64_t bytes, const std::byte* from) {
     if (bytes >= line_bytes) return write(to, bytes, CachedRow<Isa>{from});
-    if (bytes > 0) copy_short(to, from, bytes);
+    if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
   OSTRAKA_INLINE void flush() {
