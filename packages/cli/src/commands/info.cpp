@@ -1,0 +1,36 @@
+#include <ostraka/view/build_info.hpp>
+
+#include "commands/commands.hpp"
+#include "json.hpp"
+#include "output.hpp"
+
+namespace ostraka::cli {
+
+std::string version_line() { return "ostraka " + build_info().version; }
+
+std::string info(const Options& options) {
+  const BuildInfo built = build_info();
+  const std::string blas = "none";  // no package links one
+  if (options.json) {
+    return to_line({{"version", built.version},
+                    {"kokkos_version", built.kokkos_version},
+                    {"back_ends", built.back_ends},
+                    {"transport", built.transport},
+                    {"mpi", built.mpi},
+                    {"blas", blas},
+                    {"instruction_set", built.instruction_set}});
+  }
+  std::string back_ends;
+  for (const std::string& name : built.back_ends) {
+    back_ends += (back_ends.empty() ? "" : ", ") + name;
+  }
+  return table({{"Ostraka", built.version},
+                {"Kokkos", built.kokkos_version},
+                {"back ends", back_ends},
+                {"transport", built.transport},
+                {"MPI", built.mpi},
+                {"BLAS", blas},
+                {"host kernels", built.instruction_set}});
+}
+
+}  // namespace ostraka::cli

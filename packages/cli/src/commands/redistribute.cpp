@@ -1,0 +1,58 @@
+#include <optional>
+#include <ostraka/comm/detail/agree.hpp>
+
+#include "commands/commands.hpp"
+#include "move/piece_files.hpp"
+#include "move/report.hpp"
+#include "move/run_job.hpp"
+
+namespace ostraka::cli {
+namespace {
+
+/// What all ranks must have in common; they may see different files under one path.
+std::string describe(const std::vector<TensorJob>& jobs, const Options& options) {
+  std::string details = std::to_string(options.repeat) + (options.pieces ? " pieces" : "") +
+                        (options.node_shared ? " shared" : "");
+  for (const TensorJob& job : jobs) {
+    details += job.tensor.name + to_string(job.tensor.element_type) + to_string(job.from) +
+               to_string(job.to);
+  }
+  return std::to_string(jobs.size()) + " tensors whose shapes, placements and flags hash to " +
+         std::to_string(std::hash<std::string>()(details));
+}
+
+}  // namespace
+
+std::string redistribute(const Options& options) {
+  const Mesh mesh(MPI_COMM_WORLD, options.mesh);
+  mesh.set_checking(true);
+
+  std::optional<detail::TensorFile> file;
+  std::vector<TensorJob> jobs;
+  detail::agree_on(mesh, "redistribute", [&] {
+    if (options.file) file.emplace(*options.file);
+    jobs = list_jobs(options, file ? &*file : nullptr, mesh.shape());
+    return describe(jobs, options);
+  });
+
+  std::optional<PieceFiles> pieces;
+  if (options.pieces) pieces.emplace(*options.pieces, mesh);
+  Progress progress(mesh.rank() == 0);
+  std::vector<MovedTensor> moved;
+  for (const TensorJob& job : jobs) {
+    const std::string& name = job.tensor.name;
+    progress.set_subject(std::to_string(moved.size() + 1) + "/" + std::to_string(jobs.size()) +
+                         ": " + name);
+    const JobResult result = run_job(job, options, mesh, progress);
+    moved.push_back({name, to_string(job.tensor.element_type), job.from, job.to,
+                     file_stem(name, moved.size()), result.received, result.seconds});
+    if (pieces) {
+      progress.show("writing");
+      pieces->add(moved.back().file_stem, result.target);
+    }
+  }
+  if (pieces) pieces->commit();
+  return options.json ? report_as_json(moved) : report_as_table(moved, mesh.size());
+}
+
+}  // namespace ostraka::cli

@@ -1,0 +1,79 @@
+#include "move/run_job.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/view/redistribution.hpp>
+
+#include "move/verify.hpp"
+
+namespace ostraka::cli {
+namespace {
+
+AnyShardedView allocate(const TensorJob& job, const Sharding& sharding, const Mesh& mesh,
+                        bool column_major, bool node_shared) {
+  const Order order = (column_major ? Order::left : Order::right)(sharding.dims());
+  AnyShardedView view;
+  detail::agree(mesh, "allocate", [&] {
+    view =
+        AnyShardedView(job.tensor.name, mesh, job.tensor.shape, sharding, job.tensor.element_type,
+                       {.space = Space::host, .order = order, .node_shared = node_shared});
+  });
+  return view;
+}
+
+/// So that an element which the timed runs fail to write cannot pass.
+void spoil(const AnyShardedView& view) {
+  std::int64_t bytes = view.element_type().bytes;
+  for (int dim = 0; dim < view.dims(); ++dim) bytes *= view.local_extent(dim);
+  if (bytes > 0) std::memset(view.data(), 0xa5, bytes);
+}
+
+double median_of_slowest(std::vector<double> seconds) {
+  const std::size_t n = seconds.size();
+  MPI_Allreduce(MPI_IN_PLACE, seconds.data(), static_cast<int>(n), MPI_DOUBLE, MPI_MAX,
+                MPI_COMM_WORLD);
+  std::sort(seconds.begin(), seconds.end());
+  return (seconds[(n - 1) / 2] + seconds[n / 2]) / 2;
+}
+
+}  // namespace
+
+JobResult run_job(const TensorJob& job, const Options& options, const Mesh& mesh,
+                  Progress& progress) {
+  progress.show("reading");
+  const AnyShardedView source = allocate(job, job.from, mesh, false, options.node_shared);
+  const AnyShardedView target =
+      allocate(job, job.to, mesh, options.column_major_target, options.node_shared);
+  Redistribution move;
+  detail::agree(mesh, "read", [&] {
+    move = Redistribution(source, target, {.strategy = options.strategy});
+    fill_source(job, source);
+  });
+
+  progress.show("moving");
+  const Kokkos::DefaultHostExecutionSpace exec;
+  const std::int64_t bytes_before = mesh.traffic().bytes_received;
+  move(exec, source, target);
+  std::int64_t bytes = mesh.traffic().bytes_received - bytes_before;
+  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  spoil(target);
+
+  std::vector<double> seconds(options.repeat);
+  mesh.set_checking(false);
+  for (int run = 0; run < options.repeat; ++run) {
+    progress.show("run " + std::to_string(run + 1) + " of");
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = MPI_Wtime();
+    move(exec, source, target);
+    exec.fence();
+    seconds[run] = MPI_Wtime() - start;
+  }
+  mesh.set_checking(true);
+
+  progress.show("verifying");
+  verify_target(job, target);
+  return {target, bytes / job.tensor.element_type.bytes, median_of_slowest(std::move(seconds))};
+}
+
+}  // namespace ostraka::cli

@@ -1,0 +1,86 @@
+#include "move/tensor_job.hpp"
+
+#include "output.hpp"
+
+namespace ostraka::cli {
+namespace {
+
+detail::StoredTensor numbered_tensor(const Options& options) {
+  if (!options.shape)
+    throw ShardingError("redistribute needs a FILE, or --shape to number a tensor");
+  detail::StoredTensor tensor;
+  tensor.name = detail::lone_tensor_name;
+  tensor.shape = parse_shape(*options.shape);
+  for (const ElementType type :
+       {element_type_of<float>, element_type_of<double>, element_type_of<std::complex<float>>,
+        element_type_of<std::complex<double>>, element_type_of<std::int32_t>,
+        element_type_of<std::int64_t>}) {
+    if (to_string(type) == options.dtype.value_or("f64")) tensor.element_type = type;
+  }
+  return tensor;
+}
+
+void check_against_flags(const Options& options, const TensorInfo& tensor) {
+  if (options.shape && parse_shape(*options.shape) != tensor.shape) {
+    throw ShardingError("its shape is " + to_string(tensor.shape) + ", not " +
+                        to_string(parse_shape(*options.shape)) + "; leave --shape out");
+  }
+  if (options.dtype && *options.dtype != to_string(tensor.element_type)) {
+    throw ShardingError("its elements are " + to_string(tensor.element_type) + ", not " +
+                        *options.dtype + "; leave --dtype out");
+  }
+}
+
+/// The placements, with `R` for each cut of a dim that the tensor lacks.
+std::vector<Placement> fit_to_dims(const std::string& notation, const MeshShape& mesh, int dims) {
+  // Resolved against so many dims, negative ones can still be told from the others.
+  constexpr int plenty = 1 << 30;
+  std::vector<Placement> placements = PlacementSpec(notation).resolve(mesh, plenty);
+  for (Placement& placement : placements) {
+    if (!placement.is_cut()) continue;
+    const int dim = placement.dim() < plenty / 2 ? placement.dim() : placement.dim() - plenty;
+    placement = dim >= -dims && dim < dims ? placement.with_dim(dim) : Replicate{};
+  }
+  return placements;
+}
+
+Sharding sharding_of(const TensorInfo& tensor, const std::string& notation, const MeshShape& mesh,
+                     bool one_of_many) {
+  const int dims = static_cast<int>(tensor.shape.size());
+  const Sharding sharding = one_of_many
+                                ? Sharding(mesh, tensor.shape, fit_to_dims(notation, mesh, dims))
+                                : Sharding(mesh, tensor.shape, notation);
+  sharding.check_bytes(tensor.element_type.bytes);
+  return sharding;
+}
+
+TensorJob make_job(const Options& options, const detail::StoredTensor& tensor,
+                   const MeshShape& mesh, bool one_of_many) {
+  return {.tensor = tensor,
+          .from = sharding_of(tensor, options.from, mesh, one_of_many),
+          .to = sharding_of(tensor, options.to, mesh, one_of_many)};
+}
+
+}  // namespace
+
+std::vector<TensorJob> list_jobs(const Options& options, const detail::TensorFile* file,
+                                 const MeshShape& mesh) {
+  if (file == nullptr) return {make_job(options, numbered_tensor(options), mesh, false)};
+  // What is wrong whatever the tensor is reported as such, also for a file that holds none.
+  for (const std::string& notation : {options.from, options.to}) fit_to_dims(notation, mesh, 0);
+
+  std::vector<TensorJob> jobs;
+  for (const detail::StoredTensor& tensor : file->tensors()) {
+    try {
+      check_against_flags(options, tensor);
+      jobs.push_back(make_job(options, tensor, mesh, file->tensors().size() > 1));
+      jobs.back().file = &file->input();
+    } catch (const ShardingError& error) {
+      throw ShardingError("'" + shortened(tensor.name, 100) + "' of '" + file->input().path() +
+                          "': " + error.what());
+    }
+  }
+  return jobs;
+}
+
+}  // namespace ostraka::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <ostraka/plan/options.hpp>
+#include <ostraka/sharding/error.hpp>
+#include <string>
+
+namespace ostraka::cli {
+
+/// Arguments that are wrong, or wrong together.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+enum class Command { none, info, show, plan, redistribute };
+
+/// The command line, with notation still as text. Each command reads the fields that it has flags
+/// for.
+struct Options {
+  Command command = Command::none;
+  std::string help;         ///< If not empty, all there is to do is to print it.
+  std::string usage_error;  ///< If not empty, the command line could not be read.
+  bool json = false;
+
+  std::string mesh;
+  std::optional<std::string> to_mesh;
+  std::optional<std::string> shape;
+  std::string placements;
+  std::string from;
+  std::string to;
+  Strategy strategy = Strategy::automatic;
+  std::optional<int> rank;
+  std::optional<std::string> svg;
+
+  std::optional<std::string> file;
+  std::optional<std::string> pieces;
+  std::optional<std::string> dtype;
+  int repeat = 1;
+  bool node_shared = false;
+  bool column_major_target = false;
+};
+
+Options parse_command_line(int argc, char** argv);
+
+}  // namespace ostraka::cli

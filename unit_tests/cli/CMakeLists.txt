@@ -1,0 +1,28 @@
+# The first Python on the path may not be the one that has NumPy, so each is asked.
+function(ostraka_find_python_with_numpy)
+  string(REPLACE ":" ";" folders "$ENV{PATH}")
+  foreach(folder IN LISTS folders)
+    execute_process(COMMAND ${folder}/python3 -c "import numpy"
+      RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(status EQUAL 0)
+      set(Ostraka_TEST_PYTHON ${folder}/python3 CACHE FILEPATH "A Python with NumPy" FORCE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+if(NOT Ostraka_TEST_PYTHON)
+  ostraka_find_python_with_numpy()
+endif()
+set(python ${Ostraka_TEST_PYTHON})
+if(NOT python)
+  set(python python3)  # the tests then fail, and say what is missing
+endif()
+
+list(JOIN MPIEXEC_PREFLAGS " " preflags)
+foreach(suite show_and_plan redistribute files model)
+  ostraka_add_test_run(cli.${suite} TARGET ${python} LABELS cli TIMEOUT 1200
+    ARGS -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py
+    ENVIRONMENT OSTRAKA_PROGRAM=$<TARGET_FILE:ostraka_cli>
+                "OSTRAKA_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} {ranks} ${preflags}")
+endforeach()
