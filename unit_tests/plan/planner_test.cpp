@@ -145,6 +145,10 @@ TEST_CASE("costs on 65,536 ranks") {
   CHECK(cost({n}, {n, n}, "S(0)", "S(1)").messages == n * (n - 1));
   CHECK(cost({n}, {n * n}, "S(0)", "BC(0,1)").messages == n * (n - 1));
   CHECK(cost({n}, {n * n}, "BC(0,1)", "S(0)").received == n * (n - 1));
+  CHECK(cost("256,256", {n * n}, "S(0),S(0)", "BC(0,1),BC(0,1)").messages == n * (n - 1));
+  CHECK(cost("256,256", {n * n}, "BC(0,1),BC(0,1)", "S(0),S(0)").messages == n * (n - 1));
+  CHECK(redistribute_cost(Sharding({n}, {n}, "P"), Sharding("256,256", {n}, "R,R"), 8).received ==
+        2 * n * (n - 1));
   CHECK(cost({n}, {n * 8}, "P", "R").max_received == 2 * 8 * (n - 1));
   CHECK(cost({n}, {n}, "R", "S(0)").received == 0);
   const Cost pencils = cost("256,256", {4096, 4096, 4096}, "S(0),S(1)", "S(0),S(2)");
@@ -160,6 +164,7 @@ TEST_CASE("automatic stages only where many small messages cost more") {
   CHECK(stops("64,64", 4096, "S(0),S(0)", "S(1),S(1)") == 1);
   CHECK(stops("64,64", power(22), "S(0),S(0)", "S(1),S(1)") == 0);
   CHECK(stops("64,64", 4096, "S(0),S(1)", "S(1),S(0)") == 0);
+  CHECK(stops("256,256", power(18), "BC(0,32),BC(1,32)", "BC(0,100),BC(1,100)") == 0);
   CHECK(stops("4,4", 16, "S(0),S(1)", "R,R") == 0);
 
   MoveSpec move = move_on("12,12", {24, 24}, "S(0),S(1)", "R,R", Strategy::automatic);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/sharding/detail/sharding_state.hpp>
 #include <span>
 
@@ -26,21 +28,36 @@ std::size_t common_cuts(const ShardingState& from, const ShardingState& to, int 
 /// One end's cuts of a dim, without the common ones.
 struct Parts {
   Parts(const ShardingState& state, int dim, std::size_t common)
-      : extent(static_cast<double>(state.largest_extent(dim))) {
+      : extent(static_cast<double>(state.largest_extent(dim))), block(extent) {
     for (const AxisCut& cut : std::span(state.cuts[dim]).subspan(common)) {
+      const Placement& placement = state.placements[cut.axis()];
+      const bool cyclic = placement.kind() == Placement::Kind::block_cyclic;
+      if (!cut.contiguous()) {
+        block = std::min(block, cyclic ? static_cast<double>(placement.block())
+                                       : extent / static_cast<double>(placement.factor()));
+        contiguous = false;
+      }
+      period = cyclic && count == 1 ? saturating_multiply(placement.block(), cut.size()) : 0;
       count *= cut.size();
-      contiguous = contiguous && cut.contiguous();
     }
+    block = std::max(block, 1.0);
   }
 
   /// How many of the other end's parts one of these meets.
   double meets(const Parts& other) const {
-    const bool in_line = contiguous && other.contiguous;
-    return std::min(extent, in_line ? std::ceil(other.count / count) : other.count);
+    if (contiguous && other.contiguous) return std::min(extent, std::ceil(other.count / count));
+    double blocks = std::ceil(extent / block);
+    if (period > 0 && other.period > 0) {
+      const std::int64_t blocks_until_repeat = other.period / std::gcd(period, other.period);
+      blocks = std::min(blocks, static_cast<double>(blocks_until_repeat));
+    }
+    return std::min(other.count, blocks * std::ceil(block / other.block));
   }
 
   double extent;
+  double block;
   double count = 1;
+  std::int64_t period = 0;  ///< Known only for a lone block-cyclic cut.
   bool contiguous = true;
 };
 

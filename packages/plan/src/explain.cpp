@@ -1,6 +1,7 @@
 #include <array>
 #include <cstdio>
 #include <ostraka/plan/detail/planner.hpp>
+#include <utility>
 
 #include "route.hpp"
 
@@ -36,8 +37,9 @@ std::string explain(const MoveSpec& move, int comm_rank) {
   const std::vector<Step> steps = describe_steps(move, comm_rank);
   const Routing routing(move);
   const Route route = choose_route(move, routing);
-  std::string text = to_string(move.from) + " to " + to_string(move.to.placements());
-  if (!routing.same_mesh) text += " on another mesh, " + to_string(move.to.mesh_shape());
+  std::string text = "Shape " + to_string(move.from.global_shape()) + " on mesh " +
+                     to_string(move.from.mesh_shape());
+  if (!routing.same_mesh) text += ", to another mesh " + to_string(move.to.mesh_shape());
   if (route.stops.empty()) {
     text += ": direct\n";
   } else {

@@ -1,6 +1,5 @@
 // The rounds that take reduced values to the other ranks that need them.
 
-#include <algorithm>
 #include <map>
 
 #include "direct.hpp"
@@ -33,36 +32,17 @@ std::vector<Produced> produced_along(const Routing& r, const std::vector<Share>&
   return result;
 }
 
-/// The target positions that need the same piece as this one, itself included.
-std::vector<int> fellow_readers(const Routing& r, int target) {
-  std::vector<int> fellows(r.to.count(r.needing));
-  const int first = r.to.project(~r.needing, target);
-  for (int i = 0; i < static_cast<int>(fellows.size()); ++i) {
-    fellows[i] = first + r.to.offset(r.needing, i);
-  }
-  return fellows;
-}
-
 void send_to_fellows(const Routing& r, int target, const Tile& tile, Round& round) {
-  for (const int fellow : fellow_readers(r, target)) {
+  for (const int fellow : r.fellow_readers(target)) {
     if (fellow != target) round.sends.push_back({r.to_ranks[fellow], tile});
   }
 }
 
-/// Calls `visit(reducer, slice)` for a tile between a source piece and a target piece. Those in
-/// need that hold a term share the work; if none does, all share it.
+/// Calls `visit(reducer, slice)` for a tile between a source piece and a target piece.
 template <class Visit>
 void for_each_reducer(const Routing& r, int source, int target, const Tile& tile,
                       const Visit& visit) {
-  const Axes cutting = ~(r.copies | r.reduced);
-  const auto lacks_term = [&](int reader) {
-    const int own = r.from_ranks.position(r.to_ranks[reader]);
-    return own < 0 || r.from.project(cutting, own) != r.from.project(cutting, source);
-  };
-  std::vector<int> reducers = fellow_readers(r, target);
-  if (!std::all_of(reducers.begin(), reducers.end(), lacks_term)) {
-    std::erase_if(reducers, lacks_term);
-  }
+  const std::vector<int> reducers = r.irregular_reducers(source, target);
   const Slicing slicing(tile.dims, tile.extents, static_cast<int>(reducers.size()));
   for (int i = 0; i < slicing.count(); ++i) {
     if (std::optional<Tile> slice = slicing.of(tile, i)) visit(reducers[i], *slice);

@@ -92,4 +92,24 @@ Routing::Routing(const MoveSpec& move)
   if (has_second_round()) share_reduction(source, target, *this);
 }
 
+std::vector<int> Routing::fellow_readers(int target) const {
+  std::vector<int> fellows(to.count(needing));
+  const int first = to.project(~needing, target);
+  for (int i = 0; i < std::ssize(fellows); ++i) fellows[i] = first + to.offset(needing, i);
+  return fellows;
+}
+
+bool Routing::holds_term(int target, int source) const {
+  const Axes cutting = ~(copies | reduced);
+  const int own = from_ranks.position(to_ranks[target]);
+  return own >= 0 && from.project(cutting, own) == from.project(cutting, source);
+}
+
+std::vector<int> Routing::irregular_reducers(int source, int target) const {
+  std::vector<int> fellows = fellow_readers(target);
+  const auto lacks_term = [&](int fellow) { return !holds_term(fellow, source); };
+  if (!std::all_of(fellows.begin(), fellows.end(), lacks_term)) std::erase_if(fellows, lacks_term);
+  return fellows;
+}
+
 }  // namespace ostraka::detail

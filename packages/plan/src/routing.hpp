@@ -3,6 +3,7 @@
 #include <optional>
 #include <ostraka/plan/detail/planner.hpp>
 #include <ostraka/sharding/detail/grid.hpp>
+#include <vector>
 
 #include "tiles.hpp"
 
@@ -18,6 +19,14 @@ struct Routing {
   bool has_second_round() const { return reduces() && needing != 0; }
   /// The axes on which a first-round receiver has the sender's coordinate.
   Axes matched() const { return kept | owned | anchored; }
+
+  /// The target positions that need the same piece as this one, itself included.
+  std::vector<int> fellow_readers(int target) const;
+  /// Between two meshes, whether the rank at a target position holds a term of a source's piece.
+  bool holds_term(int target, int source) const;
+  /// Those that share the reduction of a tile if the move is irregular: the target's fellows that
+  /// hold a term, or all of them if none does.
+  std::vector<int> irregular_reducers(int source, int target) const;
 
   Grid from;
   Grid to;

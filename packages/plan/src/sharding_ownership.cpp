@@ -96,31 +96,6 @@ void ShardingOwnership::find_parts(int dim, const IndexList& indices,
   descend(state_.grid, state_.cuts[dim], {state_.shape[dim]}, 0, indices, filter, parts);
 }
 
-std::optional<int64_t> ShardingOwnership::count_parts(int dim, const IndexList& indices) const {
-  if (state_.cuts[dim].size() != 1 || indices.runs.empty()) return std::nullopt;
-  const int64_t first = indices.runs.front().run.start;
-  int64_t end = first;
-  int64_t widest_gap = 0;
-  int64_t longest_block = 0;
-  for (const auto& [run, local] : indices.runs) {
-    widest_gap = std::max({widest_gap, run.start - end, run.stride - run.length});
-    longest_block = std::max(longest_block, run.length);
-    end = end_of(run);
-  }
-  // No part is missed if the gaps are too narrow to hide one of its blocks.
-  const AxisCut& cut = state_.cuts[dim].front();
-  const Placement& placement = state_.placements[cut.axis()];
-  const Parent whole{state_.shape[dim]};
-  if (placement.kind() == Placement::Kind::block_cyclic) {
-    const int64_t unbroken = widest_gap < placement.block() ? end - first : longest_block;
-    if (unbroken >= cut.period(whole).length) return cut.size();
-  } else if (cut.contiguous() && placement.kind() != Placement::Kind::sizes &&
-             widest_gap < whole.extent / cut.size()) {
-    return cut.owner(whole, end - 1).coordinate - cut.owner(whole, first).coordinate + 1;
-  }
-  return std::nullopt;
-}
-
 std::vector<Ownership::Piece> ShardingOwnership::find_pieces(
     std::span<const std::vector<int>> parts) const {
   // Different dims are cut by different axes, so every combination of parts is a piece.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <ostraka/sharding/detail/sharding_state.hpp>
 
 #include "ownership.hpp"
@@ -19,9 +18,6 @@ class ShardingOwnership final : public Ownership {
   void find_parts(int dim, const IndexList& indices, const CoordinateFilter& filter,
                   std::vector<int>& parts) const override;
   std::vector<Piece> find_pieces(std::span<const std::vector<int>> parts) const override;
-
-  /// The number of parts that hold any of the ascending indices, where a formula gives it.
-  std::optional<std::int64_t> count_parts(int dim, const IndexList& indices) const;
 
  private:
   const ShardingState& state_;

@@ -15,7 +15,9 @@ Tally::Tally(const MoveSpec& step, const Routing& routing, const Route& route)
       route_(route),
       from_(step.from),
       to_(step.to),
-      finder_(from_, to_, {}) {}
+      finder_(from_, to_, {}) {
+  for (int dim = 0; dim < from_.dims(); ++dim) source_parts_.emplace_back(step.from, dim);
+}
 
 /// `count(sums)` adds what lies in the finder's current window of the dim.
 template <class Count>
@@ -83,7 +85,7 @@ Tally::Sums Tally::first_round(int target, int slice) {
     // When every part meets every other, listing them would take the square of the mesh's size.
     if (r.slicing.count(dim) == 1 && (r.matched() & state_of(step_.from).cutting_axes[dim]) == 0) {
       const IndexList& indices = finder_.target_indices(target, dim);
-      if (const std::optional<int64_t> parts = from_.count_parts(dim, indices)) {
+      if (const std::optional<int64_t> parts = source_parts_[dim].count(indices)) {
         sums.extent += indices.size;
         sums.tiles += *parts;
         return;
@@ -121,23 +123,32 @@ Tally::Sums Tally::reduced_by_anyone(int target) {
   });
 }
 
-Received Tally::from_schedule(int target) const {
-  const int rank = routing_.to_ranks[target];
-  Received received;
-  for (const Round& round : make_schedule(step_, rank).rounds) {
-    for (const Receive& receive : round.receives) {
-      const int64_t others = std::count_if(receive.peers.begin(), receive.peers.end(),
-                                           [&](int peer) { return peer != rank; });
-      received.add({saturating_multiply(others, receive.tile.elements()), others});
+/// Reducers differ from tile to tile here, so the tiles are listed, but once for all fellows.
+Received Tally::irregular(int target) {
+  const Routing& r = routing_;
+  const auto [piece, is_new] = slices_of_piece_.try_emplace(r.to.project(~r.needing, target));
+  for (const Overlap& overlap : is_new ? finder_.sources(target, {}) : std::vector<Overlap>()) {
+    const Tile& tile = overlap.tile;
+    const std::vector<int> reducers = r.irregular_reducers(overlap.piece, target);
+    const Slicing slicing(tile.dims, tile.extents, static_cast<int>(reducers.size()));
+    for (int i = 0; i < slicing.count(); ++i) {
+      const int64_t elements = slicing.elements(tile, i);
+      if (elements == 0) continue;
+      // Each fellow receives the slice once; its reducer gets the terms that it lacks instead.
+      const int more = r.terms - (r.holds_term(reducers[i], overlap.piece) ? 2 : 1);
+      piece->second.add({elements, 1});
+      more_of_reducer_[reducers[i]].add({saturating_multiply(elements, more), more});
     }
   }
+  Received received = piece->second;
+  received.add(more_of_reducer_[target]);
   return received;
 }
 
 Received Tally::received_by(int target) {
   const Routing& r = routing_;
-  if (r.irregular) return from_schedule(target);
   if (r.to.project(r.first_only, target) != 0) return {};
+  if (r.irregular) return irregular(target);
 
   const int slice = r.to.index(r.sharing, target);
   const int source = r.from_ranks.position(r.to_ranks[target]);

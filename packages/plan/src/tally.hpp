@@ -5,6 +5,7 @@
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <unordered_map>
 
+#include "part_counter.hpp"
 #include "route.hpp"
 #include "sharding_ownership.hpp"
 #include "tile_finder.hpp"
@@ -51,7 +52,7 @@ class Tally {
   Sums first_round(int target, int slice);
   Sums already_held(int target, int source, int slice);
   Sums reduced_by_anyone(int target);
-  Received from_schedule(int target) const;
+  Received irregular(int target);
 
   const MoveSpec& step_;
   const Routing& routing_;
@@ -59,6 +60,9 @@ class Tally {
   ShardingOwnership from_;
   ShardingOwnership to_;
   TileFinder finder_;
+  std::vector<PartCounter> source_parts_;
+  std::unordered_map<int, Received> slices_of_piece_;
+  std::unordered_map<int, Received> more_of_reducer_;
   Cache first_round_;
   Cache already_held_;
   Cache reduced_by_anyone_;

@@ -111,6 +111,15 @@ Segments Slicing::of(const Segments& segments, int dim, int coordinate) const {
   return at_positions(segments.list, positions(segments.extent, dim, coordinate));
 }
 
+int64_t Slicing::elements(const Tile& tile, int slice) const {
+  int64_t product = 1;
+  for (int dim = 0; dim < tile.dims; ++dim) {
+    const Interval range = positions(tile.extents[dim], dim, coordinate(slice, dim));
+    product *= range.end - range.begin;
+  }
+  return product;
+}
+
 std::optional<Tile> Slicing::of(const Tile& tile, int slice) const {
   if (slice >= total_) return std::nullopt;
   if (total_ == 1) return tile;

@@ -34,6 +34,7 @@ class Slicing {
   /// The positions of one of a dim's slices. Only late ones can be empty.
   Interval positions(std::int64_t extent, int dim, int coordinate) const;
   Segments of(const Segments& segments, int dim, int coordinate) const;
+  std::int64_t elements(const Tile& tile, int slice) const;
   /// Nothing if the slice is empty or past `count()`.
   std::optional<Tile> of(const Tile& tile, int slice) const;
 
