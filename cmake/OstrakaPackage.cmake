@@ -4,6 +4,10 @@ include_guard()
 function(ostraka_enable_warnings target)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     target_compile_options(${target} PRIVATE -Wall -Wextra)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+      # It sees overlapping copies in `"text" + std::string` (GCC bug 105329).
+      target_compile_options(${target} PRIVATE -Wno-restrict)
+    endif()
     if(Ostraka_WARNINGS_AS_ERRORS)
       target_compile_options(${target} PRIVATE -Werror)
     endif()
@@ -11,12 +15,14 @@ function(ostraka_enable_warnings target)
 endfunction()
 
 # ostraka_add_package(<name> [DEPENDS <package>...] [LIBRARIES <target>...]
-#                     [PRIVATE_HEADER_LIBRARIES <target>...])
+#                     [PRIVATE_HEADER_LIBRARIES <target>...] [UNITY_FOLDERS <folder>...])
 #
 # Makes the library ostraka_<name>, or Ostraka::<name>, from src/ and include/ of this folder, and
 # adds it to Ostraka::ostraka. Users need LIBRARIES too; they never see PRIVATE_HEADER_LIBRARIES.
+# The sources of each of UNITY_FOLDERS are compiled together, so that heavy headers are read once
+# and hot paths are inlined across files.
 function(ostraka_add_package name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;LIBRARIES;PRIVATE_HEADER_LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;LIBRARIES;PRIVATE_HEADER_LIBRARIES;UNITY_FOLDERS")
   set(target ostraka_${name})
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
@@ -32,6 +38,12 @@ function(ostraka_add_package name)
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS arg_UNITY_FOLDERS)
+    file(GLOB group ${folder}/*.cpp)
+    string(MAKE_C_IDENTIFIER ${folder} group_name)
+    set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${group_name})
+  endforeach()
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -1,1 +1,1 @@
-ostraka_add_package(comm DEPENDS plan LIBRARIES MPI::MPI_CXX)
+ostraka_add_package(comm DEPENDS plan LIBRARIES MPI::MPI_CXX UNITY_FOLDERS src)

@@ -3,7 +3,7 @@
 namespace ostraka::detail {
 namespace {
 
-bool is_complex(ElementType type) {
+bool holds_complex(ElementType type) {
   return type.kind == ElementKind::complex64 || type.kind == ElementKind::complex128;
 }
 
@@ -29,7 +29,7 @@ bool can_reduce(ElementType type, ReduceOp op) {
 
 bool can_convert(ElementType from, ElementType to) {
   if (from.kind == ElementKind::opaque || to.kind == ElementKind::opaque) return from == to;
-  return !is_complex(from) || is_complex(to);
+  return !holds_complex(from) || holds_complex(to);
 }
 
 }  // namespace ostraka::detail

@@ -81,7 +81,7 @@ class Mesh {
   friend const detail::MeshState& detail::state_of(const Mesh& mesh);
   friend Mesh detail::single_rank_mesh(const Mesh& mesh, int position);
 
-  Mesh(MPI_Comm comm, const MeshSpec& shape, const std::vector<int>* comm_ranks);
+  void create(MPI_Comm comm, const MeshSpec& spec, const std::vector<int>* comm_ranks);
   Mesh sub_mesh(const std::vector<int>& axes, int origin) const;
   bool equals(const Mesh& other) const;
 

@@ -22,6 +22,7 @@ struct Tensor {
   Sharding sharding;
   Piece piece;
   const SharedRegion* region = nullptr;  ///< Where a `NodeShared` piece lies; `piece` owns it.
+  bool shape_known = true;               ///< False on a rank outside the mesh of a `from_local`.
 };
 
 inline const Tensor& tensor_of(const AnyShardedView& view);

@@ -24,8 +24,8 @@ class Fields {
   Fields(std::initializer_list<AnyShardedView> views)
       : Fields(std::span<const AnyShardedView>(views.begin(), views.size())) {}
   template <class List>
-    requires std::is_base_of_v<AnyShardedView, typename List::value_type>
-  Fields(const List& views) : first_(views.data()), size_(static_cast<int>(views.size())) {
+  requires std::is_base_of_v<AnyShardedView, typename List::value_type> Fields(const List& views)
+      : first_(views.data()), size_(static_cast<int>(views.size())) {
     stride_ = sizeof(typename List::value_type);
   }
 
@@ -83,6 +83,8 @@ class Redistribution {
   struct State;
 
   State& state() const;
+  std::shared_ptr<detail::Move> launch(const detail::Execution& exec, const Fields& sources,
+                                       const Fields& targets, bool overlapped) const;
   void run(const detail::Execution& exec, const Fields& sources, const Fields& targets) const;
   Request begin(const detail::Execution& exec, const Fields& sources, const Fields& targets) const;
 

@@ -1,12 +1,18 @@
 // Every difference between Kokkos 3.4 and 5.x, and every use of its internals or of a back end.
 #pragma once
 
+#include <mpi.h>
+
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
+
+#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 
 namespace ostraka::detail {
 
@@ -52,6 +58,23 @@ inline void fence_all() {
 inline bool kokkos_is_finalized() {
 #if KOKKOS_VERSION >= 30700
   return Kokkos::is_finalized();
+#else
+  return false;
+#endif
+}
+
+/// Whether the MPI library says that it takes pointers to the default memory space.
+inline bool mpi_takes_device_pointers() {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_GPU_SUPPORT_CUDA)
+  int supported = 0;
+  return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS && supported != 0;
+#elif defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)
+  return MPIX_CUDA_AWARE_SUPPORT != 0 && MPIX_Query_cuda_support() != 0;
+#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_GPU_SUPPORT_HIP)
+  int supported = 0;
+  return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &supported) == MPI_SUCCESS && supported != 0;
+#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT)
+  return MPIX_ROCM_AWARE_SUPPORT != 0 && MPIX_Query_rocm_support() != 0;
 #else
   return false;
 #endif

@@ -45,10 +45,27 @@ struct Piece : Form {
   Tracker owner;
   /// The user's View, if it is padded: Kokkos cannot make such a View again from its strides.
   std::shared_ptr<const void> padded_view;
+
+  std::span<const std::int64_t> shape() const { return {extents.data(), std::size_t(dims)}; }
+
+  /// Zero for a scalar on a rank outside its mesh, which has no memory.
+  std::int64_t elements() const {
+    std::int64_t product = data == nullptr ? 0 : 1;
+    for (int d = 0; d < dims; ++d) product *= extents[d];
+    return product;
+  }
 };
 
 /// The strides of unpadded memory in the given order.
-DimArray dense_strides(const Order& order, const DimArray& extents);
+inline DimArray dense_strides(const Order& order, const DimArray& extents) {
+  DimArray strides{};
+  std::int64_t stride = 1;
+  for (int level = order.dims() - 1; level >= 0; --level) {
+    strides[order[level]] = stride;
+    stride *= extents[order[level]] > 0 ? extents[order[level]] : 1;
+  }
+  return strides;
+}
 
 /// The order in which strided memory is best walked.
 Order order_of_strides(int dims, const DimArray& extents, const DimArray& strides);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+#include <vector>
+
+namespace ostraka::detail {
+
+/// Tags on a context's control communicator.
+enum ControlTag : int { records_tag, failure_tag, make_comm_tag };
+
+[[noreturn]] void throw_mpi_error(int code, const char* call);
+
+inline void check_mpi(int code, const char* call) {
+  if (code != MPI_SUCCESS) throw_mpi_error(code, call);
+}
+
+inline bool has_completed(MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE) {
+  int done = 0;
+  check_mpi(MPI_Test(&request, &done, status), "MPI_Test");
+  return done != 0;
+}
+
+/// Receives a whole message of unknown length, if one has arrived.
+bool try_receive(MPI_Comm comm, int& source, int tag, std::string& message);
+
+/// "rank 3" or "ranks 1, 2, 5 and 7 more".
+std::string name_ranks(std::vector<int> ranks);
+
+}  // namespace ostraka::detail

@@ -1,0 +1,95 @@
+#include "receiver.hpp"
+
+namespace ostraka::detail {
+
+Receiver::Receiver(std::vector<Inlet> inlets, int index)
+    : inlets_(std::move(inlets)), arrivals_(inlets_.size()), index_(index) {}
+
+void Receiver::add_silent_peers(std::vector<int>& peers) const {
+  for (const Inlet& inlet : inlets_) {
+    const bool waiting = phase_ == Phase::connecting ? inlet.path() == Inlet::Path::unknown
+                                                     : !done() && inlet.is_silent();
+    if (waiting) peers.push_back(inlet.peer());
+  }
+}
+
+void Receiver::take_tickets() {
+  for (Inlet& inlet : inlets_) inlet.take_ticket();
+}
+
+void Receiver::begin(RoundState& state) {
+  message_ = state.run.payload->incoming(index_);
+  offset_ = unpacked_ = 0;
+  phase_ = Phase::connecting;
+  for (std::size_t term = 0; term < inlets_.size(); ++term) {
+    inlets_[term].begin(message_.bytes);
+    arrivals_[term] = {inlets_[term].peer()};
+  }
+}
+
+bool Receiver::connect(RoundState& state, bool earliest) {
+  bool connected = true;
+  int streams = 0;
+  for (std::size_t term = 0; term < inlets_.size(); ++term) {
+    connected = inlets_[term].connect(state, arrivals_[term]) && connected;
+    if (inlets_[term].path() == Inlet::Path::mpi) ++streams;
+  }
+  if (!connected) return false;
+
+  const bool contiguous = streams == 1 && terms() == 1 && message_.contiguous != nullptr;
+  if (streams > 0 && !contiguous &&
+      !lane_.acquire(state, message_.bytes, streams, Workspace::Use::receive, earliest)) {
+    return false;
+  }
+  for (Inlet& inlet : inlets_) {
+    if (inlet.path() != Inlet::Path::mpi) continue;
+    if (contiguous) {
+      inlet.stream().open(state, inlet.peer(), message_.bytes, message_.contiguous);
+    } else {
+      inlet.stream().open(state, inlet.peer(), message_.bytes, lane_, --streams);
+    }
+    inlet.post_receives();
+  }
+  phase_ = contiguous ? Phase::contiguous : Phase::buffered;
+  if (message_.bytes == 0) phase_ = Phase::done;
+  return true;
+}
+
+bool Receiver::advance(RoundState& state, bool earliest) {
+  const bool was_connecting = phase_ == Phase::connecting;
+  if (was_connecting && !connect(state, earliest)) return false;
+  if (done()) return was_connecting;
+
+  std::int64_t bytes = message_.bytes - offset_;
+  bool streams = false;
+  for (std::size_t term = 0; term < inlets_.size(); ++term) {
+    bytes = std::min(bytes, inlets_[term].peek(state, arrivals_[term]));
+    streams = streams || arrivals_[term].data != nullptr;
+  }
+  if (bytes == 0) return was_connecting;
+  unpacked_ = streams ? bytes : std::min(bytes, state.whole_units(state.form.slice_bytes));
+
+  if (phase_ == Phase::buffered) {
+    state.run.payload->unpack(index_, offset_, unpacked_, arrivals_);
+  } else if (offset_ + unpacked_ == message_.bytes) {
+    state.run.payload->landed(index_, arrivals_[0]);
+  }
+  if (!state.options.batched || !streams || phase_ == Phase::contiguous) commit(state);
+  return true;
+}
+
+void Receiver::commit(RoundState& state) {
+  for (Inlet& inlet : inlets_) inlet.consume(state, unpacked_);
+  offset_ += unpacked_;
+  unpacked_ = 0;
+  if (offset_ < message_.bytes) return;
+  if (lane_.lease.data != nullptr) state.run.workspace->give_back(lane_.lease);
+  phase_ = Phase::done;
+}
+
+void Receiver::abandon() noexcept {
+  if (done()) return;
+  for (Inlet& inlet : inlets_) inlet.abandon();
+}
+
+}  // namespace ostraka::detail

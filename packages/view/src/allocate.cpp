@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/comm/detail/mesh_state.hpp>
+#include <ostraka/comm/detail/shared_region.hpp>
+#include <ostraka/comm/log.hpp>
+
+#include "describe.hpp"
+#include "lifetime.hpp"
+#include "memory.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+bool is_valid(ElementType type) {
+  constexpr std::array bytes_of_kind{1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 8, 16};
+  const auto kind = static_cast<std::size_t>(type.kind);
+  return kind < bytes_of_kind.size() ? type.bytes == bytes_of_kind[kind]
+                                     : type.kind == ElementKind::opaque && type.bytes > 0;
+}
+
+/// The tensor without its memory.
+Tensor lay_out(const std::string& label, const Mesh& mesh, const Shape& shape,
+               const PlacementSpec& placements, const Form& form) {
+  Tensor tensor{label, mesh, Sharding(mesh.shape(), shape, placements), {}};
+  const int dims = tensor.sharding.dims();
+  if (form.dims != dims) {
+    throw ShardingError("the View has rank " + std::to_string(form.dims) + ", but the shape " +
+                        to_string(shape.values()) + " has " + std::to_string(dims) + " dims");
+  }
+  if (form.order.dims() != dims && form.order.dims() != 0) {
+    throw ShardingError("the memory order lists " + std::to_string(form.order.dims()) +
+                        " dims, but the shape " + to_string(shape.values()) + " has " +
+                        std::to_string(dims));
+  }
+  if (!is_valid(form.type)) {
+    throw ShardingError("no element is " + to_string(form.type) + " of " +
+                        std::to_string(form.type.bytes) + " bytes; use element_type_of<T>");
+  }
+  tensor.sharding.check_bytes(form.type.bytes);
+
+  Piece& piece = tensor.piece;
+  static_cast<Form&>(piece) = form;
+  piece.read_only = piece.strided = false;
+  if (form.order.dims() == 0) {
+    piece.order = form.memory->defaults_to_left ? Order::left(dims) : Order::right(dims);
+  }
+  if (mesh.contains_me()) {
+    const std::vector<std::int64_t> extents = tensor.sharding.local_shape(mesh.rank());
+    std::copy(extents.begin(), extents.end(), piece.extents.begin());
+  }
+  piece.strides = dense_strides(piece.order, piece.extents);
+  return tensor;
+}
+
+std::int64_t piece_bytes(const Piece& piece) {
+  std::int64_t bytes = piece.type.bytes;
+  for (const std::int64_t extent : piece.shape()) bytes *= extent;
+  return bytes;
+}
+
+/// Leaves the tensor without memory, on all ranks of the node, if they cannot share any.
+void place_in_shared_memory(Tensor& tensor) {
+  const MeshState& mesh = state_of(tensor.mesh);
+  Context& context = *mesh.context;
+  if (!context.shares_memory() || tensor.piece.memory != &memory_of(Space::host)) return;
+  std::vector<int> mates = context.nodes().ranks(context.nodes().node(context.rank()));
+  std::erase_if(mates, [&](int rank) { return mesh.ranks.position(rank) < 0; });
+  const Group group(context, RankList(std::move(mates)));
+  const auto region = SharedRegion::create(group, piece_bytes(tensor.piece));
+  if (!region) {
+    if (group.position() != 0) return;
+    return log(LogLevel::warning, "shared memory is short, so " + quoted(tensor.label) +
+                                      " is an ordinary View; enlarge /dev/shm");
+  }
+  tensor.region = region.get();
+  tensor.piece.data = region->part(context.rank())->data;
+  tensor.piece.owner = tracker_owning(tensor.label, region);
+}
+
+}  // namespace
+
+AnyShardedView allocate(const std::string& label, const Mesh& mesh, const Shape& shape,
+                        const PlacementSpec& placements, const Form& form, Contents contents,
+                        bool node_shared) {
+  require_kokkos();
+  Tensor tensor;
+  const auto describe_call = [&] {
+    tensor = with_subject([&] { return "allocating " + quoted(label); },
+                          [&] { return lay_out(label, mesh, shape, placements, form); });
+    return node_shared ? describe_form(tensor) : std::string();
+  };
+  if (node_shared) {
+    agree_on(mesh, "NodeShared allocation", describe_call);
+  } else {
+    describe_call();
+  }
+  if (!mesh.contains_me()) return AnyShardedView(std::move(tensor));
+
+  if (node_shared) place_in_shared_memory(tensor);
+  if (tensor.region == nullptr) {
+    const std::int64_t bytes = piece_bytes(tensor.piece);
+    Allocation allocation = allocate_bytes(*form.memory, label, bytes);
+    tensor.piece.data = allocation.data;
+    tensor.piece.owner = std::move(allocation.tracker);
+    if (contents == Contents::zeros) fill_with_zeros(*form.memory, allocation.data, bytes);
+  }
+  return AnyShardedView(std::move(tensor));
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,48 @@
+#include <mpi.h>
+
+#include <array>
+#include <ostraka/view/build_info.hpp>
+#include <ostraka/view/detail/kokkos_compat.hpp>
+
+#include "kernels/host_kernels.hpp"
+
+namespace ostraka {
+namespace {
+
+/// The start of MPI's own description, which may run over many lines.
+std::string mpi_library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  std::string name;
+  for (const char c : std::string_view(text.data())) {
+    if (c == ',' || c == '\n') break;
+    const bool blank = c == ' ' || c == '\t';
+    if (!blank || !name.ends_with(' ')) name += blank ? ' ' : c;
+  }
+  return name;
+}
+
+}  // namespace
+
+BuildInfo build_info() {
+  BuildInfo info;
+  info.version = OSTRAKA_VERSION;
+  info.kokkos_version = std::to_string(KOKKOS_VERSION / 10000) + "." +
+                        std::to_string(KOKKOS_VERSION / 100 % 100) + "." +
+                        std::to_string(KOKKOS_VERSION % 100);
+  info.back_ends = {Kokkos::DefaultExecutionSpace::name()};
+  const auto add = [&](const char* name) {
+    if (info.back_ends.back() != name) info.back_ends.emplace_back(name);
+  };
+  add(Kokkos::DefaultHostExecutionSpace::name());
+#ifdef KOKKOS_ENABLE_SERIAL
+  add(Kokkos::Serial::name());
+#endif
+  info.transport = "MPI";
+  info.mpi = mpi_library();
+  info.instruction_set = detail::host_instruction_set();
+  return info;
+}
+
+}  // namespace ostraka

@@ -1,0 +1,44 @@
+// What every call that runs a move does around it.
+#pragma once
+
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/comm/detail/mesh_state.hpp>
+
+#include "describe.hpp"
+#include "move.hpp"
+
+namespace ostraka::detail {
+
+/// A region for Kokkos Tools, which costs nothing while no tool is loaded.
+class ProfiledRegion {
+ public:
+  explicit ProfiledRegion(const char* name) : active_(Kokkos::Tools::profileLibraryLoaded()) {
+    if (active_) Kokkos::Profiling::pushRegion(name);
+  }
+  ProfiledRegion(const ProfiledRegion&) = delete;
+  ProfiledRegion& operator=(const ProfiledRegion&) = delete;
+  ~ProfiledRegion() {
+    if (active_) Kokkos::Profiling::popRegion();
+  }
+
+ private:
+  bool active_;
+};
+
+/// Runs `prepare`, which checks a call and returns its move. Under OSTRAKA_CHECK, the members of
+/// both meshes then compare their calls, and one rank's fault is thrown on all.
+template <class Prepare>
+std::shared_ptr<Move> checked_move(const Mesh& from, const Mesh& to, int fields,
+                                   const Prepare& prepare) {
+  if (!from.settings().check) return prepare();
+  const bool one_context = state_of(from).context == state_of(to).context;
+  std::shared_ptr<Move> move;
+  agree_on(one_context ? Group(from, to) : Group(from), "redistribute", [&] {
+    move = prepare();
+    return (fields == 1 ? "" : std::to_string(fields) + " fields of ") +
+           move->plan().form.describe();
+  });
+  return move;
+}
+
+}  // namespace ostraka::detail

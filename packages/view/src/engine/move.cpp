@@ -1,0 +1,191 @@
+#include "move.hpp"
+
+#include <ostraka/comm/detail/mesh_state.hpp>
+
+#include "lifetime.hpp"
+#include "overlap.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+constexpr std::size_t expected_fields = 16;
+// Results beyond this would only push the source and the rings out of the cache.
+constexpr std::int64_t streaming_bytes = 8 << 20;
+// How much a rank copies in place before it looks after its messages again.
+constexpr std::int64_t slice_bytes = 32 << 10;
+constexpr std::int64_t slice_bytes_per_thread = 1 << 20;
+
+FieldMemory field_memory(const Tensor& tensor, Side side) {
+  return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.region};
+}
+
+}  // namespace
+
+Move::Move(MoveForm form, bool persistent)
+    : plan_(std::move(form)),
+      persistent_(persistent),
+      transfer_(*plan_.form.context, plan_.peers(), plan_.transfer_options()),
+      codec_(kernels_, plan_.form.context->rank(), plan_.form.context->note_limit(),
+             plan_.most_terms) {
+  require_kokkos();
+  find_workspaces();
+  if (plan_.uses_device()) KernelQueue::prepare_device_tables();
+  if (!persistent) return;
+  views_.reserve(2 * expected_fields);
+  for (auto* fields : {&sources_, &targets_, &reads_, &writes_}) fields->reserve(expected_fields);
+}
+
+void Move::find_workspaces() {
+  const std::int64_t bytes = plan_.form.context->settings().workspace_bytes;
+  if (plan_.has_messages && (!lanes_ || lanes_->abandoned())) {
+    lanes_ = SharedWorkspace::in(plan_.lane_memory(), bytes);
+  }
+  if (plan_.schedule.stage_elements > 0 && (!stages_ || stages_->abandoned())) {
+    stages_ = SharedWorkspace::in(plan_.target_memory(), bytes);
+  }
+}
+
+void Move::reserve_scratch(std::int64_t bytes) {
+  if (bytes <= scratch_size()) return;
+  scratch_.emplace(memory_of(plan_.form.from.space), "ostraka::scratch", bytes);
+}
+
+void Move::start(const Execution& exec, const Fields& sources, const Fields& targets,
+                 bool overlapped) {
+  require_kokkos();
+  plan_.form.context->require_usable("redistribute");
+  find_workspaces();
+  const bool host_jobs = !plan_.source_on_device || !plan_.target_on_device;
+  kernels_.open(exec, host_jobs, plan_.uses_device(), host_jobs || plan_.gpu_aware);
+  bind(sources, targets);
+  if (plan_.schedule.identity) fill_identity();
+
+  Traffic* source_traffic = state_of(sources[0].mesh()).traffic.get();
+  Traffic* target_traffic = state_of(targets[0].mesh()).traffic.get();
+  transfer_.start({shared_from_this(),
+                   lanes_.get(),
+                   {source_traffic, target_traffic == source_traffic ? nullptr : target_traffic},
+                   overlapped});
+}
+
+void Move::bind(const Fields& sources, const Fields& targets) {
+  sources_.clear();
+  targets_.clear();
+  std::int64_t scratch = 0;
+  for (int field = 0; field < sources.size(); ++field) {
+    sources_.push_back(field_memory(tensor_of(sources[field]), Side::source));
+    targets_.push_back(field_memory(tensor_of(targets[field]), Side::target));
+    scratch += scratch_bytes(tensor_of(sources[field]).piece, targets);
+  }
+  if (scratch > 0) {
+    reserve_scratch(scratch);
+    set_aside_overlapping_sources(sources, targets);
+  }
+  for (int field = 0; field < sources.size(); ++field) {
+    views_.push_back(sources[field]);
+    views_.push_back(targets[field]);
+  }
+  const Piece& target = tensor_of(targets[0]).piece;
+  streaming_ = target.elements() * target.type.bytes * targets.size() >= streaming_bytes;
+}
+
+void Move::set_aside_overlapping_sources(const Fields& sources, const Fields& targets) {
+  std::byte* next = scratch_->data();
+  for (int field = 0; field < sources.size(); ++field) {
+    const Piece& piece = tensor_of(sources[field]).piece;
+    const std::int64_t bytes = scratch_bytes(piece, targets);
+    if (bytes == 0) continue;
+    Operand copy{next, piece.type, Side::target, dense_strides(piece.order, piece.extents)};
+    kernels_.run(plan_.source_on_device, {plan_.source_piece,
+                                          Window{{}, piece.extents},
+                                          copy,
+                                          {&sources_[field].operand, 1},
+                                          {},
+                                          false});
+    copy.side = Side::source;
+    sources_[field].operand = copy;
+    sources_[field].lendable = false;
+    next += bytes;
+  }
+  kernels_.flush();
+}
+
+void Move::fill_identity() {
+  const Tile& piece = plan_.target_piece;
+  for (const FieldMemory& target : targets_) {
+    kernels_.run(plan_.target_on_device, {piece,
+                                          Window{{}, piece.extents},
+                                          target.operand,
+                                          {},
+                                          {*plan_.schedule.identity},
+                                          streaming_});
+  }
+  kernels_.flush();
+}
+
+RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
+  const bool is_source = store == Store::source;
+  RoundEnd end;
+  end.order = tensor_of(views_[is_source ? 0 : 1]).piece.order;
+  end.on_device = is_source ? plan_.source_on_device : plan_.target_on_device;
+  end.reachable_by_mpi = !end.on_device || plan_.gpu_aware;
+  end.streaming = store == Store::target && streaming_;
+  if (is_source || (store == Store::target && side == Side::target)) {
+    end.fields = is_source ? sources_ : targets_;
+    return end;
+  }
+  std::vector<FieldMemory>& fields = side == Side::source ? reads_ : writes_;
+  fields = targets_;
+  const std::int64_t field_bytes = plan_.schedule.stage_elements * plan_.form.to.type.bytes;
+  std::int64_t index = store == Store::stage1 ? std::ssize(fields) : 0;
+  for (FieldMemory& field : fields) {
+    field.operand.side = side;
+    if (store == Store::target) continue;
+    field.operand.data = stage_.data + index++ * field_bytes;
+    field.operand.strides = dense_strides(end.order, stage_extents);
+    field.region = nullptr;
+  }
+  end.fields = fields;
+  return end;
+}
+
+bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
+  if (stages_ && stage_.data == nullptr) {
+    const std::int64_t bytes =
+        2 * plan_.schedule.stage_elements * plan_.form.to.type.bytes * std::ssize(targets_);
+    stage_ =
+        earliest ? stages_->take_as_earliest(bytes, Workspace::Use::stage) : stages_->take(bytes);
+    if (stage_.data == nullptr) return false;
+  }
+  if (round_index > 0) kernels_.flush();
+  const Round& round = plan_.schedule.rounds[round_index];
+  codec_.begin(round, end_of(round.from, round.from_extents, Side::source),
+               end_of(round.to, round.to_extents, Side::target), plan_.hash + targets_.size(),
+               false);
+  form.unit = codec_.unit();
+  form.terms = round.terms;
+  form.slice_bytes = slice_bytes;
+  if (kernels_.host_threads() > 1)
+    form.slice_bytes = slice_bytes_per_thread * kernels_.host_threads();
+  if (!plan_.has_messages || plan_.target_on_device) form.slice_bytes = max_tensor_bytes;
+  return true;
+}
+
+void Move::finish() {
+  kernels_.flush();
+  if (stages_) stages_->give_back(stage_);
+  release();
+}
+
+void Move::release() noexcept {
+  kernels_.close();
+  if (!persistent_) scratch_.reset();
+  views_.clear();
+}
+
+std::string Move::describe() const {
+  if (views_.empty()) return "redistribute";
+  return describe_move(tensor_of(views_[0]), tensor_of(views_[1]));
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+
+#include "move_plan.hpp"
+#include "round_codec.hpp"
+#include "shared_workspace.hpp"
+
+namespace ostraka::detail {
+
+/// Runs a plan, one call at a time. Between calls it holds no Views.
+class Move final : public Payload, public std::enable_shared_from_this<Move> {
+ public:
+  /// A persistent move keeps its scratch from call to call.
+  Move(MoveForm form, bool persistent);
+
+  const MovePlan& plan() const { return plan_; }
+  void reserve_scratch(std::int64_t bytes);
+  std::int64_t scratch_size() const { return scratch_ ? scratch_->bytes() : 0; }
+
+  /// The Views must fit the plan's form.
+  void start(const Execution& exec, const Fields& sources, const Fields& targets, bool overlapped);
+  bool test() { return transfer_.test(); }
+  void wait() { transfer_.wait(); }
+
+  /// Set while a `Request` stands for this move.
+  bool requested = false;
+
+ private:
+  bool begin_round(int round, bool earliest, RoundForm& form) override;
+  Message outgoing(int send) override { return codec_.outgoing(send); }
+  Message incoming(int receive) override { return codec_.incoming(receive); }
+  void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
+            bool streaming) override {
+    codec_.pack(send, offset, bytes, to, streaming);
+  }
+  void unpack(int receive, std::int64_t offset, std::int64_t bytes,
+              std::span<const Arrival> terms) override {
+    codec_.unpack(receive, offset, bytes, terms);
+  }
+  void landed(int receive, const Arrival& message) override { codec_.landed(receive, message); }
+  void flush() override { kernels_.flush(); }
+  bool lend(std::span<std::byte> loan) override { return codec_.lend(loan); }
+  bool can_borrow(const Arrival& offer) override { return codec_.can_borrow(offer); }
+  void finish() override;
+  void abandon() noexcept override {
+    if (stages_) stages_->abandon();
+  }
+  void release() noexcept override;
+  std::string describe() const override;
+
+  void find_workspaces();
+  void bind(const Fields& sources, const Fields& targets);
+  void set_aside_overlapping_sources(const Fields& sources, const Fields& targets);
+  void fill_identity();
+  RoundEnd end_of(Store store, const DimArray& stage_extents, Side side);
+
+  MovePlan plan_;
+  bool persistent_;
+  Transfer transfer_;
+  KernelQueue kernels_;
+  RoundCodec codec_;
+  std::shared_ptr<SharedWorkspace> lanes_;
+  std::shared_ptr<SharedWorkspace> stages_;
+  std::optional<Buffer> scratch_;
+
+  // The current call.
+  std::vector<AnyShardedView> views_;  ///< Source and target of each field in turn.
+  std::vector<FieldMemory> sources_;
+  std::vector<FieldMemory> targets_;
+  std::vector<FieldMemory> reads_;  ///< Of a round that does not read the sources.
+  std::vector<FieldMemory> writes_;
+  bool streaming_ = false;
+  Workspace::Lease stage_;
+};
+
+}  // namespace ostraka::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/plan/detail/planner.hpp>
+#include <ostraka/view/redistribution.hpp>
+
+namespace ostraka::detail {
+
+/// What a plan needs to know of its source or its target. It holds no memory and no mesh.
+struct EndForm {
+  Sharding sharding;
+  RankList ranks;
+  ElementType type;
+  Space space = Space::host;
+
+  explicit EndForm(const Tensor& tensor);
+  /// Whether the tensor has this form, apart from its sharding.
+  bool fits_but_for_sharding(const Tensor& tensor) const;
+  bool fits(const Tensor& tensor) const {
+    return fits_but_for_sharding(tensor) && (tensor.sharding == sharding || !tensor.shape_known);
+  }
+
+  friend bool operator==(const EndForm&, const EndForm&) = default;
+};
+
+/// Everything on which a plan depends. All ranks of a move have equal ones.
+struct MoveForm {
+  /// Throws `ShardingError` if the meshes have different contexts.
+  MoveForm(const Tensor& source, const Tensor& target, const RedistributionOptions& options);
+
+  /// Throws `ShardingError` for a move that cannot be made.
+  void validate() const;
+  /// Throws `ShardingError` unless the lists match each other and this form.
+  void require_fit(const Fields& sources, const Fields& targets) const;
+
+  MoveSpec spec() const;
+  /// The same in every process.
+  std::uint64_t hash() const;
+  /// What ranks compare under OSTRAKA_CHECK.
+  std::string describe() const;
+
+  friend bool operator==(const MoveForm&, const MoveForm&) = default;
+
+  std::uint64_t context_serial;
+  Context* context;  ///< Valid while some mesh has a context with that serial.
+  EndForm from;
+  EndForm to;
+  Strategy strategy;
+  CostModel model;
+  int staged_fields = 1;  ///< How many fields share the stages of a staged plan.
+};
+
+/// "redistribute from 'u', f64 (4, 4) as ... to 'v', ...", to stand before an error.
+std::string describe_move(const Tensor& source, const Tensor& target);
+
+/// Throws `ShardingError` unless the lists are equally long. False if they are empty.
+bool require_pairs(const Fields& sources, const Fields& targets);
+
+/// The sharding with `R` in place of each `P`.
+Sharding without_partials(const Sharding& sharding);
+
+}  // namespace ostraka::detail

@@ -1,0 +1,124 @@
+#include "move_plan.hpp"
+
+#include <algorithm>
+
+namespace ostraka::detail {
+namespace {
+
+constexpr std::int64_t host_chunk_bytes = 256 << 10;
+// A kernel launch and a fence take microseconds, so a device needs much more for each.
+constexpr std::int64_t device_chunk_bytes = 4 << 20;
+constexpr std::int64_t usual_fields = 8;
+
+Tile piece_tile(const EndForm& end, int comm_rank) {
+  const int position = end.ranks.position(comm_rank);
+  if (position < 0) return {};
+  const std::vector<std::int64_t> shape = end.sharding.local_shape(position);
+  if (std::count(shape.begin(), shape.end(), 0) > 0) return {};
+  DimArray extents{};
+  std::copy(shape.begin(), shape.end(), extents.begin());
+  return whole_tile(end.sharding.dims(), extents);
+}
+
+/// No kernel reaches both host and device memory, so what stays on a rank also goes as a message.
+void send_own_tile(Round& round, int me) {
+  for (const Receive& receive : round.receives) {
+    if (std::count(receive.peers.begin(), receive.peers.end(), me) == 0) continue;
+    const auto after = std::find_if(round.sends.begin(), round.sends.end(), [&](const Send& send) {
+      return round.terms == 1 || send.peer > me;
+    });
+    round.sends.insert(after, {me, receive.tile});
+  }
+}
+
+}  // namespace
+
+MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.hash()) {
+  form.validate();
+  const int me = form.context->rank();
+  const Settings& settings = form.context->settings();
+  const DevicePath forced = has_device ? DevicePath::none : settings.force_device_path;
+  source_on_device = form.from.space == Space::device || forced == DevicePath::both ||
+                     forced == DevicePath::source;
+  target_on_device =
+      form.to.space == Space::device || forced == DevicePath::both || forced == DevicePath::target;
+  gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
+
+  schedule = make_schedule(form.spec(), me);
+  source_piece = piece_tile(form.from, me);
+  target_piece = piece_tile(form.to, me);
+  for (Round& round : schedule.rounds) {
+    if (round.from == Store::source && source_on_device != target_on_device) {
+      send_own_tile(round, me);
+    }
+    most_terms = std::max(most_terms, round.terms);
+    has_messages = has_messages || !round.sends.empty();
+    for (const Send& send : round.sends)
+      largest_tile = std::max(largest_tile, send.tile.elements());
+    for (const Receive& receive : round.receives) {
+      has_messages = has_messages || receive.peers != std::vector{me};
+      largest_tile = std::max(largest_tile, receive.tile.elements());
+    }
+  }
+}
+
+std::vector<RoundPeers> MovePlan::peers() const {
+  std::vector<RoundPeers> rounds;
+  for (const Round& round : schedule.rounds) {
+    RoundPeers& peers = rounds.emplace_back();
+    for (const Send& send : round.sends) peers.sends.push_back(send.peer);
+    for (const Receive& receive : round.receives) peers.receives.push_back(receive.peers);
+  }
+  return rounds;
+}
+
+TransferOptions MovePlan::transfer_options() const {
+  const std::int64_t limit = form.context->settings().message_bytes;
+  const std::int64_t usual = uses_device() ? device_chunk_bytes : host_chunk_bytes;
+  const std::int64_t largest =
+      std::min(largest_tile * std::max(form.from.type.bytes, form.to.type.bytes),
+               max_tensor_bytes / usual_fields);
+  return {.chunk_bytes = limit > 0 ? limit : usual,
+          .shared_memory = !uses_device(),
+          .batched = uses_device(),
+          .expected_bytes = largest * usual_fields};
+}
+
+const Memory& MovePlan::lane_memory() const {
+  if (!uses_device()) return memory_of(Space::host);
+  if (gpu_aware && source_on_device && target_on_device) return memory_of(Space::device);
+  return memory_of<PinnedSpace>();
+}
+
+std::int64_t MovePlan::footprint() const {
+  constexpr std::size_t per_message = 1024;
+  std::size_t bytes = sizeof(MovePlan);
+  for (const Round& round : schedule.rounds) {
+    for (const Send& send : round.sends) {
+      bytes += per_message + send.tile.segments.size() * sizeof(Segment);
+    }
+    for (const Receive& receive : round.receives) {
+      bytes += per_message * receive.peers.size() + receive.tile.segments.size() * sizeof(Segment);
+    }
+  }
+  return static_cast<std::int64_t>(bytes);
+}
+
+std::string MovePlan::explain() const {
+  std::string text = detail::explain(form.spec(), form.context->rank());
+  if (!text.ends_with('\n')) text += '\n';
+  text += "elements: " + to_string(form.from.type);
+  if (form.to.type != form.from.type) text += " to " + to_string(form.to.type);
+  text += "\npath: ";
+  if (!has_messages) {
+    text += "local copies";
+  } else if (uses_device()) {
+    text += gpu_aware ? "GPU-aware MPI" : "MPI through pinned host memory";
+  } else {
+    text += form.context->shares_memory() ? "shared memory within the node, MPI beyond it" : "MPI";
+  }
+  return text + "\nworkspace: " + std::to_string(form.context->settings().workspace_bytes) +
+         " bytes, shared by all plans\n";
+}
+
+}  // namespace ostraka::detail

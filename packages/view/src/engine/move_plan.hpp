@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ostraka/comm/detail/transfer.hpp>
+
+#include "move_form.hpp"
+
+namespace ostraka::detail {
+
+/// One rank's schedule for a form, and how its bytes will travel. It never changes.
+struct MovePlan {
+  /// Throws `ShardingError` for a move that cannot be made.
+  explicit MovePlan(MoveForm move_form);
+
+  std::vector<RoundPeers> peers() const;
+  TransferOptions transfer_options() const;
+  /// Where chunks are packed.
+  const Memory& lane_memory() const;
+  const Memory& target_memory() const { return memory_of(form.to.space); }
+  bool uses_device() const { return source_on_device || target_on_device; }
+  /// About how much memory a plan with this schedule takes.
+  std::int64_t footprint() const;
+  std::string explain() const;
+
+  MoveForm form;
+  std::uint64_t hash;
+  bool source_on_device = false;
+  bool target_on_device = false;
+  bool gpu_aware = false;
+  Schedule schedule;
+  Tile source_piece;  ///< The whole of each piece, unless it is empty.
+  Tile target_piece;
+  bool has_messages = false;
+  int most_terms = 1;
+  std::int64_t largest_tile = 0;
+};
+
+}  // namespace ostraka::detail

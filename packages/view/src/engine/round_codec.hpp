@@ -1,0 +1,103 @@
+#pragma once
+
+#include <map>
+#include <ostraka/comm/detail/payload.hpp>
+#include <ostraka/comm/detail/shared_region.hpp>
+#include <vector>
+
+#include "kernel_queue.hpp"
+#include "memory.hpp"
+#include "wire_format.hpp"
+
+namespace ostraka::detail {
+
+/// One field's memory.
+struct FieldMemory {
+  Operand operand;
+  const SharedRegion* region = nullptr;  ///< Through which the other ranks' pieces can be read.
+  bool lendable = true;                  ///< False if this rank's has been moved out of `region`.
+};
+
+/// The memory of all fields at one end of a round.
+struct RoundEnd {
+  std::span<const FieldMemory> fields;
+  Order order;
+  bool on_device = false;
+  bool reachable_by_mpi = true;
+  bool streaming = false;  ///< Too large to stay in the cache.
+
+  ElementType type() const { return fields[0].operand.type; }
+};
+
+/// Turns a round's tiles into bytes and back. A message is its tile of each field in turn.
+class RoundCodec {
+ public:
+  RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms);
+
+  /// `call` is a hash of the move, of which notes carry what fits, so that ranks which make
+  /// different calls are found out. With `fixed_format`, all messages are row-major.
+  void begin(const Round& round, const RoundEnd& from, const RoundEnd& to, std::uint64_t call,
+             bool fixed_format);
+  std::int64_t unit() const { return wire_type_.bytes; }
+
+  Message outgoing(int send) const;
+  Message incoming(int receive) const;
+  void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
+  void unpack(int receive, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
+  void landed(int receive, const Arrival& message);
+  bool lend(std::span<std::byte> loan) const;
+  bool can_borrow(const Arrival& offer) const;
+
+ private:
+  /// Calls `visit(field, window, bytes before it in the range)`.
+  template <class Visit>
+  void walk(const Tile& tile, const WireFormat& format, std::int64_t offset, std::int64_t bytes,
+            const Visit& visit) const;
+  Operand packed(const std::byte* data, const Order& order, const DimArray& extents) const {
+    return {const_cast<std::byte*>(data), wire_type_, Side::packed, dense_strides(order, extents)};
+  }
+  /// A term that is read where it lies: this rank's own, or one that is lent.
+  Operand in_place(const Arrival& term, std::size_t field) const;
+  std::int64_t message_bytes(const Tile& tile) const {
+    return tile.elements() * unit() * std::ssize(from_.fields);
+  }
+  WireFormat format_of(const Arrival& term) const;
+  void unpack_unlike_terms(int receive, std::int64_t offset, std::int64_t bytes,
+                           std::span<const Arrival> terms);
+  const Memory& scratch_memory() const {
+    return memory_of(to_.on_device ? Space::device : Space::host);
+  }
+
+  KernelQueue& kernels_;
+  int rank_;
+  std::uint32_t note_limit_;
+  const Round* round_ = nullptr;
+  RoundEnd from_;
+  RoundEnd to_;
+  ElementType wire_type_;
+  WireFormat format_;  ///< Of what this rank sends, and so of what it expects.
+  std::uint32_t note_ = 0;
+  std::vector<Operand> terms_;
+  std::map<int, Buffer> spills_;  ///< By receive.
+};
+
+template <class Visit>
+void RoundCodec::walk(const Tile& tile, const WireFormat& format, std::int64_t offset,
+                      std::int64_t bytes, const Visit& visit) const {
+  const std::int64_t elements = tile.elements();
+  if (offset == 0 && bytes == elements * unit() && !format.panels) {
+    return visit(std::size_t{0}, Window{{}, tile.extents}, std::int64_t{0});
+  }
+  std::int64_t done = 0;
+  auto field = static_cast<std::size_t>(offset / unit() / elements);
+  for (std::int64_t first = offset / unit() % elements; done < bytes; first = 0, ++field) {
+    const std::int64_t count = std::min(elements - first, (bytes - done) / unit());
+    for_each_window(tile, format, unit(), first, count,
+                    [&](const Window& window, std::int64_t size) {
+                      visit(field, window, done);
+                      done += size * unit();
+                    });
+  }
+}
+
+}  // namespace ostraka::detail

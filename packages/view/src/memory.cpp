@@ -1,0 +1,77 @@
+#include "memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <ostraka/sharding/error.hpp>
+#include <set>
+
+#include "describe.hpp"
+#include "lifetime.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+std::set<Buffer*>& live_buffers() {
+  static auto* const buffers = new std::set<Buffer*>;
+  return *buffers;
+}
+
+/// Huge pages make the first touch, and walks across rows, several times cheaper.
+void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  void* first = data;
+  if (std::align(huge_page, huge_page, first, bytes) != nullptr) {
+    madvise(first, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace
+
+Allocation allocate_bytes(const Memory& memory, const std::string& label, std::int64_t bytes) {
+  require_kokkos();
+  Allocation allocation;
+  try {
+    allocation = memory.allocate(label, static_cast<std::size_t>(bytes));
+  } catch (const std::exception&) {
+    throw Error("cannot allocate " + std::to_string(bytes) + " bytes of " + memory.name() +
+                " memory for " + quoted(label) + "; use more ranks or cut more dims");
+  }
+  if (memory.space == Space::host) prefer_huge_pages(allocation.data, bytes);
+  return allocation;
+}
+
+void fill_with_zeros(const Memory& memory, std::byte* data, std::int64_t bytes) {
+  if (memory.space == Space::device) {
+    const Kokkos::DefaultExecutionSpace exec;
+    Kokkos::deep_copy(exec, Kokkos::View<char*, DeviceSpace>(reinterpret_cast<char*>(data), bytes),
+                      0);
+    return fence(exec);
+  }
+  // Each thread touches first the pages that a loop over the View will give it.
+  constexpr std::int64_t block = 1 << 16;
+  const Kokkos::DefaultHostExecutionSpace exec;
+  using Blocks =
+      Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<std::int64_t>>;
+  Kokkos::parallel_for("ostraka::zero", Blocks(exec, 0, (bytes + block - 1) / block),
+                       [=](std::int64_t i) {
+                         std::memset(data + i * block, 0, std::min(block, bytes - i * block));
+                       });
+  fence(exec);
+}
+
+Buffer::Buffer(const Memory& memory, const std::string& label, std::int64_t bytes)
+    : allocation_(allocate_bytes(memory, label, bytes)), bytes_(bytes) {
+  live_buffers().insert(this);
+}
+
+Buffer::~Buffer() { live_buffers().erase(this); }
+
+void Buffer::free_all() {
+  for (Buffer* buffer : live_buffers()) buffer->allocation_ = {};
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,41 @@
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/view/whole.hpp>
+#include <ostraka/view/wrap.hpp>
+
+#include "describe.hpp"
+
+namespace ostraka {
+namespace {
+
+/// The mesh of the root alone. Under OSTRAKA_CHECK, all members must name the same root.
+Mesh root_mesh(const char* operation, const std::string& label, const Mesh& mesh, int root) {
+  Mesh single;
+  const auto describe_call = [&] {
+    single = detail::with_subject(
+        [&] { return std::string(operation) + " of " + detail::quoted(label) + ": bad root"; },
+        [&] { return detail::single_rank_mesh(mesh, root); });
+    return "a tensor with root " + std::to_string(root);
+  };
+  if (mesh.settings().check) {
+    detail::agree_on(mesh, operation, describe_call);
+  } else {
+    describe_call();
+  }
+  return single;
+}
+
+}  // namespace
+
+AnyShardedView detail::distribute(const std::string& label, const Piece& whole, const Mesh& mesh,
+                                  const PlacementSpec& placements, int root) {
+  const Mesh single = root_mesh("distribute", label, mesh, root);
+  AnyShardedView source;
+  agree(mesh, "distribute", [&] { source = from_local(label, whole, single, "R"); });
+  return redistribute(source, mesh, placements);
+}
+
+AnyShardedView gather(const AnyShardedView& view, int root) {
+  return redistribute(view, root_mesh("gather", view.label(), view.mesh(), root), "R");
+}
+
+}  // namespace ostraka

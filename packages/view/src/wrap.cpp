@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cstring>
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/view/wrap.hpp>
+
+#include "describe.hpp"
+#include "unknown_sharding.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+bool is_empty(std::span<const std::int64_t> shape) {
+  return std::count(shape.begin(), shape.end(), 0) > 0;
+}
+
+void make_empty(Piece& piece, std::span<const std::int64_t> shape) {
+  piece.extents = {};
+  std::copy(shape.begin(), shape.end(), piece.extents.begin());
+  piece.strides = dense_strides(piece.order, piece.extents);
+  piece.padded_view.reset();
+}
+
+Tensor adopt(const std::string& label, Piece piece, const Mesh& mesh, const Sharding& sharding) {
+  if (sharding.dims() != piece.dims) {
+    throw ShardingError("the View has rank " + std::to_string(piece.dims) + ", but the shape " +
+                        to_string(sharding.global_shape()) + " has " +
+                        std::to_string(sharding.dims()) + " dims");
+  }
+  sharding.check_bytes(piece.type.bytes);
+  if (!mesh.contains_me()) {
+    make_empty(piece, {});
+    piece.data = nullptr;
+    piece.owner = {};
+    return {label, mesh, sharding, std::move(piece)};
+  }
+  const std::vector<std::int64_t> expected = sharding.local_shape(mesh.rank());
+  // Any View without elements will do for a piece without elements.
+  if (is_empty(expected) && is_empty(piece.shape())) make_empty(piece, expected);
+  if (!std::equal(expected.begin(), expected.end(), piece.extents.begin())) {
+    throw ShardingError("the View has extents " + to_string(piece.shape()) + ", but position " +
+                        std::to_string(mesh.rank()) + " of " + to_string(sharding) + " holds " +
+                        to_string(expected) + "; from_local takes pieces of any size");
+  }
+  if (piece.data == nullptr && !is_empty(expected)) throw ShardingError("the View is unallocated");
+  return {label, mesh, sharding, std::move(piece)};
+}
+
+}  // namespace
+
+AnyShardedView wrap(const std::string& label, Piece piece, const Mesh& mesh,
+                    const PlacementSpec& placements, const Shape& shape) {
+  return AnyShardedView(with_subject([&] { return "wrap of " + quoted(label); },
+                                     [&] {
+                                       return adopt(label, std::move(piece), mesh,
+                                                    Sharding(mesh.shape(), shape, placements));
+                                     }));
+}
+
+AnyShardedView from_local(const std::string& label, Piece piece, const Mesh& mesh,
+                          const PlacementSpec& placements) {
+  const auto subject = [&] { return "from_local of " + quoted(label); };
+  agree_on(mesh, "from_local", [&] {
+    return with_subject(subject, [&] {
+      if (mesh.contains_me() && piece.data == nullptr && !is_empty(piece.shape())) {
+        throw ShardingError("the View is unallocated");
+      }
+      return "a View of " + to_string(piece.type) + " and rank " + std::to_string(piece.dims) +
+             " as " + to_string(placements.resolve(mesh.shape(), piece.dims));
+    });
+  });
+  const std::string mine(reinterpret_cast<const char*>(piece.extents.data()), sizeof(DimArray));
+  std::vector<std::vector<std::int64_t>> shapes;
+  for (const auto& [position, record] : gather_records(mesh, "from_local", mine)) {
+    DimArray extents{};
+    std::memcpy(extents.data(), record.data(), sizeof extents);
+    shapes.emplace_back(extents.begin(), extents.begin() + piece.dims);
+  }
+  Tensor tensor = with_subject(subject, [&] {
+    const Sharding sharding = mesh.contains_me()
+                                  ? sharding_from_pieces(mesh.shape(), placements, shapes)
+                                  : unknown_sharding(mesh.shape(), placements, piece.dims);
+    return adopt(label, std::move(piece), mesh, sharding);
+  });
+  tensor.shape_known = mesh.contains_me() || placements.sharding() != nullptr;
+  return AnyShardedView(std::move(tensor));
+}
+
+}  // namespace ostraka::detail
