@@ -13,7 +13,7 @@ class Numbered(ProgramTest):
     def test_pieces_are_numpys_slices_and_the_count_is_the_plans(self):
         whole = np.arange(13 * 7 * 5, dtype="f8").reshape(13, 7, 5)
         for source, target, flags in [
-            ("S(0),S(1)", "S(2),S(0)", ["--repeat", 3]),
+            ("S(0),S(1)", "S(2),S(0)", ["--repeat", "3"]),
             ("BC(0,2),R", "SS(1,2),S(1)", ["--to-layout", "left"]),
             ("P,S(1)", "R,BC(2,1)", ["--node-shared"]),
             ("S(0),S(1)", "S(2),S(2)", ["--strategy", "staged"]),
@@ -89,6 +89,19 @@ class Failures(ProgramTest):
         self.refused("b.1.npy", "redistribute", path, *move(2, "R", "S(0)"), "--pieces", out,
                      status=1, ranks=2)
         self.assertEqual([each.name for each in out.iterdir()], ["b.1.npy"])
+
+    def test_a_wrong_element_is_found(self):
+        # Each rank gets a file of its own, so what rank 0 sends is not what rank 1 expects.
+        values = np.ones((4, 6))
+        np.save(self.folder / "0.npy", values)
+        values[1, 4] = 2
+        np.save(self.folder / "1.npy", values)
+        for source, target in ("S(0)", "S(1)"), ("P", "S(1)"), ("S(0)", "P(max)"):
+            first, second = (["redistribute", self.folder / f"{rank}.npy", *move(2, source, target)]
+                             for rank in (0, 1))
+            with self.subTest(source=source, target=target):
+                self.refused("the first at (1, 4)", *first, ":", *command(second, 1)[1:],
+                             status=1, ranks=1)
 
     def test_a_tensor_too_large_for_memory(self):
         self.refused("", "redistribute", "--shape", 2**55, *move(2, "S(0)", "R"), status=1, ranks=2)

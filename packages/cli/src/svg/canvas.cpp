@@ -97,7 +97,7 @@ std::string Canvas::document() const {
 }
 
 double text_width(std::string_view content, double size) {
-  return 0.6 * size * static_cast<double>(count_characters(content));
+  return 0.64 * size * static_cast<double>(count_characters(content));
 }
 
 std::string colour(double hue, double saturation, double lightness) {

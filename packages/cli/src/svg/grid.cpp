@@ -15,7 +15,7 @@ using Edges = std::vector<double>;
 double extent(const GridSide& side) { return static_cast<double>(side.bands.back().stop); }
 
 std::string tick(std::int64_t index) {
-  if (index < 10'000'000) return std::to_string(index);
+  if (index < 10'000'000'000) return std::to_string(index);
   char text[32];
   std::snprintf(text, sizeof(text), "%.3g", static_cast<double>(index));
   return text;
@@ -91,7 +91,7 @@ void draw_ticks(Canvas& canvas, const GridSide& rows, const GridSide& columns, c
                 {tick_size, Anchor::end, faint_ink});
   }
   if (columns.title.empty()) return;
-  const std::string titles = rows.title.empty() ? "" : rows.title + " ↓    ";
+  const std::string titles = rows.title.empty() ? "" : rows.title + " ↓, ";
   canvas.text(xs[0], 6, titles + columns.title + " →", {tick_size, Anchor::start, faint_ink});
 }
 
@@ -105,7 +105,7 @@ Canvas draw_grid(const GridSide& rows, const GridSide& columns, int rank_part, c
   const double height = rows.title.empty() ? 44 : size / std::max(1.0, aspect);
   const std::string longest = owners.label(rank_part + highest_part(rows) + highest_part(columns));
   const double least_width =
-      std::max({least_cell, text_width(longest, label_size) + 8, widest_tick(columns) + 4});
+      std::max({least_cell, text_width(longest, label_size) + 8, widest_tick(columns) + 8});
 
   const Edges xs =
       edges_of(columns, widest_tick(rows) + (rows.title.empty() ? 3 : 6), width, least_width);

@@ -70,7 +70,9 @@ std::string Owners::label(int lowest) const {
 std::string Owners::fill(int lowest) const {
   constexpr double golden_angle = 137.508;  // keeps the hues of near ranks far apart
   if (focus_ && lowest != focus_group_) return "#eef0f3";
-  return colour(210 + golden_angle * lowest, 0.65, 0.8);
+  // Hues nearly repeat after 8 ranks, a common stride, so the lightness has another period.
+  constexpr double lightness[] = {0.8, 0.72, 0.87};
+  return colour(210 + golden_angle * lowest, 0.65, lightness[lowest / 8 % 3]);
 }
 
 std::vector<std::string> Owners::legend() const {
