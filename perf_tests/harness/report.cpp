@@ -68,7 +68,7 @@ void judge(const std::string& row, const Timing& ours, const Timing& peer, Targe
     verdict = count_verdict(met || at_floor) + (at_floor && !met ? " (floor)" : "");
   }
   print_line({row, ours.name, milliseconds(ours), peer.name, milliseconds(peer),
-              digits(ratio, ratio < 999 ? 3 : 6) + unit, goal, verdict});
+              digits(ratio, ratio < 999 ? 3 : 5) + unit, goal, verdict});
 }
 
 void judge_peak_memory(const std::string& row, double mebibytes, double allowed_mebibytes) {

@@ -1,4 +1,5 @@
 #include "peers/peers.hpp"
+#include "peers/vector_loops.hpp"
 
 namespace bench {
 
@@ -14,6 +15,8 @@ void add_copy_floor(Race& race, double* output, Index elements) {
       std::memcpy(output + i, from.data() + i, std::min(part, elements - i) * 8);
     }
   });
+  const Box all{0, 1, 0, elements};
+  race.add("streamed-copy", check, [=] { stream_copy({output, all}, {from.data(), all}, all); });
 }
 
 }  // namespace bench

@@ -62,7 +62,6 @@ void run_against_dtensor(const std::string& row, const MoveSpec& move, double sp
   add_planner(race, "ostraka", move);
   race.run();
   judge(row, race.best("ostraka"), time_dtensor_planner(row), faster(speed));
-  print_note("");
 }
 
 void run_scale(const std::string& row) {
@@ -74,7 +73,6 @@ void run_scale(const std::string& row) {
   race.run();
   const double linear = count_peers(large) / count_peers(small);
   judge(row, race.best("ostraka-256x256"), race.best("ostraka-16x16"), within(1.5 * linear));
-  print_note("");
 }
 
 Row on_first_rank(const std::string& name, void (*run)(const std::string&)) {
