@@ -38,6 +38,8 @@ if(Ostraka_REQUIRED_BACKEND AND NOT Ostraka_REQUIRED_BACKEND IN_LIST Kokkos_DEVI
   message(FATAL_ERROR "${found}, but not ${Ostraka_REQUIRED_BACKEND}. "
                       "Put the prefix of one that has it in CMAKE_PREFIX_PATH.")
 endif()
+find_package(KokkosKernels REQUIRED)
+ostraka_add_kokkos_kernels_target()
 
 add_library(ostraka INTERFACE)
 add_library(Ostraka::ostraka ALIAS ostraka)
@@ -47,6 +49,7 @@ add_subdirectory(packages/plan)
 add_subdirectory(packages/comm)
 add_subdirectory(packages/view)
 add_subdirectory(packages/io)
+add_subdirectory(packages/ops)
 if(Ostraka_ENABLE_CLI)
   add_subdirectory(packages/cli)
 endif()

@@ -5,6 +5,7 @@ spack:
     - ninja
     - mpi
     - kokkos@4: +serial +openmp cxxstd=20
+    - kokkos-kernels@4: +blas +openmp
     - nlohmann-json
     - cli11
     - catch2

@@ -20,3 +20,19 @@ function(ostraka_repair_kokkos_target)
   endforeach()
   set_target_properties(Kokkos::kokkos PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${repaired}")
 endfunction()
+
+# Makes Ostraka::kokkos_kernels after find_package(KokkosKernels). The Kokkos Kernels of Trilinos 13
+# has no target that carries its include folder, only variables.
+function(ostraka_add_kokkos_kernels_target)
+  if(TARGET Ostraka::kokkos_kernels)
+    return()
+  endif()
+  add_library(Ostraka::kokkos_kernels INTERFACE IMPORTED)
+  if(TARGET Kokkos::kokkoskernels)
+    target_link_libraries(Ostraka::kokkos_kernels INTERFACE Kokkos::kokkoskernels)
+  else()
+    target_include_directories(Ostraka::kokkos_kernels INTERFACE ${KokkosKernels_INCLUDE_DIRS})
+    target_link_libraries(Ostraka::kokkos_kernels
+      INTERFACE ${KokkosKernels_LIBRARIES} ${KokkosKernels_TPL_LIBRARIES})
+  endif()
+endfunction()
