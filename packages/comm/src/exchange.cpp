@@ -112,6 +112,10 @@ bool Exchange::advance_receivers(RoundState& state, bool earliest, bool idle) {
   return progressed;
 }
 
+void Exchange::end() {
+  for (Sender& sender : senders_) sender.end_round();
+}
+
 void Exchange::add_peers(std::vector<int>& peers) const {
   peers.insert(peers.end(), peers_.begin(), peers_.end());
 }

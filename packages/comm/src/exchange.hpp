@@ -20,6 +20,8 @@ class Exchange {
     return first_sender_ == senders_.size() && first_receiver_ == receivers_.size();
   }
 
+  void end();
+
   void add_peers(std::vector<int>& peers) const;
   void add_silent_peers(std::vector<int>& peers) const;
   void abandon() noexcept;

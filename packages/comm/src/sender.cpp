@@ -60,10 +60,9 @@ bool Sender::choose_path(RoundState& state) {
   }
   const bool fits = state.form.unit <= ring.capacity() &&
                     (ring.capacity() >= smallest_useful_slot || message_.bytes <= ring.capacity());
-  route_ = fits ? link_->routes.choose(state.context.settings().shared_memory, message_.bytes)
-                : Route::mpi;
-  phase_ = route_ == Route::mpi ? Phase::needs_lane : Phase::ring;
-  if (route_ == Route::mpi) {
+  if (fits) link_->routes.begin(trip_, state.context.settings().shared_memory, message_.bytes);
+  phase_ = fits && !trip_.by_mpi() ? Phase::ring : Phase::needs_lane;
+  if (phase_ == Phase::needs_lane) {
     label(*slot, Ring::Content::by_mpi);
     ring.push();
   }
@@ -88,7 +87,8 @@ bool Sender::fill_slot(RoundState& state) {
   Ring::Slot* slot = ring.vacant();
   if (slot == nullptr) return false;
   const std::int64_t bytes = std::min(state.whole_units(ring.capacity()), message_.bytes - offset_);
-  const bool streaming = route_ == Route::streamed_ring;
+  link_->routes.next_chunk(trip_, bytes);
+  const bool streaming = trip_.streamed();
   state.run.payload->pack(index_, offset_, bytes, slot->data(), streaming);
   if (streaming) state.run.payload->flush();
   label(*slot, Ring::Content::data);

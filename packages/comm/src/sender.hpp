@@ -23,6 +23,7 @@ class Sender {
   /// Sends the chunk that `advance` packed, once the payload has been flushed.
   bool has_packed() const { return packed_; }
   void commit(RoundState& state);
+  void end_round() { link_->routes.end(trip_); }
   void abandon() noexcept;
 
  private:
@@ -43,7 +44,7 @@ class Sender {
   Phase phase_ = Phase::done;
   Message message_;
   std::int64_t offset_ = 0;
-  Route route_ = Route::mpi;
+  RoutePicker::Trip trip_;
   Ring::Slot* loan_ = nullptr;
   bool packed_ = false;
   Lane lane_;

@@ -103,6 +103,7 @@ bool Transfer::Engine::step(bool earliest, bool posting_only) {
     }
     progressed = round.advance(state_, earliest, posting_only) || progressed;
     if (!round.done()) return progressed;
+    round.end();
   }
   payload.finish();
   open_ = false;

@@ -12,7 +12,7 @@ constexpr std::size_t expected_fields = 16;
 // Results beyond this would only push the source and the rings out of the cache.
 constexpr std::int64_t streaming_bytes = 8 << 20;
 // How much a rank copies in place before it looks after its messages again.
-constexpr std::int64_t slice_bytes = 32 << 10;
+constexpr std::int64_t slice_bytes = 64 << 10;
 constexpr std::int64_t slice_bytes_per_thread = 1 << 20;
 
 FieldMemory field_memory(const Tensor& tensor, Side side) {
