@@ -1,19 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+#include <ostraka/plan/detail/box.hpp>
 #include <ostraka/plan/detail/tile.hpp>
 #include <ostraka/sharding/run.hpp>
 #include <span>
 #include <vector>
 
 namespace ostraka::detail {
-
-/// The global indices [begin, end) of a dim. By default, all of them.
-struct Interval {
-  std::int64_t begin = 0;
-  std::int64_t end = std::numeric_limits<std::int64_t>::max();
-};
 
 /// A run and the local index of its first index.
 struct LocalRun {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <ostraka/plan/detail/planner.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
+#include <ostraka/sharding/detail/run_math.hpp>
 
 #include "direct.hpp"
 #include "route.hpp"
@@ -92,9 +93,10 @@ void add_staged(const MoveSpec& move, const Route& route, int comm_rank, Schedul
   }
 }
 
-bool leaves_gaps(const Schedule& schedule, const Sharding& to, int position) {
+bool leaves_gaps(const Schedule& schedule, const Sharding& to, const Box& box, int position) {
+  const DimArray extents = share_extents(to, box, position);
   int64_t unwritten = 1;
-  for (int dim = 0; dim < to.dims(); ++dim) unwritten *= state_of(to).local_extent(position, dim);
+  for (int dim = 0; dim < to.dims(); ++dim) unwritten *= extents[dim];
   for (const Round& round : schedule.rounds) {
     for (const Receive& receive : round.receives) unwritten -= receive.tile.elements();
   }
@@ -129,10 +131,36 @@ Schedule make_schedule(const MoveSpec& move, int comm_rank) {
   } else if (target >= 0) {
     add_staged(move, route, comm_rank, schedule);
   }
-  if (routing.identity && target >= 0 && leaves_gaps(schedule, move.to, target)) {
+  if (routing.identity && target >= 0 && leaves_gaps(schedule, move.to, {}, target)) {
     schedule.identity = routing.identity;
   }
   return schedule;
+}
+
+Schedule make_schedule(const MoveSpec& move, const Box& box, int comm_rank) {
+  validate(move);
+  const Routing routing(move);
+  const int target = move.to_ranks.position(comm_rank);
+  Schedule schedule;
+  add_step(move, routing, {.windows = box, .alone = true}, 0, comm_rank, schedule);
+  if (routing.identity && target >= 0 && leaves_gaps(schedule, move.to, box, target)) {
+    schedule.identity = routing.identity;
+  }
+  return schedule;
+}
+
+DimArray share_extents(const Sharding& sharding, const Box& box, int position) {
+  DimArray extents{};
+  for (int dim = 0; dim < sharding.dims(); ++dim) {
+    if (box[dim] == Interval{}) {
+      extents[dim] = state_of(sharding).local_extent(position, dim);
+      continue;
+    }
+    for (const Run& run : sharding.runs(position, dim)) {
+      extents[dim] += count_below(run, box[dim].end) - count_below(run, box[dim].begin);
+    }
+  }
+  return extents;
 }
 
 }  // namespace ostraka::detail

@@ -11,9 +11,10 @@ namespace ostraka::detail {
 
 /// The box of global indices that a step moves, and which of its ends hold nothing else.
 struct Slab {
-  std::array<Interval, max_dims> windows{};
+  Box windows{};
   bool source_is_stage = false;
   bool target_is_stage = false;
+  bool alone = false;  ///< The caller's own ends start at the box, as stages do.
 };
 
 /// What a part of the other end has in common with a rank, along one dim. Never empty.
@@ -33,7 +34,8 @@ struct Overlap {
 class TileFinder {
  public:
   TileFinder(const Ownership& from, const Ownership& to, const Slab& slab)
-      : ends_{{{from, slab.source_is_stage, {}}, {to, slab.target_is_stage, {}}}},
+      : ends_{{{from, slab.source_is_stage || slab.alone, {}},
+               {to, slab.target_is_stage || slab.alone, {}}}},
         windows_(slab.windows) {}
 
   int dims() const { return ends_[0].ownership.dims(); }

@@ -21,8 +21,8 @@ FieldMemory field_memory(const Tensor& tensor, Side side) {
 
 }  // namespace
 
-Move::Move(MoveForm form, bool persistent)
-    : plan_(std::move(form)),
+Move::Move(MoveForm form, bool persistent, const Panel* panel)
+    : plan_(std::move(form), panel),
       persistent_(persistent),
       transfer_(*plan_.form.context, plan_.peers(), plan_.transfer_options()),
       codec_(kernels_, plan_.form.context->rank(), plan_.form.context->note_limit(),

@@ -12,7 +12,7 @@ namespace ostraka::detail {
 class Move final : public Payload, public std::enable_shared_from_this<Move> {
  public:
   /// A persistent move keeps its scratch from call to call.
-  Move(MoveForm form, bool persistent);
+  Move(MoveForm form, bool persistent, const Panel* panel = nullptr);
 
   const MovePlan& plan() const { return plan_; }
   void reserve_scratch(std::int64_t bytes);

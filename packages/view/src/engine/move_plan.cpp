@@ -10,13 +10,11 @@ constexpr std::int64_t host_chunk_bytes = 256 << 10;
 constexpr std::int64_t device_chunk_bytes = 4 << 20;
 constexpr std::int64_t usual_fields = 8;
 
-Tile piece_tile(const EndForm& end, int comm_rank) {
+Tile piece_tile(const EndForm& end, const Panel* panel, int comm_rank) {
   const int position = end.ranks.position(comm_rank);
   if (position < 0) return {};
-  const std::vector<std::int64_t> shape = end.sharding.local_shape(position);
-  if (std::count(shape.begin(), shape.end(), 0) > 0) return {};
-  DimArray extents{};
-  std::copy(shape.begin(), shape.end(), extents.begin());
+  const DimArray extents = share_extents(end.sharding, panel ? panel->box : Box{}, position);
+  if (std::count(extents.begin(), extents.begin() + end.sharding.dims(), 0) > 0) return {};
   return whole_tile(end.sharding.dims(), extents);
 }
 
@@ -33,7 +31,8 @@ void send_own_tile(Round& round, int me) {
 
 }  // namespace
 
-MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.hash()) {
+MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
+    : form(std::move(move_form)), hash(form.hash()) {
   form.validate();
   const int me = form.context->rank();
   const Settings& settings = form.context->settings();
@@ -44,10 +43,11 @@ MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.h
       form.to.space == Space::device || forced == DevicePath::both || forced == DevicePath::target;
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
-  schedule = make_schedule(form.spec(), me);
-  source_piece = piece_tile(form.from, me);
-  target_piece = piece_tile(form.to, me);
+  schedule = panel ? make_schedule(form.spec(), panel->box, me) : make_schedule(form.spec(), me);
+  source_piece = piece_tile(form.from, panel, me);
+  target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
+    if (panel && panel->sends_only) round.receives.clear();
     if (round.from == Store::source && source_on_device != target_on_device) {
       send_own_tile(round, me);
     }

@@ -6,10 +6,17 @@
 
 namespace ostraka::detail {
 
+/// Restricts a move to a box. Its Views are then the ranks' shares of that box.
+struct Panel {
+  Box box;
+  /// This rank's source holds all of its target, and the caller reads it there.
+  bool sends_only = false;
+};
+
 /// One rank's schedule for a form, and how its bytes will travel. It never changes.
 struct MovePlan {
   /// Throws `ShardingError` for a move that cannot be made.
-  explicit MovePlan(MoveForm move_form);
+  explicit MovePlan(MoveForm move_form, const Panel* panel = nullptr);
 
   std::vector<RoundPeers> peers() const;
   TransferOptions transfer_options() const;

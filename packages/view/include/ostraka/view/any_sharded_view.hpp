@@ -44,6 +44,8 @@ class AnyShardedView {
                  const PlacementSpec& placements, ElementType type,
                  const AllocationOptions& options = {});
   explicit AnyShardedView(detail::Tensor tensor);
+  explicit AnyShardedView(std::shared_ptr<const detail::Tensor> tensor)
+      : tensor_(std::move(tensor)) {}
 
   bool is_allocated() const { return tensor_ != nullptr; }
   const std::string& label() const { return tensor().label; }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <ostraka/plan/cost.hpp>
+#include <ostraka/plan/detail/box.hpp>
 #include <ostraka/plan/detail/rank_list.hpp>
 #include <ostraka/plan/detail/schedule.hpp>
 #include <ostraka/plan/options.hpp>
@@ -33,6 +34,13 @@ void validate(const MoveSpec& move);
 
 /// One rank's part. A rank in neither mesh gets no rounds.
 Schedule make_schedule(const MoveSpec& move, int comm_rank);
+
+/// One rank's part in the direct move of a box alone. At both ends, local indices count from the
+/// start of the rank's share of the box.
+Schedule make_schedule(const MoveSpec& move, const Box& box, int comm_rank);
+
+/// The extents of a position's share of a box.
+DimArray share_extents(const Sharding& sharding, const Box& box, int position);
 
 /// The shardings that the move passes through; none for a direct plan.
 std::vector<Sharding> choose_steps(const MoveSpec& move);
