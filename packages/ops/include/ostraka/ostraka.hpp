@@ -4,6 +4,8 @@
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/comm/settings.hpp>
 #include <ostraka/io/load.hpp>
+#include <ostraka/ops/einsum.hpp>
+#include <ostraka/ops/explicit_redistribution.hpp>
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>

@@ -1,0 +1,31 @@
+#pragma once
+
+namespace ostraka {
+
+/// What an `ExplicitRedistribution` does about a move.
+enum class Mode {
+  raise,  ///< Throws `ImplicitRedistribution` on every rank, before anything is sent or written.
+  warn    ///< Logs a warning and makes the move.
+};
+
+/// While one lives, operations on this thread may not move data by themselves; calls to
+/// `redistribute` still may. Scopes nest, and the innermost wins.
+class ExplicitRedistribution {
+ public:
+  struct Options {
+    bool enable = true;   ///< False lifts an outer scope.
+    bool strict = false;  ///< Whether a change of sharding counts even if it sends nothing.
+    Mode mode = Mode::raise;
+  };
+
+  ExplicitRedistribution() : ExplicitRedistribution(Options{}) {}
+  explicit ExplicitRedistribution(const Options& options);
+  ExplicitRedistribution(const ExplicitRedistribution&) = delete;
+  ExplicitRedistribution& operator=(const ExplicitRedistribution&) = delete;
+  ~ExplicitRedistribution();
+
+ private:
+  Options outer_;
+};
+
+}  // namespace ostraka

@@ -1,0 +1,76 @@
+#include <ostraka/ops/detail/einsum_operation.hpp>
+
+#include "plan/labels.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+/// Spells labels with letters alone, so that no ellipsis has to line up.
+class Letters {
+ public:
+  char of(int label) {
+    if (letters_[label] == 0) letters_[label] = fresh();
+    return letters_[label];
+  }
+
+  char fresh() {
+    if (used_ == letter_labels) throw ShardingError("an einsum's gradient needs over 52 labels");
+    return label_name(used_++);
+  }
+
+ private:
+  std::array<char, max_labels> letters_{};
+  int used_ = 0;
+};
+
+}  // namespace
+
+// The gradient is the einsum of the result's gradient with the other operands. Constants supply the
+// input's dims that none of those has.
+Value EinsumOperation::gradient(Recorder& recorder, std::span<const Value> inputs, Value /*result*/,
+                                Value result_gradient, int input) const {
+  std::vector<Extents> shapes;
+  for (const Value value : inputs) shapes.push_back(recorder.shape(value));
+  const DimRule rule = dim_rule(shapes);
+  const ElementType type = recorder.element_type(inputs[input]);
+
+  Letters letters;
+  std::string text;
+  std::vector<Value> operands{result_gradient};
+  std::uint64_t conjugated = conjugates(input) ? 1 : 0;
+  LabelSet supplied = label_set(rule.result);
+  for (const int label : rule.result) text += letters.of(label);
+  for (int k = 0; k < std::ssize(inputs); ++k) {
+    if (k == input) continue;
+    if (conjugates(k) == conjugates(input)) conjugated |= std::uint64_t{1} << operands.size();
+    operands.push_back(inputs[k]);
+    text += ',';
+    for (const DimRule::Dim& dim : rule.inputs[k]) {
+      text += letters.of(dim.label);
+      if (!dim.broadcast) supplied |= label_bit(dim.label);
+    }
+  }
+
+  std::string result;
+  const auto add_constant = [&](const std::string& subscripts, Value constant) {
+    text += ',' + subscripts;
+    operands.push_back(constant);
+  };
+  LabelSet written = 0;
+  for (const DimRule::Dim& dim : rule.inputs[input]) {
+    const std::int64_t extent = dim.broadcast ? 1 : rule.extents[dim.label];
+    const bool is_repeat = !dim.broadcast && has_label(written, dim.label);
+    const char letter = dim.broadcast || is_repeat ? letters.fresh() : letters.of(dim.label);
+    if (is_repeat) {
+      add_constant({letters.of(dim.label), letter}, recorder.identity_matrix(extent, type));
+    } else if (dim.broadcast || !has_label(supplied, dim.label)) {
+      add_constant({letter}, recorder.ones({extent}, type));
+    }
+    written |= label_bit(dim.label);
+    result += letter;
+  }
+  return recorder.apply(std::make_shared<EinsumOperation>(text + "->" + result, conjugated),
+                        operands);
+}
+
+}  // namespace ostraka::detail

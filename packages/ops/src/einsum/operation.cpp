@@ -1,0 +1,90 @@
+#include <ostraka/ops/detail/einsum_operation.hpp>
+#include <ostraka/sharding/detail/sharding_state.hpp>
+
+#include "kernels/tile_job.hpp"
+#include "plan/splits.hpp"
+#include "plan/subscripts.hpp"
+#include "program_writer.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+void require_defined_terms(const Sharding& sharding, ElementType type) {
+  for (const Placement& placement : sharding.placements()) {
+    if (!placement.is_partial() || can_reduce(type, placement.op())) continue;
+    throw ShardingError(to_string(placement) + " is not defined for " + to_string(type));
+  }
+}
+
+}  // namespace
+
+std::string EinsumOperation::name() const {
+  std::string text = "einsum '" + expression_ + "'";
+  for (const int operand : label_list(conjugated_))
+    text += " conj(" + std::to_string(operand) + ")";
+  if (!options_.order.empty()) text += " order ";
+  for (const auto& [a, b] : options_.order) {
+    text += "(" + std::to_string(a) + "," + std::to_string(b) + ")";
+  }
+  if (options_.memory_limit) text += " memory_limit " + std::to_string(*options_.memory_limit);
+  return text;
+}
+
+DimRule EinsumOperation::dim_rule(std::span<const Extents> input_shapes) const {
+  return parse_subscripts(expression_, input_shapes);
+}
+
+EinsumPlan EinsumOperation::plan(std::vector<Sharding> operands, std::optional<Sharding> output,
+                                 ElementType type, const Settings& settings) const {
+  require_arithmetic(type);
+  std::vector<Extents> shapes;
+  for (const Sharding& operand : operands) {
+    require_defined_terms(operand, type);
+    shapes.push_back(operand.global_shape());
+  }
+  if (output) require_defined_terms(*output, type);
+  return plan_einsum({dim_rule(shapes), linearity(), std::move(operands), std::move(output),
+                      type.bytes, options_, settings.workspace_bytes, settings.cost_model});
+}
+
+void require_arithmetic(ElementType type) {
+  using Kind = ElementKind;
+  if (type.kind == Kind::int32 || type.kind == Kind::int64) return;
+  if (type.kind >= Kind::float32 && type.kind <= Kind::complex128) return;
+  throw ShardingError("elements of type " + to_string(type) + " have no arithmetic; redistribute " +
+                      "into a View of f32, f64, c64, c128, i32 or i64, which converts them");
+}
+
+std::vector<std::string> describe_kernels(const EinsumPlan& plan, ElementType type, Space space) {
+  std::vector<std::string> lines;
+  for (const EinsumStep& step : plan.steps) {
+    const LocalLabels local(step);
+    const LabelExtents slice = narrowed(plan.problem.rule.extents, plan.slices);
+    const LabelExtents panel = narrowed(slice, step.panels);
+    LabelExtents widths = panel;
+    const auto row_major = [&](const StepTensor& tensor) {
+      const ShardingState& held = state_of(tensor.streamed() ? tensor.used : tensor.stored);
+      DimArray extents{};
+      for (int dim = 0; dim < held.dims(); ++dim) {
+        const int label = tensor.labels[dim];
+        extents[dim] = held.largest_extent(dim);
+        if (label == no_label) continue;
+        if (tensor.streamed()) extents[dim] = std::min(extents[dim], panel[label]);
+        widths[label] = std::min(widths[label], state_of(tensor.used).largest_extent(dim));
+      }
+      return local.operand(tensor.labels, dense_strides(Order::right(held.dims()), extents));
+    };
+    ContractionShape shape;
+    shape.has_b = step.inputs.size() == 2;
+    shape.a = row_major(step.inputs[0]);
+    if (shape.has_b) shape.b = row_major(step.inputs[1]);
+    shape.c = row_major(step.result);
+    for (const int label : local.labels()) shape.extents[shape.labels++] = widths[label];
+    shape.type = type;
+    shape.space = space;
+    lines.push_back(Contraction(shape).describe());
+  }
+  return lines;
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,93 @@
+#include "sharding_change.hpp"
+
+#include <algorithm>
+#include <ostraka/sharding/detail/run_math.hpp>
+#include <ostraka/sharding/detail/sharding_state.hpp>
+
+namespace ostraka::detail {
+namespace {
+
+/// Whether two cuts of one axis give every coordinate the same positions.
+bool cut_alike(const AxisCut& a, const AxisCut& b, Parent parent) {
+  const auto runs_of = [&](const AxisCut& cut, int coordinate) {
+    std::array<Run, 2> runs{};
+    int count = 0;
+    for_each_run(cut.cut(parent, coordinate), [&](const Run& run) { runs[count++] = run; });
+    return runs;
+  };
+  for (int coordinate = 0; coordinate < a.size(); ++coordinate) {
+    if (runs_of(a, coordinate) != runs_of(b, coordinate)) return false;
+  }
+  return true;
+}
+
+/// The same for cut number `level` of two lists, under each part that the earlier ones make.
+bool cut_alike(std::span<const AxisCut> a, const AxisCut& b, std::size_t level, Parent parent) {
+  if (level == 0) return cut_alike(a[0], b, parent);
+  for (int coordinate = 0; coordinate < a[0].size(); ++coordinate) {
+    if (!cut_alike(a.subspan(1), b, level - 1, a[0].child(parent, coordinate))) return false;
+  }
+  return true;
+}
+
+/// How many of a dim's first cuts both shardings have.
+std::size_t shared_cuts(const ShardingState& from, const ShardingState& to, int dim) {
+  std::size_t level = 0;
+  for (; level < std::min(from.cuts[dim].size(), to.cuts[dim].size()); ++level) {
+    const int axis = from.cuts[dim][level].axis();
+    if (axis != to.cuts[dim][level].axis()) break;
+    if (from.placements[axis] == to.placements[axis]) continue;
+    if (!cut_alike(from.cuts[dim], to.cuts[dim][level], level, {from.shape[dim], 0})) break;
+  }
+  return level;
+}
+
+bool is_additive(const Placement& placement) {
+  return placement.op() == ReduceOp::sum || placement.op() == ReduceOp::avg;
+}
+
+}  // namespace
+
+ChangeEstimate estimate_change(const Sharding& from_sharding, const Sharding& to_sharding) {
+  const ShardingState& from = state_of(from_sharding);
+  const ShardingState& to = state_of(to_sharding);
+  Change change = Change::none;
+  const auto at_least = [&](Change least) { change = std::max(change, least); };
+
+  Axes scattered = 0;  // They cut the source in a way that the target does not keep.
+  for (int dim = 0; dim < from.dims(); ++dim) {
+    const std::size_t shared = shared_cuts(from, to, dim);
+    for (const AxisCut& cut : std::span(from.cuts[dim]).subspan(shared)) {
+      if (!to.placements[cut.axis()].is_partial()) scattered |= only(cut.axis());
+    }
+    for (const AxisCut& cut : std::span(to.cuts[dim]).subspan(shared)) {
+      at_least(cut.contiguous() ? Change::sliced : Change::copied);
+    }
+  }
+  Axes reduced = 0;
+  Axes kept = 0;
+  Axes readers = 0;
+  for (int axis = 0; axis < from.grid.axes; ++axis) {
+    const Placement& source = from.placements[axis];
+    const Placement& target = to.placements[axis];
+    if (from.grid.size[axis] == 1) continue;
+    if (target.is_replicate()) readers |= only(axis);
+    if (target.is_partial() && source != target) at_least(Change::copied);
+    if (!source.is_partial()) continue;
+    const bool stays =
+        source == target || (target.is_partial() && is_additive(source) && is_additive(target));
+    (stays ? kept : reduced) |= only(axis);
+  }
+  if ((scattered | reduced) == 0) return {change};
+  if (from.elements == 0) return {Change::copied};
+
+  const auto count = [&](Axes axes) { return static_cast<double>(from.grid.count(axes)); };
+  // Each element is reduced by one of its readers, who may hold a term, and copied to the others.
+  const double per_element =
+      reduced == 0 ? count(readers) * (1 - 1 / count(scattered))
+                   : count(reduced) - 1 / count(scattered & ~readers) + count(readers) - 1;
+  return {Change::sent,
+          per_element * count(kept) * static_cast<double>(from.elements) / from.grid.positions};
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,145 @@
+#include "runner.hpp"
+
+#include <ostraka/comm/detail/mesh_state.hpp>
+
+namespace ostraka::detail {
+namespace {
+
+/// An integer contraction has checked that the number is whole.
+Coefficient coefficient_of(const Scalar& scalar) {
+  const bool in_range = std::abs(scalar.real) < 0x1p63;
+  const auto truncated = in_range ? static_cast<std::int64_t>(scalar.real) : 0;
+  return {scalar.real, scalar.imaginary, scalar.is_integer ? scalar.integer : truncated};
+}
+
+}  // namespace
+
+class Runner::Interpreter {
+ public:
+  Interpreter(const Program& program, const Execution& exec, const Call& call, const Into& into,
+              StandIns* stand_ins, std::byte* temporaries, std::byte* workspace)
+      : program_(program),
+        exec_(exec),
+        call_(call),
+        output_(tensor_of(into.output)),
+        stand_ins_(stand_ins),
+        factors_{Coefficient::of(0), Coefficient::of(1), coefficient_of(into.alpha),
+                 coefficient_of(into.beta)},
+        has_beta_(!into.beta.is_zero()),
+        memories_{output_.piece.data, temporaries, workspace, nullptr} {}
+
+  void operator()(const Compute& compute) const {
+    if (compute.only_with_beta && !has_beta_) return;
+    compute.contraction.run(exec_, pointer(compute.a), pointer(compute.b), pointer(compute.c),
+                            factors_[static_cast<int>(compute.alpha)],
+                            factors_[static_cast<int>(compute.beta)],
+                            pointer(program_.kernel_scratch));
+  }
+
+  void operator()(const StartMove& start) const {
+    auto& [source, target] = (*stand_ins_)[start.lane];
+    const MoveForm& form = start.move->plan().form;
+    point(*source.tensor, start.from, form.from.sharding);
+    point(*target.tensor, start.to_with_beta && has_beta_ ? *start.to_with_beta : start.to,
+          form.to.sharding);
+    start.move->start(exec_, source.view, target.view, true);
+  }
+
+  void operator()(const WaitForMove& wait) const { wait.move->wait(); }
+
+ private:
+  std::byte* pointer(Address address) const {
+    std::byte* base = address.base < output_base ? call_.input(address.base).piece.data
+                                                 : memories_[address.base - output_base];
+    return base == nullptr ? nullptr : base + address.offset;
+  }
+
+  /// It shares ownership, since the messages of a move that fails may outlive the call.
+  void point(Tensor& stand_in, const Share& share, const Sharding& sharding) const {
+    const int base = share.address.base;
+    const Tensor& whole = base < output_base ? call_.input(base) : output_;
+    stand_in.mesh = call_.input(0).mesh;
+    stand_in.sharding = sharding;
+    stand_in.region = base < output_base ? whole.region : nullptr;
+    Piece& piece = stand_in.piece;
+    static_cast<Form&>(piece) = {whole.piece.type, sharding.dims(), whole.piece.memory, false, true,
+                                 share.order};
+    piece.data = pointer(share.address);
+    piece.extents = share.extents;
+    piece.strides = share.strides;
+    piece.owner = whole.piece.owner;
+  }
+
+  const Program& program_;
+  const Execution& exec_;
+  const Call& call_;
+  const Tensor& output_;
+  StandIns* stand_ins_;
+  std::array<Coefficient, 4> factors_;
+  bool has_beta_;
+  std::array<std::byte*, 4> memories_;  ///< From `output_base` on.
+};
+
+void Runner::prepare(const Program& program, const Tensor& like, bool keep) {
+  const Memory& memory = memory_of(like.piece.memory->space);
+  keep_ = keep_ || keep;
+  if (program.temporary_bytes > (temporaries_ ? temporaries_->bytes() : 0)) {
+    temporaries_.reset();
+    temporaries_ = std::make_shared<Buffer>(memory, "ostraka::einsum", program.temporary_bytes);
+  }
+  if (program.workspace_bytes > 0 && (!workspace_ || workspace_->abandoned())) {
+    workspace_ = SharedWorkspace::in(memory, like.mesh.settings().workspace_bytes);
+  }
+  if (!program.has_moves || stand_ins_) return;
+  stand_ins_ = std::make_unique<StandIns>();
+  for (auto& lane : *stand_ins_) {
+    for (const StandIn& end : lane) end.tensor->label = "a panel of einsum";
+  }
+}
+
+void Runner::run(const Program& program, const Execution& exec, const Call& call,
+                 const Into& into) {
+  const Tensor& like = call.input(0);
+  prepare(program, like, false);
+  Workspace::Lease lease;
+  std::shared_ptr<Buffer> overflow;
+  if (program.workspace_bytes > 0) {
+    lease = workspace_->take(program.workspace_bytes);
+    if (lease.data == nullptr) {  // Open requests hold the workspace, and may wait for this call.
+      overflow = std::make_shared<Buffer>(memory_of(like.piece.memory->space), "ostraka::einsum",
+                                          program.workspace_bytes);
+    }
+  }
+  const Interpreter interpreter(program, exec, call, into, stand_ins_.get(),
+                                temporaries_ ? temporaries_->data() : nullptr,
+                                overflow ? overflow->data() : lease.data);
+  try {
+    for (const auto& instruction : program.instructions) std::visit(interpreter, instruction);
+  } catch (...) {
+    abandon(*state_of(like.mesh).context, overflow);
+    throw;
+  }
+
+  // Memory that others will use next must be idle.
+  const bool lets_go = program.workspace_bytes > 0 || (temporaries_ && !keep_);
+  if (has_device && lets_go && exec.device != nullptr) fence(*exec.device);
+  if (lease.data != nullptr) workspace_->give_back(lease);
+  if (!keep_) temporaries_.reset();
+  for (int lane = 0; stand_ins_ && lane < lane_count; ++lane) {
+    for (const StandIn& end : (*stand_ins_)[lane]) {
+      end.tensor->mesh = {};
+      end.tensor->piece.owner = Tracker();
+    }
+  }
+}
+
+/// Leaves to the failed moves all that their messages may still touch.
+void Runner::abandon(Context& context, const std::shared_ptr<Buffer>& overflow) {
+  if (workspace_) workspace_->abandon();
+  context.keep(std::move(workspace_));
+  context.keep(std::move(temporaries_));
+  context.keep(overflow);
+  stand_ins_.reset();
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,65 @@
+#include "guard.hpp"
+
+#include <ostraka/comm/log.hpp>
+#include <ostraka/ops/explicit_redistribution.hpp>
+#include <ostraka/plan/cost.hpp>
+#include <utility>
+
+#include "describe.hpp"
+
+namespace ostraka {
+namespace {
+
+using detail::ImplicitMove;
+
+thread_local ExplicitRedistribution::Options innermost{.enable = false};
+
+bool sends(const ImplicitMove& move) {
+  return move.may_send &&
+         redistribute_cost(move.from, move.to, 1, {}, {}, Strategy::direct).received > 0;
+}
+
+std::string move_and_fix(const ImplicitMove& move, const detail::Call& call) {
+  const std::string to = to_string(move.to.placements());
+  const std::string change = ", " + to_string(move.from.global_shape()) + ", from " +
+                             to_string(move.from.placements()) + " to " + to + ": ";
+  const auto fix = [&](const std::string& name) {
+    return "redistribute(" + name + ", \"" + to + "\")";
+  };
+  if (move.of == ImplicitMove::Of::result) {
+    return "its result" + change + "leave out into(...), and call " + fix("result") + " afterwards";
+  }
+  if (move.of == ImplicitMove::Of::intermediate) {
+    return "an intermediate" + change + "compute it alone, and call " + fix("intermediate");
+  }
+  const std::string& label = call.input(move.input).label;
+  return "operand " + std::to_string(move.input) + ", " + detail::quoted(label) + change + "call " +
+         fix(label.empty() ? "operand" : label) + " first";
+}
+
+}  // namespace
+
+ExplicitRedistribution::ExplicitRedistribution(const Options& options)
+    : outer_(std::exchange(innermost, options)) {}
+
+ExplicitRedistribution::~ExplicitRedistribution() { innermost = outer_; }
+
+void detail::enforce_guard(const Operation& operation, const Kernel& kernel, const Call& call) {
+  if (!innermost.enable) return;
+  std::string message;
+  for (const ImplicitMove& move : kernel.implicit_moves()) {
+    if (!innermost.strict && !sends(move)) continue;
+    message += message.empty() ? operation.name() + " would move " : "; and ";
+    message += move_and_fix(move, call);
+  }
+  if (message.empty()) return;
+  if (innermost.mode == Mode::raise) throw ImplicitRedistribution(message);
+  log(LogLevel::warning, message);
+}
+
+std::string detail::describe_guard() {
+  if (!innermost.enable || innermost.mode == Mode::warn) return {};
+  return innermost.strict ? ", with strictly explicit moves" : ", with explicit moves";
+}
+
+}  // namespace ostraka

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostraka/ops/detail/operation.hpp>
+#include <string>
+
+namespace ostraka::detail {
+
+/// Throws or logs if this thread's `ExplicitRedistribution` forbids one of the kernel's moves.
+void enforce_guard(const Operation& operation, const Kernel& kernel, const Call& call);
+
+/// What ranks compare of that scope under OSTRAKA_CHECK.
+std::string describe_guard();
+
+}  // namespace ostraka::detail
