@@ -29,7 +29,9 @@ include(OstrakaPackage)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
-find_package(Kokkos REQUIRED)
+if(NOT TARGET Kokkos::kokkos)  # a parent project may have built or found its own
+  find_package(Kokkos REQUIRED)
+endif()
 ostraka_repair_kokkos_target()
 set(Ostraka_REQUIRED_BACKEND "" CACHE STRING "Refuse a Kokkos that lacks this back end, e.g. CUDA")
 if(Ostraka_REQUIRED_BACKEND AND NOT Ostraka_REQUIRED_BACKEND IN_LIST Kokkos_DEVICES)
