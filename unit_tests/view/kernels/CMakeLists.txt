@@ -10,4 +10,8 @@ foreach(instructions portable avx2 avx512)
     TARGET kernels_test ARGS [host] ENVIRONMENT OSTRAKA_SIMD=${instructions})
 endforeach()
 
-ostraka_add_test_run(kernels_test.device TARGET kernels_test ARGS [device])
+# Without a GPU back end the portable kernels run on the host.
+if(Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  set(device_label gpu)
+endif()
+ostraka_add_test_run(kernels_test.device TARGET kernels_test ARGS [device] LABELS ${device_label})

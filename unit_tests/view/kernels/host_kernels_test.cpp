@@ -32,7 +32,7 @@ void check_on_host(Random& random, const std::vector<Recipe>& recipes, bool thre
 
 TEST_CASE("host copies match the reference", "[host]") {
   Random random(1);
-  check_on_host(random, copy_recipes());
+  for (int round = 0; round < 4; ++round) check_on_host(random, copy_recipes());
 }
 
 TEST_CASE("host conversions match the reference", "[host]") {
@@ -42,7 +42,7 @@ TEST_CASE("host conversions match the reference", "[host]") {
 
 TEST_CASE("host reductions and identities match the reference", "[host]") {
   Random random(3);
-  check_on_host(random, reduction_recipes(random));
+  for (int round = 0; round < 4; ++round) check_on_host(random, reduction_recipes(random));
 }
 
 TEST_CASE("jobs shared among threads match the reference", "[host]") {

@@ -12,7 +12,7 @@ namespace ostraka::detail {
 namespace {
 
 /// A thread needs about this much to move before waking it pays.
-constexpr std::int64_t least_bytes_for_thread = std::int64_t{128} << 10;
+constexpr std::int64_t least_bytes_for_thread = std::int64_t{64} << 10;
 
 void run_part(const TileJob& job, const Window& part) {
   if (is_plain_copy(job)) return copy_on_host(job, part);

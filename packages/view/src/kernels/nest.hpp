@@ -25,10 +25,12 @@ struct Loop {
 class Nest {
  public:
   Nest(const TileJob& job, const PieceBox& box) : job_(job), box_(box) {
+    int depth = 0;
     for (int d = job.tile.dims - 1; d >= 0; --d) {
-      if (box[d].length > 1) insert({box[d].length, 0, 0, d, false});
-      if (box[d].count > 1) insert({box[d].count, 0, 0, d, true});
+      if (box[d].length > 1) insert(depth++, box[d].length, d, false);
+      if (box[d].count > 1) insert(depth++, box[d].count, d, true);
     }
+    depth_ = depth;
     merge();
   }
 
@@ -63,14 +65,15 @@ class Nest {
   }
 
  private:
-  void insert(Loop loop) {
-    loop.to = stride(loop, job_.result);
-    if (!job_.terms.empty()) loop.from = stride(loop, job_.terms.front());
-    int level = depth_++;
-    for (; level > 0 && std::abs(loops_[level - 1].to) > std::abs(loop.to); --level) {
+  /// Adds a loop at `level`, or lower if the result is faster along it.
+  void insert(int level, std::int64_t extent, int dim, bool over_blocks) {
+    const Loop loop{extent, 0, 0, dim, over_blocks};
+    const std::int64_t to = stride(loop, job_.result);
+    const std::int64_t from = job_.terms.empty() ? 0 : stride(loop, job_.terms.front());
+    for (; level > 0 && std::abs(loops_[level - 1].to) > std::abs(to); --level) {
       loops_[level] = loops_[level - 1];
     }
-    loops_[level] = loop;
+    loops_[level] = {extent, to, from, dim, over_blocks};
   }
 
   bool continues(const Loop& inner, const Loop& outer) const {

@@ -32,22 +32,22 @@ using PieceBox = std::array<Piece, max_dims>;
 inline Piece piece_at(const Segment& segment, std::int64_t position, std::int64_t end,
                       std::int64_t origin) {
   const std::int64_t length = segment.length;
-  std::int64_t block = 0;
-  std::int64_t within = position - segment.position;
-  if (within >= length) {
-    block = within / length;
-    within %= length;
-  }
   const std::int64_t wanted = end - position;
+  std::int64_t within = position - segment.position;
+  std::int64_t source = segment.source_start;
+  std::int64_t target = segment.target_start;
   std::int64_t count = 1;
-  if (within == 0 && wanted > length) {
-    count = segment.count - block;
-    if (count * length > wanted) count = wanted / length;
+  if (segment.count > 1) {
+    const std::int64_t block = within < length ? 0 : within / length;
+    within -= block * length;
+    source += block * segment.source_stride;
+    target += block * segment.target_stride;
+    if (within == 0 && wanted > length) count = segment.count - block;
+    if (count > 1 && count * length > wanted) count = wanted / length;
   }
   return {std::min(length - within, wanted),
           count,
-          {segment.source_start + block * segment.source_stride + within,
-           segment.target_start + block * segment.target_stride + within, position - origin},
+          {source + within, target + within, position - origin},
           {segment.source_stride, segment.target_stride, length}};
 }
 

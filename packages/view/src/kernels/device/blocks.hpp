@@ -119,8 +119,9 @@ KOKKOS_FORCEINLINE_FUNCTION void run_transposed_block(const Team& team, const Re
   using Unit = typename Units::Unit;
   constexpr std::uint32_t size = block_units(sizeof(Unit));
   constexpr std::uint32_t in_flight = Units::in_flight;
-  auto* scratch =
-      static_cast<Unit*>(team.team_scratch(0).get_shmem_aligned(scratch_bytes, sizeof(WideWord)));
+  constexpr std::size_t bytes = (size + (size >> least_gap_shift)) * sizeof(Unit);
+  static_assert(bytes <= scratch_bytes);
+  auto* scratch = static_cast<Unit*>(team.team_scratch(0).get_shmem_aligned(bytes, sizeof(Unit)));
   const auto threads = static_cast<std::uint32_t>(team.team_size());
   const Rectangle rectangle = locate_rectangle(record, block);
   const RecordLoop inner = record.loops()[0];

@@ -17,9 +17,10 @@
 namespace ostraka::detail {
 namespace {
 
-constexpr std::int64_t buffer_bytes = 8192;
+constexpr std::int64_t buffer_bytes = 16384;
 /// Short blocks let the reads of one overlap the writes of the last.
 constexpr std::int64_t row_block_bytes = 2048;
+constexpr int row_blocks_ahead = 2;
 constexpr std::int64_t transposed_run = 64;
 
 /// What a job does to each block. Steps that it does not need are null.
@@ -62,29 +63,36 @@ void copy_block(const Plane& block, bool streaming) {
   (block.outer.from == block.bytes ? set.transpose : copy)(block);
 }
 
-/// Runs a nest whose planes are its first loop and the loop `across`.
+/// A block's first indices in the two loops of its plane.
+struct Corner {
+  std::int64_t inner = 0;
+  std::int64_t outer = 0;
+};
+
+/// Runs a nest whose planes are its first loop and the one along which the first term is read.
 class BlockPipeline {
  public:
-  BlockPipeline(const Nest& nest, const Steps& steps, int across)
-      : nest_(nest), job_(nest.job()), steps_(steps), across_(across), loops_(nest, 1, across) {}
-
-  void run(bool transposes) {
-    const std::int64_t inner = axis_at(nest_, 0).extent;
-    const std::int64_t outer = axis_at(nest_, across_).extent;
+  BlockPipeline(const Nest& nest, const Steps& steps, int fastest_read)
+      : nest_(nest),
+        job_(nest.job()),
+        steps_(steps),
+        transposes_(fastest_read != 0),
+        across_(std::max(fastest_read, 1)),
+        loops_(nest, 1, across_),
+        end_{axis_at(nest, 0).extent, axis_at(nest, across_).extent} {
     const std::int64_t capacity =
-        (transposes ? buffer_bytes : row_block_bytes) / steps_.widest_bytes;
-    run_ = std::min(inner, transposes ? std::max(transposed_run, capacity / outer) : capacity);
+        (transposes_ ? buffer_bytes : row_block_bytes) / steps.widest_bytes;
+    run_ = std::min(end_.inner,
+                    transposes_ ? std::max(transposed_run, capacity / end_.outer) : capacity);
     width_ = capacity / run_;
+  }
+
+  void run() {
     do {
-      // Blocks follow each other along the first term's rows.
-      if (transposes) {
-        for (inner_ = 0; inner_ < inner; inner_ += run_) {
-          for (outer_ = 0; outer_ < outer; outer_ += width_) run_block();
-        }
-      } else {
-        for (outer_ = 0; outer_ < outer; outer_ += width_) {
-          for (inner_ = 0; inner_ < inner; inner_ += run_) run_block();
-        }
+      ahead_ = after(Corner{});
+      for (int k = 1; k < row_blocks_ahead && !transposes_; ++k) ahead_ = after(ahead_);
+      for (Corner corner; is_inside(corner); corner = after(corner), ahead_ = after(ahead_)) {
+        run_block(corner);
       }
     } while (loops_.advance());
   }
@@ -92,39 +100,57 @@ class BlockPipeline {
  private:
   using Buffer = std::array<std::byte, buffer_bytes>;
 
-  /// The current block of an operand, as a copy from it to a dense buffer yet to be named.
-  Plane block_of(const Operand& operand) const {
-    const Plane whole{nullptr, nest_.origin(operand) + loops_.offset(operand), operand.type.bytes,
-                      axis_at(nest_, 0, operand), axis_at(nest_, across_, operand)};
-    const std::int64_t run = std::min(run_, whole.inner.extent - inner_);
-    const std::int64_t width = std::min(width_, whole.outer.extent - outer_);
+  bool is_inside(Corner corner) const {
+    return corner.inner < end_.inner && corner.outer < end_.outer;
+  }
+
+  /// Blocks follow each other along the first term's rows.
+  Corner after(Corner corner) const {
+    const Corner next{corner.inner + run_, corner.outer + width_};
+    if (transposes_)
+      return next.outer < end_.outer ? Corner{corner.inner, next.outer} : Corner{next.inner, 0};
+    return next.inner < end_.inner ? Corner{next.inner, corner.outer} : Corner{0, next.outer};
+  }
+
+  /// An operand's block, as a copy from it to a dense buffer yet to be named.
+  Plane block_of(const Operand& operand, Corner corner) const {
+    const std::int64_t bytes = operand.type.bytes;
+    const std::int64_t along = axis_at(nest_, 0, operand).from;
+    const std::int64_t across = axis_at(nest_, across_, operand).from;
+    const std::int64_t run = std::min(run_, end_.inner - corner.inner);
+    const std::int64_t width = std::min(width_, end_.outer - corner.outer);
+    const std::int64_t offset =
+        loops_.offset(operand) + corner.inner * along + corner.outer * across;
     return {nullptr,
-            whole.from + inner_ * whole.inner.from + outer_ * whole.outer.from,
-            whole.bytes,
-            {run, whole.bytes, whole.inner.from},
-            {width, run * whole.bytes, whole.outer.from}};
+            nest_.origin(operand) + offset,
+            bytes,
+            {run, bytes, along},
+            {width, run * bytes, across}};
+  }
+
+  void prefetch(const Operand& term, Corner corner) const {
+    Plane block = block_of(term, corner);
+    if (block.inner.from == block.bytes) std::swap(block.inner, block.outer);
+    if (block.outer.from == block.bytes) BlockPrefetch(block).finish();
   }
 
   /// A term's block as contiguous values, which lie in `buffer` unless they can stay in place.
-  const std::byte* read(const Operand& term, Buffer& buffer, std::int64_t count) {
-    Plane block = block_of(term);
+  const std::byte* read(const Operand& term, Corner corner, Buffer& buffer) {
+    if (is_inside(ahead_)) prefetch(term, ahead_);
+    Plane block = block_of(term, corner);
     const std::byte* values = block.from;
-    if (is_dense(block, &Axis::from)) {
-      const std::int64_t bytes = count * block.bytes;
-      for (std::int64_t b = 0; b < bytes && job_.streaming; b += line_bytes)
-        prefetch_line(values + bytes + b);
-    } else {
+    if (!is_dense(block, &Axis::from)) {
       block.to = steps_.widen != nullptr ? narrow_.data() : buffer.data();
       copy_block(block, false);
       values = block.to;
     }
     if (steps_.widen == nullptr) return values;
-    steps_.widen(buffer.data(), values, count);
+    steps_.widen(buffer.data(), values, block.inner.extent * block.outer.extent);
     return buffer.data();
   }
 
-  void run_block() {
-    Plane result = block_of(job_.result);
+  void run_block(Corner corner) {
+    Plane result = block_of(job_.result, corner);
     result.to = job_.result.data + (result.from - job_.result.data);
     std::swap(result.inner.to, result.inner.from);
     std::swap(result.outer.to, result.outer.from);
@@ -134,14 +160,14 @@ class BlockPipeline {
     // Each step writes the buffer that the one before did not; the last may write the result.
     std::size_t steps_left = job_.terms.size() - 1 + (steps_.scale != nullptr ? 1 : 0) +
                              (steps_.convert != nullptr ? 1 : 0);
-    const std::byte* values = read(job_.terms[0], partial_[steps_left % 2], count);
+    const std::byte* values = read(job_.terms[0], corner, partial_[steps_left % 2]);
     const auto apply = [&](auto kernel, auto... arguments) {
       std::byte* to = --steps_left == 0 && in_place ? result.to : partial_[steps_left % 2].data();
       kernel(to, values, arguments...);
       values = to;
     };
     for (const Operand& term : job_.terms.subspan(1)) {
-      apply(steps_.combine, read(term, term_, count), count);
+      apply(steps_.combine, read(term, corner, term_), count);
     }
     if (steps_.scale != nullptr) apply(steps_.scale, count, job_.combine);
     if (steps_.convert != nullptr) apply(steps_.convert, count);
@@ -153,12 +179,13 @@ class BlockPipeline {
   const Nest& nest_;
   const TileJob& job_;
   const Steps& steps_;
+  bool transposes_;
   int across_;
   OuterLoops loops_;
-  std::int64_t run_ = 0;
-  std::int64_t width_ = 0;
-  std::int64_t inner_ = 0;
-  std::int64_t outer_ = 0;
+  Corner end_;
+  Corner ahead_;  ///< The block to prefetch.
+  std::int64_t run_;
+  std::int64_t width_;
   alignas(line_bytes) std::array<Buffer, 2> partial_;
   Buffer term_;
   Buffer narrow_;
@@ -169,9 +196,7 @@ class BlockPipeline {
 void compute_on_host(const TileJob& job, const Window& part) {
   const Steps steps = choose_steps(job);
   for_each_nest(job, part, [&](const Nest& nest) {
-    if (try_streaming_sum(nest)) return;
-    const int fastest_read = nest.fastest_read();
-    BlockPipeline(nest, steps, std::max(fastest_read, 1)).run(fastest_read != 0);
+    if (!try_streaming_sum(nest)) BlockPipeline(nest, steps, nest.fastest_read()).run();
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "../identity.hpp"
 #include "../nest.hpp"
+#include "copy_recipe.hpp"
 #include "instruction_set.hpp"
 #include "jobs.hpp"
 #include "outer_loops.hpp"
@@ -37,7 +38,17 @@ void transpose_planes(PlaneKernel kernel, const Plane& plane, OuterLoops& loops)
   }
 }
 
-void copy_nest(const Nest& nest, const std::byte* from) {
+/// The two loops of a nest that one kernel call covers, at levels `inner` and `outer`.
+struct FirstPlane {
+  Plane plane;
+  PlaneKernel kernel;
+  int inner;
+  int outer;
+  bool transposes;
+  bool is_all;
+};
+
+OSTRAKA_INLINE FirstPlane first_plane(const Nest& nest, const std::byte* from) {
   const TileJob& job = nest.job();
   std::int64_t bytes = job.result.type.bytes;
   int inner = 0;
@@ -54,13 +65,33 @@ void copy_nest(const Nest& nest, const std::byte* from) {
   const InstructionSet& set = instructions();
   PlaneKernel kernel = job.streaming ? set.copy_streaming : set.copy;
   if (transposes) kernel = job.streaming ? set.transpose_streaming : set.transpose;
-  if (nest.depth() <= inner + 2) return kernel(plane);
-  OuterLoops loops(nest, inner + 1, outer);
-  if (transposes) return transpose_planes(kernel, plane, loops);
-  run_planes(kernel, plane, loops);
+  return {plane, kernel, inner, outer, transposes, nest.depth() <= inner + 2};
+}
+
+void copy_nest(const Nest& nest, const std::byte* from) {
+  const FirstPlane first = first_plane(nest, from);
+  if (first.is_all) return first.kernel(first.plane);
+  OuterLoops loops(nest, first.inner + 1, first.outer);
+  if (first.transposes) return transpose_planes(first.kernel, first.plane, loops);
+  run_planes(first.kernel, first.plane, loops);
 }
 
 }  // namespace
+
+CopyRecipe::CopyRecipe(const TileJob& job) {
+  constexpr std::int64_t largest = 16 << 10;
+  if (!is_plain_copy(job) || job.tile.elements() * job.result.type.bytes > largest) return;
+  PieceWalk walk(job, job.window);
+  const Nest nest(job, walk.box());
+  const FirstPlane first = first_plane(nest, nest.origin(job.terms[0]));
+  if (!first.is_all || walk.advance()) return;
+  kernel_ = first.kernel;
+  to_offset_ = first.plane.to - job.result.data;
+  from_offset_ = first.plane.from - job.terms[0].data;
+  bytes_ = first.plane.bytes;
+  inner_ = first.plane.inner;
+  outer_ = first.plane.outer;
+}
 
 void copy_on_host(const TileJob& job, const Window& part) {
   for_each_nest(job, part, [&](const Nest& nest) { copy_nest(nest, nest.origin(job.terms[0])); });

@@ -10,7 +10,6 @@ namespace {
 /// Standard C++ has no streaming stores; many processors detect whole-line writes by themselves.
 struct Portable {
   static void copy_line(std::byte* to, const std::byte* from) { std::memcpy(to, from, line_bytes); }
-  static void stream_line(std::byte* to, const std::byte* from) { copy_line(to, from); }
 
   template <std::int64_t Bytes>
   static void transpose_tile(std::byte* to, std::int64_t to_stride, const std::byte* from,

@@ -12,7 +12,6 @@ OSTRAKA_INLINE void for_each_item(Plane plane, CopyItem copy_item) {
   for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
     std::byte* to = plane.to + o * plane.outer.to;
     const std::byte* from = plane.from + o * plane.outer.from;
-#pragma GCC unroll 4
     for (std::int64_t i = 0; i < plane.inner.extent; ++i) {
       copy_item(to + i * plane.inner.to, from + i * plane.inner.from);
     }

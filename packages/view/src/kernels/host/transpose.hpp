@@ -21,34 +21,45 @@ namespace ostraka::detail {
 template <class Isa>
 OSTRAKA_INLINE void transpose_one_by_one(Plane strip, BlockPrefetch& prefetch) {
   prefetch.fetch(strip.inner.extent * strip.outer.extent * strip.bytes / line_bytes);
-  if (strip.inner.extent < strip.outer.extent) std::swap(strip.inner, strip.outer);
+  // Along the source's rows each line is read once, but a very short loop costs more than that.
+  if (strip.outer.extent >= std::min<std::int64_t>(strip.inner.extent, 5)) {
+    std::swap(strip.inner, strip.outer);
+  }
   if (strip.bytes > line_bytes) return copy_small_plane<Isa>(strip);
   copy_short_items(strip);
 }
 
+/// The last tile each way overlaps the one before it, so there are no ragged edges.
 template <class Isa, std::int64_t Bytes>
-OSTRAKA_INLINE void transpose_strip(const Plane strip, BlockPrefetch& prefetch) {
-  if constexpr (Bytes == 0) {
-    transpose_one_by_one<Isa>(strip, prefetch);
-  } else {
-    constexpr std::int64_t tile_run = 32 / Bytes;
-    constexpr std::int64_t tile_width = 16 / Bytes;
-    const std::int64_t last_inner = strip.inner.extent - tile_run;
-    const std::int64_t last_outer = strip.outer.extent - tile_width;
-    if (last_inner < 0 || last_outer < 0) return transpose_one_by_one<Isa>(strip, prefetch);
-    // The last tile each way overlaps the one before it, so there are no ragged edges.
-    for (std::int64_t i = 0; i < strip.inner.extent; i += tile_run) {
-      const std::int64_t inner = std::min(i, last_inner);
-      std::byte* to = strip.to + inner * Bytes;
-      const std::byte* from = strip.from + inner * strip.inner.from;
-      prefetch.fetch((strip.outer.extent + 3) / 4);
-      for (std::int64_t o = 0; o < strip.outer.extent; o += tile_width) {
-        const std::int64_t outer = std::min(o, last_outer);
-        Isa::template transpose_tile<Bytes>(to + outer * strip.outer.to, strip.outer.to,
-                                            from + outer * Bytes, strip.inner.from);
-      }
+OSTRAKA_INLINE void transpose_tiles(const Plane strip, std::int64_t width,
+                                    BlockPrefetch& prefetch) {
+  constexpr std::int64_t tile_run = 32 / Bytes;
+  constexpr std::int64_t tile_width = 16 / Bytes;
+  for (std::int64_t i = 0; i < strip.inner.extent; i += tile_run) {
+    const std::int64_t inner = std::min(i, strip.inner.extent - tile_run);
+    std::byte* to = strip.to + inner * Bytes;
+    const std::byte* from = strip.from + inner * strip.inner.from;
+    prefetch.fetch((width + 3) / 4);
+    for (std::int64_t o = 0; o < width; o += tile_width) {
+      const std::int64_t outer = std::min(o, width - tile_width);
+      Isa::template transpose_tile<Bytes>(to + outer * strip.outer.to, strip.outer.to,
+                                          from + outer * Bytes, strip.inner.from);
     }
   }
+}
+
+template <class Isa, std::int64_t Bytes>
+OSTRAKA_INLINE void transpose_strip(const Plane strip, BlockPrefetch& prefetch) {
+  if constexpr (Bytes != 0) {
+    const std::int64_t width = strip.outer.extent;
+    if (strip.inner.extent >= 32 / Bytes && width >= 16 / Bytes) {
+      // Nearly all strips are a line wide, and a constant lets the compiler unroll them.
+      constexpr std::int64_t usual = line_bytes / Bytes;
+      if (Bytes >= 4 && width == usual) return transpose_tiles<Isa, Bytes>(strip, usual, prefetch);
+      return transpose_tiles<Isa, Bytes>(strip, width, prefetch);
+    }
+  }
+  transpose_one_by_one<Isa>(strip, prefetch);
 }
 
 /// Transposes a strip into a buffer and streams its rows from there. Each row's cuts at `inner` and

@@ -25,7 +25,8 @@ struct BlockShape {
 };
 
 OSTRAKA_INLINE BlockShape choose_block_shape(const Plane& plane, std::int64_t bytes) {
-  constexpr std::int64_t run_bytes = 512;
+  constexpr std::int64_t run_bytes = 1024;
+  constexpr std::int64_t width_bytes = 512;
   constexpr std::int64_t most_source_rows = 128;  // More evict each other at power-of-two strides.
   const std::int64_t line_items = std::max<std::int64_t>(line_bytes / bytes, 2);
   std::int64_t strip = std::min(line_items, plane.outer.extent);
@@ -38,7 +39,7 @@ OSTRAKA_INLINE BlockShape choose_block_shape(const Plane& plane, std::int64_t by
     run = plane.inner.extent;
     strip *= std::max<std::int64_t>(strip_bytes / 2 / (run * strip * bytes), 1);
   }
-  return {run, strip, std::max<std::int64_t>(run_bytes / (strip * bytes), 1) * strip};
+  return {run, strip, std::max<std::int64_t>(width_bytes / (strip * bytes), 1) * strip};
 }
 
 /// The part of a plane that begins at the given indices, cut off at the plane's ends.
