@@ -10,6 +10,8 @@
 #include <ostraka/view/detail/piece.hpp>
 #include <string>
 
+#include "coefficient.hpp"
+
 namespace ostraka::detail {
 
 inline constexpr int max_local_labels = 24;
@@ -34,16 +36,7 @@ struct ContractionShape {
   Space space = Space::host;
 };
 
-/// alpha or beta. Integer contractions read `integer`, and the others `real` and `imaginary`.
-struct Coefficient {
-  double real = 0;
-  double imaginary = 0;
-  std::int64_t integer = 0;
-
-  static constexpr Coefficient of(std::int64_t value) { return {double(value), 0, value}; }
-};
-
-/// `portable` takes host memory through the kernels that serve devices, so that tests reach them.
+/// In a build without devices, `portable` takes the kernels that serve them, for tests to reach.
 enum class KernelChoice { fastest, portable };
 
 class ContractionMethod;
@@ -69,7 +62,7 @@ class Contraction {
 
  private:
   std::shared_ptr<const ContractionMethod> method_;
-  Space space_;
+  bool on_device_;
   double flops_;
 };
 

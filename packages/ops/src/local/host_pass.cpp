@@ -1,0 +1,141 @@
+#include "host_pass.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <ostraka/view/build_info.hpp>
+#include <utility>
+
+#include "box_walk.hpp"
+
+namespace ostraka::detail::local {
+namespace {
+
+constexpr double least_streamed_bytes = 8 << 20;
+/// The part of the largest tensor that one call of a kernel covers.
+constexpr std::int64_t plane_bytes = 64 << 10;
+/// The side of a tile when tensors disagree on their fastest loop.
+constexpr std::int64_t tile_side = 32;
+
+/// Roughly the cycles that an iteration takes if this loop is the vectorised one.
+double cost_as_lanes(const Loop& loop, const Nest& nest, double terms) {
+  const auto extent = double(loop.extent);
+  const auto width = 32 / bytes_of(nest.number);
+  double cost = (loop.summed() ? 10 : 4) / extent + 2 * double(loop.extent % width) / extent;
+  if (loop.distance(tensor_a) > 1 || loop.distance(tensor_b) > 1) cost += nest.has_b ? 2 : 1;
+  if (loop.distance(tensor_c) > 1) cost += 2 / terms;
+  return cost;
+}
+
+/// Removes the loop of least cost, if any cost is finite.
+template <class Cost>
+Loop take_cheapest(Nest& nest, Cost cost) {
+  Loop* cheapest = nullptr;
+  double least = std::numeric_limits<double>::infinity();
+  for (Loop& loop : nest) {
+    if (const double price = cost(loop); price < least) {
+      least = price;
+      cheapest = &loop;
+    }
+  }
+  return cheapest != nullptr ? nest.take(cheapest) : Loop();
+}
+
+/// The tensor whose memory order the other loops follow: the largest of those that the lanes walk
+/// across, so that the rest of each line is used soon, or else the largest.
+Tensor guiding_tensor(const Nest& nest, const Loop& lanes, Tensor largest) {
+  if (lanes.distance(largest) > 1) return largest;
+  for (const Tensor tensor : all_tensors) {
+    if (lanes.distance(tensor) > 1 && nest.elements(tensor) > tile_side) return tensor;
+  }
+  return largest;
+}
+
+Access access_along(const Loop& lanes, bool has_b) {
+  if (!has_b) return lanes.stride[tensor_a] == 1 ? Access::contiguous_alone : Access::strided_alone;
+  if (lanes.stride[tensor_a] != 1) return Access::strided_pair;
+  if (lanes.stride[tensor_b] == 0) return Access::contiguous_scaled;
+  return lanes.stride[tensor_b] == 1 ? Access::contiguous_pair : Access::strided_pair;
+}
+
+void choose_blocks(Loop& lanes, Loop& terms, Loop& rows, Tensor guide, std::int64_t bytes) {
+  const std::int64_t plane = plane_bytes / bytes;
+  const auto is_finer = [&](const Loop& loop) {
+    return loop.moves(guide) && loop.distance(guide) < lanes.distance(guide);
+  };
+  std::int64_t most_lanes = is_finer(rows) || is_finer(terms) ? tile_side : plane;
+  // Rows of terms are read side by side, and a prefetcher follows only a few.
+  if (!lanes.summed() && terms.extent > 8) most_lanes = std::min(most_lanes, plane / 8);
+  lanes.block = std::min(lanes.extent, most_lanes);
+  terms.block = even_part(terms.extent, std::max<std::int64_t>(plane / lanes.block, 8));
+  rows.block = even_part(rows.extent, plane / (lanes.block * terms.block));
+  if (is_finer(rows)) rows.block = std::max(rows.block, std::min(rows.extent, tile_side));
+}
+
+}  // namespace
+
+const HostKernels& host_kernels() {
+  static const HostKernels& chosen =
+      build_info().instruction_set != "portable" && avx2_kernels() != nullptr ? *avx2_kernels()
+                                                                              : generic_kernels();
+  return chosen;
+}
+
+bool outgrows_cache(const Nest& nest) {
+  return nest.elements(tensor_c) * double(bytes_of(nest.number)) >= least_streamed_bytes;
+}
+
+HostPass::HostPass(const Nest& nest, bool may_stream) : nest_(nest) {
+  constexpr double never = std::numeric_limits<double>::infinity();
+  Nest rest = nest;
+  const double all_terms = std::max(nest.iterations() / nest.elements(tensor_c), 1.0);
+  Loop lanes = take_cheapest(rest, [&](const Loop& loop) {
+    return loop.extent == 0 ? never : cost_as_lanes(loop, nest, all_terms);
+  });
+
+  const Tensor guide = guiding_tensor(rest, lanes, nest.largest_tensor());
+  const auto remoteness = [&](const Loop& loop) {
+    return loop.moves(guide) ? double(loop.distance(guide)) : 1e19 / double(loop.extent + 1);
+  };
+  Loop terms =
+      take_cheapest(rest, [&](const Loop& x) { return x.summed() ? remoteness(x) : never; });
+  Loop rows =
+      take_cheapest(rest, [&](const Loop& x) { return x.summed() ? never : remoteness(x); });
+  choose_blocks(lanes, terms, rows, guide, bytes_of(nest.number));
+  rest.sort_by(remoteness);
+
+  nest_.size = 0;
+  for (const Loop& loop : {lanes, terms, rows}) nest_.add(loop);
+  for (const Loop& loop : rest) nest_.add(loop).block = 1;
+  swapped_ = nest.has_b && !lanes.moves(tensor_a);
+  if (swapped_) nest_.swap_inputs();
+
+  const bool written_once = double(terms.block) >= all_terms;
+  streaming_ = may_stream && written_once && lanes.stride[tensor_c] == 1;
+  access_ = access_along(nest_.loops[0], nest.has_b);
+  kernel_ = host_kernels().find_plane(nest.number, access_, lanes.summed());
+}
+
+void HostPass::run(Arguments arguments, std::int64_t first_task, std::int64_t tasks) const {
+  if (swapped_) std::swap(arguments.a, arguments.b);
+  Plane plane{nest_.loops[0], nest_.loops[1], nest_.loops[2], nest_.conjugate, streaming_};
+  for (BoxWalk walk(nest_, first_task); tasks > 0; --tasks, walk.next_result()) {
+    Arguments box = arguments;
+    do {
+      plane.lanes.extent = walk.extent(0);
+      plane.terms.extent = walk.extent(1);
+      plane.rows.extent = walk.extent(2);
+      kernel_(plane, box.moved_by(walk.offsets(), nest_.number));
+      box.beta = Coefficient::of(1);
+    } while (walk.next_terms());
+  }
+  if (streaming_) host_kernels().finish_streaming();
+}
+
+std::string HostPass::describe() const {
+  const bool strided = access_ == Access::strided_alone || access_ == Access::strided_pair;
+  return std::string(host_kernels().name) + (strided ? ", strided " : ", contiguous ") +
+         (nest_.loops[0].summed() ? "sums" : "rows") + " of " +
+         std::to_string(nest_.loops[0].extent) + (streaming_ ? ", streaming stores" : "");
+}
+
+}  // namespace ostraka::detail::local

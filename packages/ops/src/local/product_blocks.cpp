@@ -1,0 +1,144 @@
+// The size of a matrix product's boxes.
+#include <algorithm>
+#include <cstdint>
+
+#include "product_plan.hpp"
+
+namespace ostraka::detail::local {
+namespace {
+
+constexpr std::int64_t kibibyte = 1 << 10, mebibyte = 1 << 20;
+/// The BLAS counts with an int.
+constexpr std::int64_t longest_dim = std::int64_t{1} << 30;
+/// A k at which rewriting C costs a BLAS next to nothing.
+constexpr std::int64_t ample_depth = 256;
+/// The multiplications that are worth a thread, or a task of their own.
+constexpr std::int64_t task_volume = std::int64_t{1} << 20;
+
+/// The elements that each tensor's box may hold. A box that is used only a few times should stay in
+/// the cache; one that is used often may be large, which spares packing the others again.
+std::array<std::int64_t, 3> box_limits(const ProductPlan& plan, const Site& site) {
+  const std::int64_t budget =
+      site.portable ? 32 * mebibyte
+                    : std::clamp(32 * mebibyte / plan.threads, mebibyte, 8 * mebibyte);
+  const std::int64_t share =
+      budget / std::max<std::int64_t>(std::ranges::count(plan.packed, true), 1);
+  const std::array<Role, 3> reused_along{Role::n, Role::m, Role::k};
+  std::array<std::int64_t, 3> limits{};
+  for (const Tensor tensor : all_tensors) {
+    const std::int64_t uses = std::min(plan.extent(reused_along[tensor]), mebibyte);
+    const std::int64_t bytes =
+        site.portable ? share : std::clamp(uses * 8 * kibibyte, 128 * kibibyte, share);
+    // A line is left for aligning each box.
+    limits[tensor] =
+        plan.packed[tensor] ? (bytes - 64) / bytes_of(plan.nest.number) : longest_dim * longest_dim;
+  }
+  return limits;
+}
+
+/// Spreads a dim's length over its loops, fastest first.
+void cut_dim(ProductPlan& plan, Role role, std::int64_t length) {
+  const auto [first, second] = owners_of(role);
+  // Where both owners are packed any box will do, so each gets whole lines of its fastest loop.
+  const bool any_box = plan.packed[first] && plan.packed[second];
+  for (Loop& loop : plan.nest) {
+    if (loop.role != role) continue;
+    const bool fastest = loop.distance(first) == 1 || loop.distance(second) == 1;
+    const std::int64_t line = 64 / bytes_of(plan.nest.number);
+    loop.block = any_box && fastest ? std::min({loop.extent, line, length}) : 1;
+    length /= loop.block;
+  }
+  for (Loop& loop : plan.nest) {
+    if (loop.role != role) continue;
+    const std::int64_t units = parts_of(loop.extent, loop.block);
+    const std::int64_t taken = even_part(units, length);
+    loop.block = std::min(loop.extent, loop.block * taken);
+    length = taken == units ? length / taken : 1;
+  }
+}
+
+void cut_batch(ProductPlan& plan, const Site& site, const std::array<std::int64_t, 3>& limits) {
+  const auto is_batch = [](const Loop& loop) { return loop.role == Role::batch; };
+  Loop* batch = std::ranges::find_if(plan.nest, is_batch);
+  if (batch == plan.nest.end()) return;
+  batch->block = 1;
+  std::int64_t most = batch->extent;
+  if (!site.portable) {
+    most = task_volume / plan.block(Role::m) / plan.block(Role::n) / plan.block(Role::k);
+    most = std::min(most, batch->extent / plan.threads);
+  }
+  for (const Tensor tensor : all_tensors) {
+    if (!plan.packed[tensor] || !batch->moves(tensor)) continue;
+    most = std::min(most, limits[tensor] / plan.packed_elements(tensor));
+  }
+  batch->block = even_part(batch->extent, most);
+}
+
+}  // namespace
+
+void choose_blocks(ProductPlan& plan, const Site& site) {
+  const double worth = plan.nest.iterations() / double(task_volume);
+  plan.threads = site.portable ? 1 : std::int64_t(std::clamp(worth, 1.0, double(site.threads)));
+  const std::array<std::int64_t, 3> limits = box_limits(plan, site);
+  std::int64_t m = std::min(plan.extent(Role::m), longest_dim);
+  std::int64_t n = std::min(plan.extent(Role::n), longest_dim);
+  std::int64_t k = std::min(plan.extent(Role::k), longest_dim);
+  if (plan.multiplier == Multiplier::registers) {  // Its box of A must stay in the cache.
+    k = std::min(k, ample_depth);
+    m = std::min(m, 128 * kibibyte / bytes_of(plan.nest.number) / k / 16 * 16);
+  }
+
+  const std::int64_t least_depth = std::min(k, site.portable ? 4 * ample_depth : ample_depth);
+  m = std::min(m, limits[tensor_a] / least_depth);
+  n = std::min(n, limits[tensor_b] / least_depth);
+  const auto halve = [&] { (m > n ? m : n) = parts_of(std::max(m, n), 2); };
+  while (m * n > limits[tensor_c]) halve();
+  k = std::min({k, limits[tensor_a] / m, limits[tensor_b] / n});
+
+  for (Loop& loop : plan.nest) loop.block = loop.role == Role::presummed ? loop.extent : 1;
+  cut_dim(plan, Role::k, k);
+  for (;; halve()) {
+    cut_dim(plan, Role::m, m);
+    cut_dim(plan, Role::n, n);
+    cut_batch(plan, site, limits);
+    const std::int64_t tasks = plan.nest.result_boxes();
+    const bool balanced = tasks % plan.threads == 0 || tasks >= 4 * plan.threads;
+    if (balanced || std::max(m, n) < 128) break;
+  }
+  plan.threads = std::min(plan.threads, plan.nest.result_boxes());
+}
+
+std::int64_t ProductPlan::block(Role role) const {
+  std::int64_t product = 1;
+  for (const Loop& loop : nest) product *= loop.role == role ? loop.block : 1;
+  return product;
+}
+
+std::int64_t ProductPlan::extent(Role role) const {
+  std::int64_t product = 1;
+  for (const Loop& loop : nest) product *= loop.role == role ? loop.extent : 1;
+  return product;
+}
+
+std::int64_t ProductPlan::packed_elements(Tensor tensor) const {
+  std::int64_t product = packed[tensor] ? 1 : 0;
+  for (const Loop& loop : nest) {
+    if (loop.moves(tensor) && loop.role != Role::presummed) product *= loop.block;
+  }
+  return product;
+}
+
+Products ProductPlan::in_place(const std::array<std::int64_t, max_loops>& extents) const {
+  Products products;
+  products.conjugate = nest.conjugate;
+  for (int i = nest.size - 1; i >= 0; --i) {
+    const Loop& loop = nest.loops[i];
+    if (loop.role == Role::outer || loop.role == Role::presummed) continue;
+    Loop& dim = loop_of(products, loop.role);
+    dim.extent *= extents[i];
+    dim.stride = loop.stride;  // The fastest loop's strides are the dim's.
+  }
+  return products;
+}
+
+}  // namespace ostraka::detail::local

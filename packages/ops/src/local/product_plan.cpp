@@ -1,0 +1,186 @@
+#include "product_plan.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "blas_form.hpp"
+#include "portable/portable.hpp"
+
+namespace ostraka::detail::local {
+namespace {
+
+constexpr std::array<Role, 3> matrix_dims{Role::m, Role::n, Role::k};
+
+Multiplier choose_multiplier(const Nest& nest, const Site& site) {
+  double volume = 1, batches = 1;
+  for (const Loop& loop : nest) {
+    const Role role = natural_role(loop);
+    if (role != Role::presummed) (role == Role::batch ? batches : volume) *= double(loop.extent);
+  }
+  const bool has_vendor = !is_integer(nest.number) && has_vendor_gemm(site.portable);
+  // Below these sizes, a call of the BLAS costs more than its better arithmetic saves.
+  if (site.portable) {
+    const bool many_small = volume <= 128 * 128 * 128 && batches >= 8;
+    return has_vendor && !many_small ? Multiplier::vendor : Multiplier::batched;
+  }
+  const double small = is_complex(nest.number) ? 8 * 8 * 8 : 32 * 32 * 32;
+  return has_vendor && volume > small ? Multiplier::vendor : Multiplier::registers;
+}
+
+/// Gives a role to as many loops as can form one dim of its owners that stay in place.
+void form_dim(ProductPlan& plan, Role role) {
+  const std::array<Tensor, 2> owners = owners_of(role);
+  const auto is_free = [&](const Loop& loop) {
+    return loop.role == Role::outer && natural_role(loop) == role;
+  };
+  const auto in_place = [&](auto condition) {
+    return [&, condition](Tensor tensor) { return plan.packed[tensor] || condition(tensor); };
+  };
+  Nest& nest = plan.nest;
+  if (plan.packed[owners[0]] && plan.packed[owners[1]]) {
+    const Tensor larger = owners[nest.elements(owners[0]) > nest.elements(owners[1]) ? 0 : 1];
+    nest.sort_by([&](const Loop& loop) { return is_free(loop) ? loop.distance(larger) : 0; });
+    for (Loop& loop : nest) loop.role = is_free(loop) ? role : loop.role;
+    return;
+  }
+
+  const auto next_after = [&](const Loop& last) {
+    return std::ranges::find_if(nest, [&](const Loop& loop) {
+      return is_free(loop) &&
+             std::ranges::all_of(owners, in_place([&](Tensor tensor) {
+                                   return loop.stride[tensor] == last.stride[tensor] * last.extent;
+                                 }));
+    });
+  };
+  // A stride of 1 must lead its dim; failing that, the longest chain is best.
+  const auto merit = [&](const Loop& first) {
+    if (!is_free(first)) return std::pair(-1, 0.0);
+    int units = 0;
+    for (const Tensor t : owners) units += !plan.packed[t] && first.stride[t] == 1 ? 1 : 0;
+    double length = 1;
+    for (const Loop* at = &first; at != nest.end(); at = next_after(*at))
+      length *= double(at->extent);
+    return std::pair(units, length);
+  };
+  Loop* loop = std::ranges::max_element(nest, {}, merit);
+  while (loop != nest.end() && is_free(*loop)) {
+    Loop& last = nest.add(nest.take(loop));
+    last.role = role;
+    loop = next_after(last);
+  }
+}
+
+/// The longest of the kept loops that are left is handed to the multiplier as a batch.
+void assign_roles(ProductPlan& plan) {
+  for (const Role role : matrix_dims) form_dim(plan, role);
+  Loop* batch = nullptr;
+  for (Loop& loop : plan.nest) {
+    if (natural_role(loop) == Role::presummed) loop.role = Role::presummed;
+    if (loop.role != Role::outer || loop.summed()) continue;
+    if (batch == nullptr || loop.extent > batch->extent) batch = &loop;
+  }
+  if (batch != nullptr) batch->role = Role::batch;
+  plan.nest.sort_by([](const Loop& loop) {
+    const bool in_matrix = loop.role != Role::outer && loop.role != Role::batch;
+    return std::pair(!loop.summed(), in_matrix ? 0 : loop.distance(tensor_c));
+  });
+}
+
+/// A packed input keeps its fastest dim, if the multiplier takes either order.
+void choose_packed_orders(ProductPlan& plan) {
+  plan.packed_order = {{{Role::m, Role::k}, {Role::k, Role::n}, {Role::m, Role::n}}};
+  for (const Tensor input : {tensor_a, tensor_b}) {
+    if (input == tensor_a && plan.multiplier != Multiplier::vendor) continue;
+    auto& order = plan.packed_order[input];
+    const bool second_is_fastest = std::ranges::any_of(plan.nest, [&](const Loop& loop) {
+      return loop.role == order[1] && loop.distance(input) == 1;
+    });
+    if (second_is_fastest) std::swap(order[0], order[1]);
+  }
+}
+
+bool can_stay_in_place(const ProductPlan& plan, const Products& box, Tensor tensor) {
+  for (const Loop& loop : plan.nest) {
+    if (loop.role == Role::presummed && belongs_to(loop, tensor)) return false;
+  }
+  if (plan.multiplier == Multiplier::vendor) return blas_form(box, tensor).has_value();
+  if (tensor != tensor_c && box.conjugate[tensor]) return false;
+  if (plan.multiplier == Multiplier::registers) {
+    return tensor == tensor_b || box.m.extent == 1 || box.m.stride[tensor] == 1;
+  }
+  double span = 0;  // KokkosBatched indexes with an int.
+  for (const Loop& loop : {box.m, box.n, box.k}) {
+    if (loop.stride[tensor] < 0) return false;
+    span += double(loop.extent) * double(loop.stride[tensor]);
+  }
+  return span < double(std::numeric_limits<int>::max());
+}
+
+/// How often each element of a tensor is packed: a box is kept until another is needed.
+double times_packed(const Nest& nest, Tensor tensor) {
+  double times = 1;
+  bool replaced = false;
+  for (const Loop& loop : nest) {
+    if (loop.moves(tensor)) replaced = replaced || loop.boxes() > 1;
+    if (!loop.moves(tensor) && replaced) times *= double(loop.boxes());
+  }
+  return times;
+}
+
+/// Rough cycles, leaving out the arithmetic, which all plans share. Infinite if it cannot run.
+double overhead(const ProductPlan& plan, const Site& site) {
+  std::array<std::int64_t, max_loops> blocks{};
+  double boxes = 1, volume = 1;
+  for (int i = 0; i < plan.nest.size; ++i) {
+    const Loop& loop = plan.nest.loops[i];
+    blocks[i] = loop.block;
+    boxes *= double(loop.boxes());
+    if (loop.role != Role::presummed) volume *= double(loop.extent);
+  }
+  const Products box = plan.in_place(blocks);
+  const auto m = double(box.m.extent), n = double(box.n.extent), k = double(box.k.extent);
+  const double launch = site.portable ? 1e6 : 300;
+  const double each_product = plan.multiplier == Multiplier::vendor ? launch : 10;
+  // Each product reads its three matrices, and vectors run along m.
+  double cycles = volume * (1.5 / m + 1 / n + 1 / k + each_product / (m * n * k)) + boxes * launch;
+  for (const Tensor tensor : all_tensors) {
+    if (plan.packed[tensor]) {
+      cycles += 2 * plan.nest.elements(tensor) * times_packed(plan.nest, tensor) + boxes * launch;
+    } else if (!can_stay_in_place(plan, box, tensor)) {
+      return std::numeric_limits<double>::infinity();
+    }
+  }
+  return cycles;
+}
+
+}  // namespace
+
+ProductPlan plan_products(const Nest& nest, const Site& site) {
+  const Multiplier multiplier = choose_multiplier(nest, site);
+  ProductPlan best;
+  double least = std::numeric_limits<double>::infinity();
+  for (int packed = 0; packed < 8; ++packed) {
+    for (const bool swapped : {false, true}) {
+      ProductPlan plan{nest, multiplier, swapped};
+      if (swapped) plan.nest.swap_inputs();
+      for (const Tensor tensor : all_tensors) plan.packed[tensor] = (packed >> tensor & 1) != 0;
+      assign_roles(plan);
+      choose_packed_orders(plan);
+      choose_blocks(plan, site);
+      if (const double cycles = overhead(plan, site); cycles < least) {
+        least = cycles;
+        best = plan;
+      }
+    }
+    // Nothing beats whole matrices in place.
+    const auto is_whole = [](const Loop& loop) {
+      return loop.role == natural_role(loop) || natural_role(loop) == Role::batch;
+    };
+    const bool can_run = least < std::numeric_limits<double>::infinity();
+    if (packed == 0 && can_run && std::ranges::all_of(best.nest, is_whole)) break;
+  }
+  return best;
+}
+
+}  // namespace ostraka::detail::local

@@ -1,0 +1,148 @@
+// Which class a contraction falls in, and the cases that only large tensors reach.
+#include <ostraka/sharding/error.hpp>
+
+#include "sample.hpp"
+#include "support/test.hpp"
+
+namespace ostraka::test {
+namespace {
+
+using detail::Coefficient;
+using detail::KernelChoice;
+
+std::string on_host(const Sample& sample) {
+  Random random(1);
+  return check(sample, KernelChoice::fastest, random);
+}
+
+/// Counts the calls of the BLAS by the region that Kokkos Kernels opens around each.
+class BlasCalls {
+ public:
+  BlasCalls() {
+    count() = 0;
+    Kokkos::Tools::Experimental::set_push_region_callback([](const char* name) {
+      if (std::string_view(name).starts_with("KokkosBlas::gemm[TPL_")) ++count();
+    });
+  }
+  ~BlasCalls() { Kokkos::Tools::Experimental::set_push_region_callback(nullptr); }
+
+  static int& count() {
+    static int calls = 0;
+    return calls;
+  }
+};
+
+bool has_host_blas() {
+  const std::string name = detail::blas_name();
+  return name != "none" && name != "cuBLAS" && name != "rocBLAS";
+}
+
+}  // namespace
+
+TEST_CASE("any mix of LayoutLeft and LayoutRight is one call of the BLAS, in place") {
+  if (!has_host_blas()) {
+    WARN("Kokkos Kernels was built without a BLAS");
+    return;
+  }
+  const std::string a = GENERATE("ik", "ki"), b = GENERATE("kj", "jk"), c = GENERATE("ij", "ji");
+  for (int type = 0; type < 4; ++type) {
+    Sample sample = make_sample(a + "," + b + "->" + c, {{'i', 45}, {'j', 50}, {'k', 55}},
+                                arithmetic_types()[type]);
+    for (Stored& tensor : sample.tensors) tensor.padding = type;
+    // The BLAS conjugates an operand whose fastest label is not in the same place as C's.
+    sample.tensors[0].conjugate = a.find('i') != c.find('i');
+    sample.tensors[1].conjugate = b.find('j') != c.find('j');
+    const BlasCalls calls;
+    CHECK_THAT(on_host(sample), ContainsSubstring("in place (KokkosBlas::gemm"));
+    CHECK(BlasCalls::count() == 1);
+    CHECK(detail::Contraction(sample.shape()).scratch_bytes() == 0);
+  }
+}
+
+TEST_CASE("a class depends on neither letters nor the order of operands") {
+  const Extents extents{{'s', 2048}, {'e', 16}, {'c', 256}, {'m', 512}, {'k', 2},
+                        {'z', 2048}, {'y', 16}, {'x', 256}, {'w', 512}, {'v', 2}};
+  const std::vector<std::array<std::string, 3>> rules{
+      {"s,se->se", "zy,z->zy", "fused"},         {"se,sc->sec", "zx,zy->zyx", "fused"},
+      {"se,se->s", "zy,zy->z", "fused"},         {"se,sec->sec", "zyx,zy->zyx", "fused"},
+      {"ks,ksm->sm", "vzw,vz->zw", "fused"},     {"sec,sm->ecm", "zw,zyx->yxw", "in place"},
+      {"sec,ecm->sm", "yxw,zyx->zw", "in place"}};
+  for (const auto& [rule, twin, expected] : rules) {
+    const std::string text = detail::Contraction(make_sample(rule, extents).shape()).describe();
+    CHECK_THAT(text, ContainsSubstring(expected));
+    CHECK(text == detail::Contraction(make_sample(twin, extents).shape()).describe());
+  }
+}
+
+TEST_CASE("large results are streamed, at any alignment", "[simd]") {
+  for (const auto& [row, misalignment] : {std::pair(16, 0), {16, 1}, {301, 0}, {512, 3}}) {
+    Sample sample = make_sample("i,j->ij", {{'i', (1 << 20) / row + 1}, {'j', row}});
+    sample.misalignment = misalignment;
+    CHECK_THAT(on_host(sample), ContainsSubstring("streaming stores"));
+  }
+}
+
+TEST_CASE("tensors of many blocks are covered once", "[simd]") {
+  const std::vector<std::pair<std::string, Extents>> rules{
+      {"dega,gfbc->abcdef", {{'a', 5}, {'b', 9}, {'c', 7}, {'d', 6}, {'e', 7}, {'f', 6}, {'g', 5}}},
+      {"aebf,dfce->abcd", {{'a', 3}, {'b', 3}, {'c', 2}, {'d', 3}, {'e', 75}, {'f', 101}}},
+      {"aebf,dfce->dbca", {{'a', 43}, {'b', 5}, {'c', 3}, {'d', 2}, {'e', 25}, {'f', 23}}},
+      {"bij,bkj->bki", {{'b', 2501}, {'i', 5}, {'j', 6}, {'k', 7}}},
+      {"ij->j", {{'i', 3001}, {'j', 75}}},
+      {"ij->ji", {{'i', 301}, {'j', 507}}},
+      {"i,i->", {{'i', 300007}}}};
+  Random random(2);
+  for (const auto& [rule, extents] : rules) {
+    for (const int type : {0, 3, 5}) {
+      Sample sample = make_sample(rule, extents, arithmetic_types()[type]);
+      sample.beta = Coefficient::of(type == 0 ? 0 : -1);
+      check(sample, KernelChoice::fastest, random);
+      check(sample, KernelChoice::portable, random);
+    }
+  }
+}
+
+TEST_CASE("scratch does not grow with the tensors") {
+  const auto threads = std::size_t(Kokkos::DefaultHostExecutionSpace().concurrency());
+  for (const std::string rule : {"aebf,dfce->abcd", "aebf,dfce->cadb", "abe,cdf->ac", "abc->"}) {
+    Extents extents;
+    for (const char letter : std::string("abcdef")) extents[letter] = 999;
+    detail::ContractionShape shape = make_sample(rule, extents).shape();
+    CHECK(detail::Contraction(shape).scratch_bytes() <= (threads << 23));
+    shape.space = Space::device;
+    CHECK(detail::Contraction(shape, KernelChoice::portable).scratch_bytes() <= (32U << 20));
+  }
+}
+
+TEST_CASE("labels that one operand sums alone are summed before multiplying") {
+  const Sample sample = make_sample("ia,jb->ij", {{'i', 3}, {'j', 4}, {'a', 200}, {'b', 300}});
+  CHECK_THAT(on_host(sample), ContainsSubstring("packed blocks of A, B"));
+}
+
+TEST_CASE("an empty sum leaves beta times C", "[simd]") {
+  Random random(3);
+  for (const ElementType type : arithmetic_types()) {
+    Sample sample = make_sample("ik,kj->ij", {{'i', 40}, {'j', 50}, {'k', 0}}, type);
+    for (const int beta : {0, 3}) {
+      sample.beta = Coefficient::of(beta);
+      check(sample, KernelChoice::fastest, random);
+      check(sample, KernelChoice::portable, random);
+    }
+  }
+}
+
+TEST_CASE("flops count multiplications and additions") {
+  const auto flops = [](const std::string& rule) {
+    return detail::Contraction(make_sample(rule, {{'i', 2}, {'j', 3}, {'k', 5}}).shape()).flops();
+  };
+  CHECK(flops("ik,kj->ij") == 60);
+  CHECK(flops("i,j->ij") == 6);
+  CHECK(flops("ij->ji") == 0);
+}
+
+TEST_CASE("a type without arithmetic is refused") {
+  const Sample sample = make_sample("i->", {{'i', 2}}, element_type_of<std::int8_t>);
+  CHECK_THROWS_AS(detail::Contraction(sample.shape()), Error);
+}
+
+}  // namespace ostraka::test
