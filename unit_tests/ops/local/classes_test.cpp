@@ -1,4 +1,5 @@
 // Which class a contraction falls in, and the cases that only large tensors reach.
+#include <ostraka/ops/blas.hpp>
 #include <ostraka/sharding/error.hpp>
 
 #include "sample.hpp"
@@ -33,7 +34,7 @@ class BlasCalls {
 };
 
 bool has_host_blas() {
-  const std::string name = detail::blas_name();
+  const std::string name = blas_name();
   return name != "none" && name != "cuBLAS" && name != "rocBLAS";
 }
 

@@ -91,8 +91,9 @@ void check_random(detail::KernelChoice choice, std::vector<std::string> kernels)
 }  // namespace
 
 TEST_CASE("the host's kernels agree with the reference", "[simd]") {
-  check_random(detail::KernelChoice::fastest, {"contiguous rows", "contiguous sums", "strided rows",
-                                               "strided sums", "register tiles"});
+  check_random(detail::KernelChoice::fastest,
+               {"contiguous rows", "contiguous sums", "strided rows", "strided sums",
+                "transposed rows", "register tiles"});
 }
 
 TEST_CASE("the kernels for devices agree with the reference") {

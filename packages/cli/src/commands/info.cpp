@@ -1,3 +1,4 @@
+#include <ostraka/ops/blas.hpp>
 #include <ostraka/view/build_info.hpp>
 
 #include "commands/commands.hpp"
@@ -10,7 +11,7 @@ std::string version_line() { return "ostraka " + build_info().version; }
 
 std::string info(const Options& options) {
   const BuildInfo built = build_info();
-  const std::string blas = "none";  // no package links one
+  const std::string blas = blas_name();
   if (options.json) {
     return to_line({{"version", built.version},
                     {"kokkos_version", built.kokkos_version},

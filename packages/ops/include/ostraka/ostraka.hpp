@@ -4,6 +4,7 @@
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/comm/settings.hpp>
 #include <ostraka/io/load.hpp>
+#include <ostraka/ops/blas.hpp>
 #include <ostraka/ops/einsum.hpp>
 #include <ostraka/ops/explicit_redistribution.hpp>
 #include <ostraka/plan/cost.hpp>

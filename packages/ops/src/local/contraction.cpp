@@ -60,16 +60,12 @@ std::optional<Nest> make_nest(const ContractionShape& shape) {
 /// Whether elements are used often enough for matrix products to pay.
 bool has_reuse(const Nest& nest) {
   if (!nest.has_b) return false;
-  double m = 1, n = 1, k = 1;
-  bool long_rows = false;
-  for (const Loop& loop : nest) {
-    const Role role = natural_role(loop);
-    if (role == Role::m) m *= double(loop.extent);
-    if (role == Role::n) n *= double(loop.extent);
-    if (role == Role::k) k *= double(loop.extent);
+  const double m = natural_extent(nest, Role::m), n = natural_extent(nest, Role::n),
+               k = natural_extent(nest, Role::k);
+  const bool long_rows = std::ranges::any_of(nest, [](const Loop& loop) {
     const bool contiguous = loop.distance(tensor_a) <= 1 && loop.distance(tensor_b) <= 1;
-    if (loop.stride[tensor_c] == 1 && contiguous && loop.extent >= 64) long_rows = true;
-  }
+    return loop.stride[tensor_c] == 1 && contiguous && loop.extent >= 64;
+  });
   // Packing sums each operand over its own labels once, not once for each element of the other.
   const double elements =
       nest.elements(tensor_a) + nest.elements(tensor_b) + nest.elements(tensor_c);

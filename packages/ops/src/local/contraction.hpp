@@ -66,7 +66,4 @@ class Contraction {
   double flops_;
 };
 
-/// The BLAS that Kokkos Kernels calls, such as "OpenBLAS 0.3.21", or "none".
-std::string blas_name();
-
 }  // namespace ostraka::detail

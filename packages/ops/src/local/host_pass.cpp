@@ -18,6 +18,8 @@ constexpr std::int64_t tile_side = 32;
 
 /// Roughly the cycles that an iteration takes if this loop is the vectorised one.
 double cost_as_lanes(const Loop& loop, const Nest& nest, double terms) {
+  const auto adjoins = [&](const Loop& rows) { return sums_adjoin(loop, rows, nest.has_b); };
+  if (terms == double(loop.extent) && std::ranges::any_of(nest, adjoins)) return 0;
   const auto extent = double(loop.extent);
   const auto width = 32 / bytes_of(nest.number);
   double cost = (loop.summed() ? 10 : 4) / extent + 2 * double(loop.extent % width) / extent;
@@ -62,13 +64,20 @@ void choose_blocks(Loop& lanes, Loop& terms, Loop& rows, Tensor guide, std::int6
   const auto is_finer = [&](const Loop& loop) {
     return loop.moves(guide) && loop.distance(guide) < lanes.distance(guide);
   };
-  std::int64_t most_lanes = is_finer(rows) || is_finer(terms) ? tile_side : plane;
+  std::int64_t most_lanes = plane;
+  if (is_finer(rows) || is_finer(terms)) {  // The lanes' lines must stay in the nearest cache.
+    most_lanes =
+        std::max(plane / 4 / lanes.distance(guide) / tile_side, std::int64_t{1}) * tile_side;
+  }
   // Rows of terms are read side by side, and a prefetcher follows only a few.
   if (!lanes.summed() && terms.extent > 8) most_lanes = std::min(most_lanes, plane / 8);
   lanes.block = std::min(lanes.extent, most_lanes);
   terms.block = even_part(terms.extent, std::max<std::int64_t>(plane / lanes.block, 8));
   rows.block = even_part(rows.extent, plane / (lanes.block * terms.block));
-  if (is_finer(rows)) rows.block = std::max(rows.block, std::min(rows.extent, tile_side));
+  // Kernels that work across rows want whole vectors of them.
+  if (is_finer(rows) || rows.block > tile_side) {
+    rows.block = std::min(rows.extent, parts_of(rows.block, tile_side) * tile_side);
+  }
 }
 
 }  // namespace
@@ -110,8 +119,12 @@ HostPass::HostPass(const Nest& nest, bool may_stream) : nest_(nest) {
   if (swapped_) nest_.swap_inputs();
 
   const bool written_once = double(terms.block) >= all_terms;
-  streaming_ = may_stream && written_once && lanes.stride[tensor_c] == 1;
+  const bool writes_rows = written_once && lanes.stride[tensor_c] == 1;
+  streaming_ = may_stream && writes_rows && lanes.extent * bytes_of(nest.number) >= 64;
   access_ = access_along(nest_.loops[0], nest.has_b);
+  const bool reads_columns = terms.extent == 1 && rows.stride[tensor_a] == 1;
+  if (access_ == Access::strided_alone && writes_rows && reads_columns)
+    access_ = Access::transposed;
   kernel_ = host_kernels().find_plane(nest.number, access_, lanes.summed());
 }
 
@@ -133,7 +146,10 @@ void HostPass::run(Arguments arguments, std::int64_t first_task, std::int64_t ta
 
 std::string HostPass::describe() const {
   const bool strided = access_ == Access::strided_alone || access_ == Access::strided_pair;
-  return std::string(host_kernels().name) + (strided ? ", strided " : ", contiguous ") +
+  const char* manner = access_ == Access::transposed ? "transposed"
+                       : strided                     ? "strided"
+                                                     : "contiguous";
+  return std::string(host_kernels().name) + ", " + manner + " " +
          (nest_.loops[0].summed() ? "sums" : "rows") + " of " +
          std::to_string(nest_.loops[0].extent) + (streaming_ ? ", streaming stores" : "");
 }

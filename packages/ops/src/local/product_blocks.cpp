@@ -15,6 +15,17 @@ constexpr std::int64_t ample_depth = 256;
 /// The multiplications that are worth a thread, or a task of their own.
 constexpr std::int64_t task_volume = std::int64_t{1} << 20;
 
+/// The steps of the batch that share a cache line in some packed tensor.
+std::int64_t batch_line(const ProductPlan& plan) {
+  for (const Loop& loop : plan.nest) {
+    for (const Tensor tensor : all_tensors) {
+      if (loop.role != Role::batch || !plan.packed[tensor] || loop.distance(tensor) != 1) continue;
+      return std::min(loop.extent, 64 / bytes_of(plan.nest.number));
+    }
+  }
+  return 1;
+}
+
 /// The elements that each tensor's box may hold. A box that is used only a few times should stay in
 /// the cache; one that is used often may be large, which spares packing the others again.
 std::array<std::int64_t, 3> box_limits(const ProductPlan& plan, const Site& site) {
@@ -67,11 +78,16 @@ void cut_batch(ProductPlan& plan, const Site& site, const std::array<std::int64_
     most = task_volume / plan.block(Role::m) / plan.block(Role::n) / plan.block(Role::k);
     most = std::min(most, batch->extent / plan.threads);
   }
+  // Where the batch is the fastest loop, packing should read whole lines of it.
+  const std::int64_t line = batch_line(plan);
+  most = std::max(most, line);
   for (const Tensor tensor : all_tensors) {
     if (!plan.packed[tensor] || !batch->moves(tensor)) continue;
     most = std::min(most, limits[tensor] / plan.packed_elements(tensor));
   }
-  batch->block = even_part(batch->extent, most);
+  const std::int64_t unit = most >= line ? line : 1;
+  batch->block =
+      std::min(batch->extent, unit * even_part(parts_of(batch->extent, unit), most / unit));
 }
 
 }  // namespace
@@ -89,11 +105,13 @@ void choose_blocks(ProductPlan& plan, const Site& site) {
   }
 
   const std::int64_t least_depth = std::min(k, site.portable ? 4 * ample_depth : ample_depth);
-  m = std::min(m, limits[tensor_a] / least_depth);
-  n = std::min(n, limits[tensor_b] / least_depth);
+  std::array<std::int64_t, 3> room = limits;
+  for (std::int64_t& elements : room) elements /= batch_line(plan);
+  m = std::min(m, room[tensor_a] / least_depth);
+  n = std::min(n, room[tensor_b] / least_depth);
   const auto halve = [&] { (m > n ? m : n) = parts_of(std::max(m, n), 2); };
-  while (m * n > limits[tensor_c]) halve();
-  k = std::min({k, limits[tensor_a] / m, limits[tensor_b] / n});
+  while (m * n > room[tensor_c]) halve();
+  k = std::min({k, room[tensor_a] / m, room[tensor_b] / n});
 
   for (Loop& loop : plan.nest) loop.block = loop.role == Role::presummed ? loop.extent : 1;
   cut_dim(plan, Role::k, k);

@@ -12,20 +12,24 @@ namespace {
 
 constexpr std::array<Role, 3> matrix_dims{Role::m, Role::n, Role::k};
 
+/// Whether the BLAS would spend more on calls and on its own packing than on arithmetic.
+bool too_small_for_blas(double m, double n, double k, double batches, Number number) {
+  const double middle = std::max(std::min(m, n), std::min(std::max(m, n), k));
+  if (is_complex(number)) return m * n * k <= 16 * 16 * 16 || middle <= 4;
+  const double side = batches > 1 ? 64 : 32;
+  return m * n * k <= side * side * side || middle <= 16 || k <= 16;
+}
+
 Multiplier choose_multiplier(const Nest& nest, const Site& site) {
-  double volume = 1, batches = 1;
-  for (const Loop& loop : nest) {
-    const Role role = natural_role(loop);
-    if (role != Role::presummed) (role == Role::batch ? batches : volume) *= double(loop.extent);
-  }
+  const double m = natural_extent(nest, Role::m), n = natural_extent(nest, Role::n),
+               k = natural_extent(nest, Role::k), batches = natural_extent(nest, Role::batch);
   const bool has_vendor = !is_integer(nest.number) && has_vendor_gemm(site.portable);
-  // Below these sizes, a call of the BLAS costs more than its better arithmetic saves.
   if (site.portable) {
-    const bool many_small = volume <= 128 * 128 * 128 && batches >= 8;
+    const bool many_small = m * n * k <= 128 * 128 * 128 && batches >= 8;
     return has_vendor && !many_small ? Multiplier::vendor : Multiplier::batched;
   }
-  const double small = is_complex(nest.number) ? 8 * 8 * 8 : 32 * 32 * 32;
-  return has_vendor && volume > small ? Multiplier::vendor : Multiplier::registers;
+  const bool small = too_small_for_blas(m, n, k, batches, nest.number);
+  return has_vendor && !small ? Multiplier::vendor : Multiplier::registers;
 }
 
 /// Gives a role to as many loops as can form one dim of its owners that stay in place.
@@ -107,7 +111,8 @@ bool can_stay_in_place(const ProductPlan& plan, const Products& box, Tensor tens
   if (plan.multiplier == Multiplier::vendor) return blas_form(box, tensor).has_value();
   if (tensor != tensor_c && box.conjugate[tensor]) return false;
   if (plan.multiplier == Multiplier::registers) {
-    return tensor == tensor_b || box.m.extent == 1 || box.m.stride[tensor] == 1;
+    if (tensor != tensor_b) return box.m.extent == 1 || box.m.stride[tensor] == 1;
+    return box.batch.distance(tensor) != 1;  // It would take one element from each line.
   }
   double span = 0;  // KokkosBatched indexes with an int.
   for (const Loop& loop : {box.m, box.n, box.k}) {

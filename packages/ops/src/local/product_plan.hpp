@@ -48,6 +48,12 @@ inline Role natural_role(const Loop& loop) {
   return in_a ? Role::m : Role::n;
 }
 
+inline double natural_extent(const Nest& nest, Role role) {
+  double product = 1;
+  for (const Loop& loop : nest) product *= natural_role(loop) == role ? double(loop.extent) : 1;
+  return product;
+}
+
 /// Whether a loop is walked when a tensor is packed. A sum that moves nothing goes with A.
 inline bool belongs_to(const Loop& loop, Tensor tensor) {
   if (loop.role == Role::presummed && tensor == tensor_a) return !loop.moves(tensor_b);

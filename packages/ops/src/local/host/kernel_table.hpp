@@ -2,6 +2,7 @@
 
 #include "plane_kernels.hpp"
 #include "product_kernel.hpp"
+#include "transpose_kernel.hpp"
 
 namespace ostraka::detail::local::OSTRAKA_ISA {
 
@@ -17,6 +18,7 @@ auto visit_element(Number number, Visitor visit) {
 
 template <class T, Access Inputs = Access::contiguous_alone>
 PlaneKernel find_plane_of(Access access, bool lanes_summed) {
+  if (access == Access::transposed) return &TransposeLoops<T>::copy;
   if constexpr (Inputs != Access::strided_pair) {
     constexpr auto next = static_cast<Access>(static_cast<int>(Inputs) + 1);
     if (access != Inputs) return find_plane_of<T, next>(access, lanes_summed);

@@ -15,6 +15,8 @@
 
 namespace ostraka::detail::local::OSTRAKA_ISA {
 
+inline constexpr int line_bytes = 64;
+
 /// A real number, or with two parts a complex one. Integers are unsigned, so that they wrap.
 template <class R, int Parts = 1>
 struct Element {
@@ -90,6 +92,12 @@ struct Pack<T, N, std::integer_sequence<int, I...>> {
     return *this;
   }
 
+  /// The elements with even, or odd, indices of this pack followed by `next`.
+  template <int Odd>
+  OSTRAKA_VECTOR_INLINE Pack every_other(Pack next) const {
+    return {Raw{of_pair<2 * I - I % T::parts + Odd * T::parts>(next)...}};
+  }
+
   OSTRAKA_VECTOR_INLINE Pack<T, 1> total() const {
     if constexpr (N == 1) {
       return *this;
@@ -105,6 +113,12 @@ struct Pack<T, N, std::integer_sequence<int, I...>> {
     } else {
       return raw[index];
     }
+  }
+
+  template <int Index>
+  OSTRAKA_VECTOR_INLINE Real of_pair(Pack next) const {
+    constexpr int size = sizeof...(I);
+    return Index < size ? at(Index % size) : next.at(Index % size);
   }
 
   template <int... J>

@@ -15,6 +15,10 @@ class PlaneLoops {
     const PlaneLoops loops(plane, arguments);
     const bool streaming = plane.streaming && !loops.update_.reads_result();
     Place row = start(arguments);
+    if constexpr (!strided) {
+      const bool plain = plane.terms.extent == 1 && plane.lanes.stride[tensor_c] == 1;
+      if (plain && !streaming && !loops.update_.reads_result()) return loops.write_products(row);
+    }
     for (std::int64_t r = loops.rows_.extent; r > 0; --r, row = loops.rows_.after(row)) {
       if (streaming && loops.stream_row(row)) continue;
       loops.combine_row(row, loops.lanes_.extent);
@@ -25,15 +29,20 @@ class PlaneLoops {
   OSTRAKA_TARGET static void reduce(const Plane& plane, const Arguments& arguments) {
     const PlaneLoops loops(plane, arguments);
     Place row = start(arguments);
-    for (std::int64_t r = loops.rows_.extent; r > 0; --r, row = loops.rows_.after(row)) {
-      loops.reduce_row(row);
+    std::int64_t left = loops.rows_.extent;
+    if constexpr (!strided && Inputs != Access::contiguous_scaled) {
+      if (plane.terms.extent == 1 && sums_adjoin(plane.lanes, plane.rows, !alone)) {
+        for (; left >= width; left -= width, row = loops.rows_.after(row, width)) {
+          loops.update_.contiguous(loops.short_sums(row), row.c);
+        }
+      }
     }
+    for (; left > 0; --left, row = loops.rows_.after(row)) loops.reduce_row(row);
   }
 
  private:
   using Real = typename T::Real;
   static constexpr int width = T::lanes;
-  static constexpr int line_bytes = 64;
   static constexpr int line = line_bytes / T::bytes;
   static constexpr bool alone =
       Inputs == Access::contiguous_alone || Inputs == Access::strided_alone;
@@ -119,6 +128,25 @@ class PlaneLoops {
     for (; left > 0; --left) at = combine_packs<1, 1>(at);
   }
 
+  /// One term and no beta: with so little to decide, short rows are fast too.
+  OSTRAKA_VECTOR_INLINE void write_products(Place row) const {
+    for (std::int64_t r = rows_.extent; r > 0; --r, row = rows_.after(row)) {
+      std::int64_t i = 0;
+      for (; i + line <= lanes_.extent; i += line) {
+        for (int lane = 0; lane < line; lane += width) write_product<width>(row, i + lane);
+      }
+      if (i == lanes_.extent) continue;
+      for (; i + width <= lanes_.extent; i += width) write_product<width>(row, i);
+      for (int lane = 1; lane < width && i < lanes_.extent; ++lane) write_product<1>(row, i++);
+    }
+  }
+
+  template <int N>
+  OSTRAKA_VECTOR_INLINE void write_product(Place row, std::int64_t lane) const {
+    const auto product = add_term(Pack<T, N>::of(zero_, zero_), lanes_.after(row, lane));
+    update_.scaled(product).store(row.c + lane * T::parts);
+  }
+
   /// Streams whole lines only, and declines a short row with ragged ends.
   OSTRAKA_VECTOR_INLINE bool stream_row(Place at) const {
     const auto gap = std::int64_t(-reinterpret_cast<std::uintptr_t>(at.c) % line_bytes);
@@ -129,6 +157,24 @@ class PlaneLoops {
     for (; left >= line; left -= line) at = combine_packs<width, line / width, true>(at);
     for (; left > 0; --left) at = combine_packs<1, 1>(at);
     return true;
+  }
+
+  /// A pack of sums, each of `Length` neighbouring terms.
+  template <int Length>
+  OSTRAKA_VECTOR_INLINE Pack<T, width> sums_of(Place at) const {
+    if constexpr (Length == 1) {
+      return add_term(Pack<T, width>::of(0, 0), at);
+    } else {
+      const auto low = sums_of<Length / 2>(at);
+      const auto high = sums_of<Length / 2>(lanes_.after(at, Length / 2 * width));
+      return low.template every_other<0>(high).plus(low.template every_other<1>(high));
+    }
+  }
+
+  OSTRAKA_VECTOR_INLINE Pack<T, width> short_sums(Place at) const {
+    if (lanes_.extent == 2) return sums_of<2>(at);
+    if (lanes_.extent == 4) return sums_of<4>(at);
+    return lanes_.extent == 8 ? sums_of<8>(at) : sums_of<16>(at);
   }
 
   OSTRAKA_VECTOR_INLINE void reduce_row(Place row) const {

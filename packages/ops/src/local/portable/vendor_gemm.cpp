@@ -1,16 +1,16 @@
 #include <dlfcn.h>
 
+#include <ostraka/ops/blas.hpp>
 #include <sstream>
 #include <string>
 
 #include "kernels_compat.hpp"
 #include "local/blas_form.hpp"
-#include "local/contraction.hpp"
 #include "numbers.hpp"
 #include "portable.hpp"
 
-namespace ostraka::detail {
-namespace local {
+namespace ostraka {
+namespace detail::local {
 namespace {
 
 /// Kokkos Kernels reaches the BLAS only if all three Views are of this very form.
@@ -83,12 +83,13 @@ void run_vendor_gemm(const Launch& launch, Number number, const Products& produc
   }
 }
 
-}  // namespace local
+}  // namespace detail::local
 
 std::string blas_name() {
+  namespace local = detail::local;
   const std::string host = local::has_host_blas ? local::host_blas_name() : "";
   if (local::has_device_blas) return local::device_blas + (host.empty() ? "" : ", " + host);
   return host.empty() ? "none" : host;
 }
 
-}  // namespace ostraka::detail
+}  // namespace ostraka
