@@ -35,7 +35,8 @@ class Network {
   }
 
   int operands() const { return static_cast<int>(held_.size()); }
-  double elements(OperandSet set) const { return extent_product(kept(set), rule_.extents); }
+  double products(LabelSet labels) const { return extent_product(labels, rule_.extents); }
+  double elements(OperandSet set) const { return products(kept(set)); }
 
   /// The labels of these operands that the result or another operand names.
   LabelSet kept(OperandSet set) const {
@@ -116,9 +117,10 @@ std::vector<Pairing> cheapest_pairings(const Network& network) {
   return pairings;
 }
 
-/// The pair that frees the most memory, among those with a common label if there are any.
+/// The pair that frees the most memory, and then costs least, among those with a common label if
+/// there are any.
 std::pair<int, int> greedy_pair(const Network& network, const std::vector<OperandSet>& list) {
-  std::tuple best{true, true, impossible};
+  std::tuple best{true, true, impossible, impossible};
   std::pair chosen{0, 1};
   std::vector<LabelSet> labels;
   std::vector<double> elements;
@@ -131,7 +133,8 @@ std::pair<int, int> greedy_pair(const Network& network, const std::vector<Operan
       const OperandSet both = list[a] | list[b];
       const std::tuple score{std::popcount(network.kept(both)) > max_dims,
                              (labels[a] & labels[b]) == 0,
-                             network.elements(both) - elements[a] - elements[b]};
+                             network.elements(both) - elements[a] - elements[b],
+                             network.products(labels[a] | labels[b])};
       if (score < best) std::tie(best, chosen) = std::pair(score, std::pair(a, b));
     }
   }
