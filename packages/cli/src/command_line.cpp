@@ -21,9 +21,20 @@ CLI::App& add_command(CLI::App& app, const std::string& name, Command command, O
   return sub;
 }
 
+void add_mesh(CLI::App& app, Options& options) {
+  app.add_option("--mesh", options.mesh, "The grid of ranks: dp=2,tp=4 or 2,4 or 2x4")->required();
+}
+
+void add_dtype_and_repeat(CLI::App& app, Options& options, const std::string& dtype_description) {
+  add_text(app, "--dtype", options.dtype, dtype_description)
+      ->check(CLI::IsMember({"f32", "f64", "c64", "c128", "i32", "i64"}));
+  app.add_option("--repeat", options.repeat, "Timed runs, after one to warm up (default: 1)")
+      ->check(CLI::Range(1, 10'000'000));
+}
+
 /// Returns the shape's option.
 CLI::Option* add_mesh_and_shape(CLI::App& app, Options& options) {
-  app.add_option("--mesh", options.mesh, "The grid of ranks: dp=2,tp=4 or 2,4 or 2x4")->required();
+  add_mesh(app, options);
   return add_text(app, "--shape", options.shape, "The global extents: 1000,600; '' is a scalar");
 }
 
@@ -69,16 +80,40 @@ void add_redistribute(CLI::App& app, Options& options) {
   add_move(move, options);
   add_text(move, "--pieces", options.pieces, "Write the results as DIR/<tensor>.<rank>.npy")
       ->type_name("DIR");
-  add_text(move, "--dtype", options.dtype, "The numbered tensor's elements (default: f64)")
-      ->check(CLI::IsMember({"f32", "f64", "c64", "c128", "i32", "i64"}));
-  move.add_option("--repeat", options.repeat, "Timed runs, after one to warm up (default: 1)")
-      ->check(CLI::Range(1, 10'000'000));
+  add_dtype_and_repeat(move, options, "The numbered tensor's elements (default: f64)");
   move.add_flag("--node-shared", options.node_shared, "Allocate the tensors as NodeShared");
   move.add_option_function<std::string>(
           "--to-layout",
           [&options](const std::string& name) { options.column_major_target = name == "left"; },
           "The result's memory order (default: right)")
       ->check(CLI::IsMember({"left", "right"}));
+}
+
+void add_einsum(CLI::App& app, Options& options) {
+  CLI::App& einsum = add_command(app, "einsum", Command::einsum, options,
+                                 "Contract tensors; start it with mpirun, unless with --plan");
+  einsum.add_option("EXPR", options.expression, "As in NumPy: 'ik,kj->ij'")->required();
+  einsum.add_option("FILE", options.files, "A .npy file for each operand, instead of --shapes");
+  add_mesh(einsum, options);
+  add_text(einsum, "--shapes", options.shapes, "The operands' extents: '64,32;32,16'");
+  add_text(einsum, "--placements", options.operand_placements,
+           "The operands' placements: 'S(0);R' (default: all R)");
+  add_text(einsum, "--to", options.result_placements, "The result's (default: the planner's)");
+  add_dtype_and_repeat(einsum, options, "The type to compute in (default: the files', or f64)");
+  CLI::Option* output =
+      add_text(einsum, "--output", options.output, "Write the result")->type_name("FILE.npy");
+  einsum.add_flag("--plan", options.only_plan, "Only explain the plan")->excludes(output);
+}
+
+/// In the reverse order, as CLI11 takes them. A space, which einsum ignores, keeps an expression
+/// that starts with "->" from being read as a flag.
+std::vector<std::string> arguments_of(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string& argument = arguments.emplace_back(argv[i]);
+    if (argument.starts_with("->")) argument.insert(0, " ");
+  }
+  return arguments;
 }
 
 }  // namespace
@@ -92,9 +127,10 @@ Options parse_command_line(int argc, char** argv) {
   add_show(app, options);
   add_plan(app, options);
   add_redistribute(app, options);
+  add_einsum(app, options);
 
   try {
-    app.parse(argc, argv);
+    app.parse(arguments_of(argc, argv));
     if (options.command == Command::none) throw CLI::RequiredError("A command");
   } catch (const CLI::CallForHelp&) {
     options.help = app.help();

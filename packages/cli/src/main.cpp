@@ -10,6 +10,9 @@ std::string run(const Options& options) {
   if (options.command == Command::show) return show(options);
   if (options.command == Command::plan) return plan(options);
   if (options.command == Command::redistribute) return redistribute(options);
+  if (options.command == Command::einsum) {
+    return options.only_plan ? explain_einsum(options) : einsum(options);
+  }
   return info(options);
 }
 
@@ -20,6 +23,8 @@ int main(int argc, char** argv) {
   using namespace ostraka::cli;
   const Options options = parse_command_line(argc, argv);
   const Job job = [&] { return run(options); };
-  const bool needs_mpi = options.command == Command::redistribute && options.help.empty();
+  const bool runs_einsum = options.command == Command::einsum && !options.only_plan;
+  const bool needs_mpi =
+      (options.command == Command::redistribute || runs_einsum) && options.help.empty();
   return needs_mpi ? run_on_all_ranks(job) : run_alone(job);
 }

@@ -4,6 +4,7 @@
 #include <ostraka/plan/options.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <string>
+#include <vector>
 
 namespace ostraka::cli {
 
@@ -13,7 +14,7 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-enum class Command { none, info, show, plan, redistribute };
+enum class Command { none, info, show, plan, redistribute, einsum };
 
 /// The command line, with notation still as text. Each command reads the fields that it has flags
 /// for.
@@ -39,6 +40,14 @@ struct Options {
   int repeat = 1;
   bool node_shared = false;
   bool column_major_target = false;
+
+  std::string expression;
+  std::vector<std::string> files;
+  std::optional<std::string> shapes;
+  std::optional<std::string> operand_placements;
+  std::optional<std::string> result_placements;
+  std::optional<std::string> output;
+  bool only_plan = false;
 };
 
 Options parse_command_line(int argc, char** argv);

@@ -12,7 +12,10 @@ std::string version_line();
 std::string info(const Options& options);
 std::string show(const Options& options);
 std::string plan(const Options& options);
-/// Collective over `MPI_COMM_WORLD`.
+std::string explain_einsum(const Options& options);
+
+// Collective over `MPI_COMM_WORLD`.
 std::string redistribute(const Options& options);
+std::string einsum(const Options& options);
 
 }  // namespace ostraka::cli

@@ -1,11 +1,11 @@
 #include "move/run_job.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/view/redistribution.hpp>
 
 #include "move/verify.hpp"
+#include "timing.hpp"
 
 namespace ostraka::cli {
 namespace {
@@ -27,14 +27,6 @@ void spoil(const AnyShardedView& view) {
   std::int64_t bytes = view.element_type().bytes;
   for (int dim = 0; dim < view.dims(); ++dim) bytes *= view.local_extent(dim);
   if (bytes > 0) std::memset(view.data(), 0xa5, bytes);
-}
-
-double median_of_slowest(std::vector<double> seconds) {
-  const std::size_t n = seconds.size();
-  MPI_Allreduce(MPI_IN_PLACE, seconds.data(), static_cast<int>(n), MPI_DOUBLE, MPI_MAX,
-                MPI_COMM_WORLD);
-  std::sort(seconds.begin(), seconds.end());
-  return (seconds[(n - 1) / 2] + seconds[n / 2]) / 2;
 }
 
 }  // namespace
@@ -59,21 +51,14 @@ JobResult run_job(const TensorJob& job, const Options& options, const Mesh& mesh
   MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
   spoil(target);
 
-  std::vector<double> seconds(options.repeat);
-  mesh.set_checking(false);
-  for (int run = 0; run < options.repeat; ++run) {
-    progress.show("run " + std::to_string(run + 1) + " of");
-    MPI_Barrier(MPI_COMM_WORLD);
-    const double start = MPI_Wtime();
+  const double seconds = median_seconds(mesh, options.repeat, progress, [&] {
     move(exec, source, target);
     exec.fence();
-    seconds[run] = MPI_Wtime() - start;
-  }
-  mesh.set_checking(true);
+  });
 
   progress.show("verifying");
   verify_target(job, target);
-  return {target, bytes / job.tensor.element_type.bytes, median_of_slowest(std::move(seconds))};
+  return {target, bytes / job.tensor.element_type.bytes, seconds};
 }
 
 }  // namespace ostraka::cli

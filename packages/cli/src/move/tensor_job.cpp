@@ -1,5 +1,6 @@
 #include "move/tensor_job.hpp"
 
+#include "dtype.hpp"
 #include "output.hpp"
 
 namespace ostraka::cli {
@@ -11,12 +12,7 @@ detail::StoredTensor numbered_tensor(const Options& options) {
   detail::StoredTensor tensor;
   tensor.name = detail::lone_tensor_name;
   tensor.shape = parse_shape(*options.shape);
-  for (const ElementType type :
-       {element_type_of<float>, element_type_of<double>, element_type_of<std::complex<float>>,
-        element_type_of<std::complex<double>>, element_type_of<std::int32_t>,
-        element_type_of<std::int64_t>}) {
-    if (to_string(type) == options.dtype.value_or("f64")) tensor.element_type = type;
-  }
+  tensor.element_type = dtype_of(options);
   return tensor;
 }
 

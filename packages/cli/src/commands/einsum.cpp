@@ -1,0 +1,116 @@
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/io/detail/write_npy.hpp>
+#include <ostraka/ops/detail/einsum_operation.hpp>
+#include <ostraka/ops/einsum.hpp>
+#include <ostraka/view/whole.hpp>
+
+#include "commands/commands.hpp"
+#include "einsum/elements.hpp"
+#include "output.hpp"
+#include "timing.hpp"
+
+namespace ostraka::cli {
+namespace {
+
+Json describe_result(const EinsumJob& job) {
+  return {{"shape", job.plan.result().global_shape()},
+          {"placements", to_string(job.plan.result().placements())},
+          {"dtype", to_string(job.type)}};
+}
+
+/// What all ranks must have in common; they may see different files under one path.
+std::string describe_job(const Options& options, const EinsumJob& job) {
+  std::string details = options.expression + to_string(job.type) + to_string(job.plan.result()) +
+                        std::to_string(options.repeat) + (options.output ? " output" : "") +
+                        (options.files.empty() ? "" : " files");
+  for (const Sharding& operand : job.plan.problem.operands) details += to_string(operand);
+  return "an einsum whose shapes, placements and flags hash to " +
+         std::to_string(std::hash<std::string>()(details));
+}
+
+}  // namespace
+
+std::string explain_einsum(const Options& options) {
+  const EinsumJob job = plan_job(options, options.mesh, current_settings());
+  std::string text = explain(job.plan, describe_kernels(job.plan, job.type, Space::host));
+  if (!options.json) return text;
+  const detail::EinsumCost cost = einsum_cost(job.plan);
+  Json object = describe_result(job);
+  object.update({{"flops", cost.flops},
+                 {"received", cost.received},
+                 {"seconds", cost.seconds},
+                 {"peak_bytes", cost.peak_bytes},
+                 {"plan", text}});
+  return to_line(object);
+}
+
+std::string einsum(const Options& options) {
+  const Mesh mesh(MPI_COMM_WORLD, options.mesh);
+  mesh.set_checking(true);
+  EinsumJob job;
+  detail::agree_on(mesh, "einsum", [&] {
+    job = plan_job(options, mesh.shape(), mesh.settings());
+    return describe_job(options, job);
+  });
+  std::optional<detail::StagedFile> file;
+  const auto write_on_rank_0 = [&](const auto& write) {
+    as_output([&] {
+      detail::agree(mesh, "write the result", [&] {
+        if (mesh.rank() == 0) write();
+      });
+    });
+  };
+  if (options.output) write_on_rank_0([&] { file.emplace(*options.output); });
+
+  Progress progress(mesh.rank() == 0);
+  progress.set_subject(options.expression);
+  progress.show("reading");
+  std::vector<AnyShardedView> operands;
+  for (int k = 0; k < std::ssize(job.plan.problem.operands); ++k) {
+    operands.push_back(make_operand(options, job, mesh, k));
+  }
+  const AnyShardedView result = allocate_on_host("result", mesh, job.plan.result(), job.type);
+  Einsum contract;
+  detail::agree(mesh, "einsum",
+                [&] { contract = Einsum(options.expression, operands, into(result)); });
+
+  progress.show("contracting");
+  const Kokkos::DefaultHostExecutionSpace exec;
+  const auto run = [&] {
+    contract(exec, operands, into(result));
+    exec.fence();
+  };
+  std::int64_t bytes = -mesh.traffic().bytes_received;
+  run();
+  bytes += mesh.traffic().bytes_received;
+  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  const double seconds = median_seconds(mesh, options.repeat, progress, run);
+
+  const Json checksum = checksum_of(result);
+  if (options.output) {
+    progress.show("writing");
+    const AnyShardedView whole = gather(result);
+    write_on_rank_0([&] {
+      detail::write_npy(*file, whole);
+      file->commit();
+    });
+  }
+  const std::int64_t flops = einsum_cost(job.plan).flops;
+  const std::int64_t received = bytes / job.type.bytes;
+  if (options.json) {
+    Json object = describe_result(job);
+    object.update(checksum);
+    object.update({{"flops", flops}, {"received", received}, {"seconds", seconds}});
+    return to_line(object);
+  }
+  std::string sum = checksum["checksum"].dump();
+  if (checksum.size() > 1) sum += " + " + checksum["checksum_imaginary"].dump() + "i";
+  return table(
+      {{"result", to_string(job.type) + " " + shortened(to_string(result.sharding()), 200)},
+       {"checksum", sum},
+       {"flops", with_commas(flops)},
+       {"received", counted(received, "element")},
+       {"time", duration(seconds)}});
+}
+
+}  // namespace ostraka::cli
