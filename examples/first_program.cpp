@@ -1,5 +1,5 @@
-// Cuts a matrix into blocks, moves it to rows and then to columns, and checks every element.
-// Run it on an even number of ranks.
+// Cuts a matrix into blocks, moves it to rows and then to columns, checks every element, and
+// multiplies it by its transpose. Run it on an even number of ranks.
 #include <iostream>
 #include <ostraka/ostraka.hpp>
 
@@ -24,11 +24,25 @@ int main(int argc, char** argv) {
       },
       wrong);
 
+  // Each rank multiplies its own rows, and the sum over the ranks waits until someone needs it.
+  ostraka::ShardedView<double**> gram = ostraka::einsum("ki,kj->ij", rows, rows);
+  Kokkos::View<double**> product = ostraka::redistribute(gram, "R,R").local();
+  int64_t wrong_sums = 0;
+  Kokkos::parallel_reduce(
+      "compare the first row", 600,
+      KOKKOS_LAMBDA(int j, int64_t& count) {
+        double sum = 0;
+        for (int k = 0; k < 1000; ++k) sum += value(k, 0) * value(k, j);
+        count += product(0, j) != sum;
+      },
+      wrong_sums);
+  wrong += wrong_sums;
+
   if (mesh.rank() == 0) {
     std::cout << "blocks:  " << a.sharding() << "\nrows:    " << rows.sharding()
-              << "\ncolumns: " << columns.sharding() << "\nRank 0 received " << received
-              << " bytes on the way. Of " << whole.size() << " elements, " << wrong
-              << " are wrong.\n";
+              << "\ncolumns: " << columns.sharding() << "\ngram:    " << gram.sharding()
+              << "\nRank 0 received " << received << " bytes on the way. Of " << whole.size() + 600
+              << " elements, " << wrong << " are wrong.\n";
   }
   return wrong == 0 ? 0 : 1;
 }
