@@ -5,7 +5,7 @@ target_link_libraries(ostraka_bench PRIVATE Ostraka::ostraka)
 ostraka_enable_warnings(ostraka_bench)
 
 set(Ostraka_PEER_PYTHON "" CACHE FILEPATH "A Python with PyTorch; PEER_PYTHON overrides it")
-set_source_files_properties(peers/dtensor.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(peers/dtensor.cpp peers/einsum_peers.cpp PROPERTIES COMPILE_DEFINITIONS
   "PEER_PYTHON=\"${Ostraka_PEER_PYTHON}\";PEER_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/peers\"")
 
 # The system's ScaLAPACK and FFTW are built for its default MPI.

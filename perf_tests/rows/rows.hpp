@@ -18,6 +18,8 @@ std::vector<Row> memory_rows();
 std::vector<Row> mpi_rows();
 std::vector<Row> library_rows();
 std::vector<Row> planning_rows();
+std::vector<Row> local_einsum_rows();
+std::vector<Row> gemm_rows();
 std::vector<Row> thread_rows();
 
 }  // namespace bench
