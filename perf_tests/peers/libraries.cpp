@@ -14,6 +14,9 @@ void Cblacs_get(int, int, int*);
 void Cblacs_gridinit(int*, const char*, int, int);
 void pdgemr2d_(const int*, const int*, const double*, const int*, const int*, const int*, double*,
                const int*, const int*, const int*, const int*);
+void pdgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
+             const double*, const int*, const int*, const int*, const double*, const int*,
+             const int*, const int*, const double*, double*, const int*, const int*, const int*);
 }
 #endif
 
@@ -39,9 +42,25 @@ void add_scalapack(Race& race, const Check& check, int n, int from_block, int to
   });
 }
 
+void add_pdgemm(Race& race, const Check& check, int n, const double* a, const double* b,
+                double* c) {
+  int context = 0;
+  Cblacs_get(-1, 0, &context);
+  Cblacs_gridinit(&context, "Row", 1, 2);
+  const std::array halves{1, context, n, n, n / 2, n / 2, 0, 0, n};
+  // The transpose of the product is the product of the transposes, the other way round.
+  race.add("pdgemm", check, [=] {
+    const int first = 1;
+    const double one = 1, zero = 0;
+    pdgemm_("N", "N", &n, &n, &n, &one, b, &first, &first, halves.data(), a, &first, &first,
+            halves.data(), &zero, c, &first, &first, halves.data());
+  });
+}
+
 #else
 
 void add_scalapack(Race&, const Check&, int, int, int, double*, double*) {}
+void add_pdgemm(Race&, const Check&, int, const double*, const double*, double*) {}
 
 #endif
 

@@ -21,6 +21,8 @@ void add_copy_floor(Race& race, double* output, Index elements);
 /// "pdgemr2d", if ScaLAPACK was found: a row-major n x n matrix from BC(0,from) to BC(1,to).
 void add_scalapack(Race& race, const Check& check, int n, int from_block, int to_block,
                    double* input, double* output);
+/// "pdgemm", if ScaLAPACK was found: c = a b for row-major n x n matrices, all S(0) on 2 ranks.
+void add_pdgemm(Race& race, const Check& check, int n, const double* a, const double* b, double* c);
 /// "fftw", if it was found: an n x n matrix from row-major S(0) to column-major S(1).
 void add_fftw(Race& race, const Check& check, int n, double* input, double* output);
 
