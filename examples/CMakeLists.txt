@@ -5,6 +5,12 @@ foreach(example first_program pipeline_stages coupled_cluster tensor_parallel_ml
   ostraka_add_test_run(example.${example} TARGET ${example} RANKS 2 4 LABELS examples)
 endforeach()
 
+if(Ostraka_ENABLE_TESTS AND Ostraka_ENABLE_CLI)
+  # That test downloads the model into its working folder.
+  set_tests_properties(example.tensor_parallel_mlp.np2 example.tensor_parallel_mlp.np4 PROPERTIES
+    DEPENDS cli.model WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/unit_tests/cli)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(demo
     COMMAND ${CMAKE_COMMAND} -E env ${OSTRAKA_MPI_ENVIRONMENT} ${OSTRAKA_SHARED_CORES_ENVIRONMENT}

@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
   if (!std::filesystem::exists(path)) {
     if (mesh.rank() == 0) {
       std::cout << "skipped: there is no " << path
-                << "; pass distilgpt2's model.safetensors, or set OSTRAKA_TEST_MODEL\n";
+                << "; pass distilgpt2's model.safetensors, or set OSTRAKA_TEST_MODEL" << std::endl;
     }
     return skipped;
   }

@@ -15,6 +15,12 @@ struct Prepared {
   std::unique_ptr<Kernel> kernel;
 };
 
+/// Throws `ShardingError` unless both have one mesh, element type and memory space.
+void require_alike(const Tensor& first, const Tensor& other);
+
+/// Throws `ShardingError` unless the output can be written with this alpha and beta.
+void require_writable(const Into& into);
+
 /// "einsum 'ij,jk' of 'a' (4, 3), 'b' (3, 5) into 'c' (4, 5)", to stand before an error.
 std::string describe_call(const Operation& operation, const Call& call);
 

@@ -29,22 +29,22 @@ std::vector<TensorInfo> list_operands(const Options& options) {
     }
   }
   if (options.files.empty()) {
-    if (listed.empty()) throw UsageError("einsum needs a FILE for each operand, or --shapes");
+    if (listed.empty()) throw ShardingError("einsum needs a FILE for each operand, or --shapes");
     return listed;
   }
   std::vector<TensorInfo> stored;
   for (const std::string& path : options.files) {
     const TensorInfo& tensor = stored.emplace_back(detail::TensorFile(path).only());
     if (!options.dtype && tensor.element_type != stored[0].element_type) {
-      throw UsageError("'" + path + "' holds " + to_string(tensor.element_type) + ", but '" +
-                       options.files[0] + "' holds " + to_string(stored[0].element_type) +
-                       "; give --dtype to convert them");
+      throw ShardingError("'" + path + "' holds " + to_string(tensor.element_type) + ", but '" +
+                          options.files[0] + "' holds " + to_string(stored[0].element_type) +
+                          "; give --dtype to convert them");
     }
   }
   const auto same_shape = [](const auto& a, const auto& b) { return a.shape == b.shape; };
   if (options.shapes &&
       !std::equal(listed.begin(), listed.end(), stored.begin(), stored.end(), same_shape)) {
-    throw UsageError("--shapes differs from the shapes of the files; leave it out");
+    throw ShardingError("--shapes differs from the shapes of the files; leave it out");
   }
   return stored;
 }
@@ -55,8 +55,8 @@ std::vector<Sharding> shard_operands(const Options& options, const MeshShape& me
   if (options.operand_placements) {
     const std::vector<std::string> given = split_at_semicolons(*options.operand_placements);
     if (given.size() != operands.size()) {
-      throw UsageError("--placements lists " + counted(std::ssize(given), "operand") + ", not " +
-                       std::to_string(operands.size()) + "; separate them with ';'");
+      throw ShardingError("--placements lists " + counted(std::ssize(given), "operand") + ", not " +
+                          std::to_string(operands.size()) + "; separate them with ';'");
     }
     placements.assign(given.begin(), given.end());
   }

@@ -55,6 +55,13 @@ class PanelFitter {
       if (narrower.empty()) break;
       panels = std::move(narrower);
     }
+    // Halving may leave nearly half of the budget unused, which thin panels cannot afford.
+    for (Split& split : panels) {
+      const int64_t width = split.width;
+      if (width > 2 * efficient_width || 2 * width >= slice_[split.label]) continue;
+      split.width += width / 2;
+      if (bytes(panels) > budget) split.width = width;
+    }
     return panels;
   }
 
