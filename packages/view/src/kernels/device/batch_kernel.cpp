@@ -1,8 +1,10 @@
 #include "batch_kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "blocks.hpp"
+#include "transposed_block.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -73,7 +75,7 @@ int prepare_teams() {
   const BatchTables none{.transposes = true};
   const int most =
       make_policy(exec, none, 1).team_size_max(RunBatch<Computes>{none}, Kokkos::ParallelForTag());
-  const int team_size = std::min(most, largest_team);
+  const auto team_size = static_cast<int>(std::bit_floor<unsigned>(std::min(most, largest_team)));
   launch_teams<Computes>(exec, none, team_size);
   return team_size;
 }

@@ -3,7 +3,6 @@
 #include <Kokkos_Macros.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 namespace ostraka::detail {
@@ -26,13 +25,18 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_aligned(const std::byte* address) {
   return reinterpret_cast<std::uintptr_t>(address) % sizeof(W) == 0;
 }
 
-// A device copies byte by byte unless it knows the alignment, so these two look first.
+/// Volatile, or compilers merge this rare path with the aligned one and go by bytes in both.
+KOKKOS_INLINE_FUNCTION void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  for (std::size_t b = 0; b < bytes; ++b) {
+    static_cast<volatile unsigned char*>(to)[b] = static_cast<const unsigned char*>(from)[b];
+  }
+}
 
 template <class W>
 KOKKOS_FORCEINLINE_FUNCTION W load_word(const std::byte* from) {
   if (is_aligned<W>(from)) return *reinterpret_cast<const W*>(from);
   W word;
-  memcpy(&word, from, sizeof(W));
+  copy_bytes(&word, from, sizeof(W));
   return word;
 }
 
@@ -41,7 +45,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_word(std::byte* to, W word) {
   if (is_aligned<W>(to)) {
     *reinterpret_cast<W*>(to) = word;
   } else {
-    memcpy(to, &word, sizeof(W));
+    copy_bytes(to, &word, sizeof(W));
   }
 }
 
