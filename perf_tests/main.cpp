@@ -61,11 +61,14 @@ void run(int argc, char** argv) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  const ostraka::ScopeGuard guard(argc, argv);
+  // The guard would ask for thread support, which slows small MPI messages and so the peers.
+  MPI_Init(&argc, &argv);
   try {
+    const ostraka::ScopeGuard guard(argc, argv);
     bench::run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "ostraka_bench: " << error.what() << std::endl;
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
+  MPI_Finalize();
 }

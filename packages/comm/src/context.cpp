@@ -9,7 +9,8 @@
 namespace ostraka::detail {
 namespace {
 
-constexpr std::int64_t largest_slot = 32 << 10;
+// One thread uses only the start of a slot; the rest is for ranks with many.
+constexpr std::int64_t largest_slot = 512 << 10;
 constexpr std::int64_t smallest_slot = 128;
 
 std::uint64_t next_serial() {

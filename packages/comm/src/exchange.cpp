@@ -28,6 +28,7 @@ Exchange::Exchange(Context& context, const RoundPeers& peers, const TransferOpti
     for (const int peer : terms) {
       inlets.emplace_back(context, peer, peer == context.rank() && !sends_to_itself, chunks);
       peers_.push_back(peer);
+      has_rings_ = has_rings_ || context.link(peer).inbox;
     }
     receivers_.emplace_back(std::move(inlets), static_cast<int>(receivers_.size()));
   }
@@ -44,8 +45,9 @@ void Exchange::begin(RoundState& state, bool earliest) {
   first_sender_ = first_receiver_ = 0;
   for (Sender& sender : senders_) sender.begin(state);
   for (Receiver& receiver : receivers_) receiver.begin(state);
-  // Receives that are posted before the sends spare MPI from buffering.
-  connect_receivers(state, earliest);
+  // Receives that are posted before the sends spare MPI from buffering. Looking into a ring this
+  // early would only take the cache line away from its writer.
+  if (!has_rings_ || !state.options.shared_memory) connect_receivers(state, earliest);
 }
 
 bool Exchange::advance(RoundState& state, bool earliest, bool posting_only) {

@@ -37,6 +37,7 @@ class Exchange {
   std::size_t first_sender_ = 0;  ///< Those before it are done.
   std::size_t first_receiver_ = 0;
   double share_sent_ = 0;
+  bool has_rings_ = false;
 };
 
 }  // namespace ostraka::detail

@@ -57,13 +57,13 @@ void Inlet::post_receives() {
   }
 }
 
-std::int64_t Inlet::peek(const RoundState& state, Arrival& arrival) {
+std::int64_t Inlet::peek(Arrival& arrival) {
   if (path_ == Path::own || path_ == Path::loan) return available_;
   if (available_ == 0 && path_ == Path::ring) {
     Ring::Slot* slot = link_->inbox.front();
     if (slot == nullptr) return 0;
     next_ = slot->data();
-    available_ = std::min(state.whole_units(link_->inbox.capacity()), remaining_);
+    available_ = slot->chunk_bytes;
   } else if (available_ == 0) {
     if (!stream_.front_received(arrival.note)) return 0;
     next_ = stream_.front_buffer();

@@ -30,7 +30,7 @@ class Inlet {
   void post_receives();
 
   /// Points `arrival` at the next bytes and says how many there are, or zero while none have come.
-  std::int64_t peek(const RoundState& state, Arrival& arrival);
+  std::int64_t peek(Arrival& arrival);
   void consume(const RoundState& state, std::int64_t bytes);
   void abandon() noexcept;
 

@@ -63,7 +63,7 @@ bool Receiver::advance(RoundState& state, bool earliest) {
   std::int64_t bytes = message_.bytes - offset_;
   bool streams = false;
   for (std::size_t term = 0; term < inlets_.size(); ++term) {
-    bytes = std::min(bytes, inlets_[term].peek(state, arrivals_[term]));
+    bytes = std::min(bytes, inlets_[term].peek(arrivals_[term]));
     streams = streams || arrivals_[term].data != nullptr;
   }
   if (bytes == 0) return was_connecting;

@@ -27,6 +27,7 @@ class Ring {
     Content content;
     std::uint32_t note;
     std::int64_t message_bytes;
+    std::int64_t chunk_bytes;
 
     std::byte* data() { return reinterpret_cast<std::byte*>(this + 1); }
   };

@@ -86,12 +86,15 @@ bool Sender::fill_slot(RoundState& state) {
   Ring& ring = link_->outbox;
   Ring::Slot* slot = ring.vacant();
   if (slot == nullptr) return false;
-  const std::int64_t bytes = std::min(state.whole_units(ring.capacity()), message_.bytes - offset_);
+  const std::int64_t bytes =
+      std::min(state.whole_units(std::min(ring.capacity(), state.form.slot_bytes)),
+               message_.bytes - offset_);
   link_->routes.next_chunk(trip_, bytes);
   const bool streaming = trip_.streamed();
   state.run.payload->pack(index_, offset_, bytes, slot->data(), streaming);
   if (streaming) state.run.payload->flush();
   label(*slot, Ring::Content::data);
+  slot->chunk_bytes = bytes;
   ring.push();
   count_sent(state, bytes);
   if (offset_ == message_.bytes) phase_ = Phase::done;

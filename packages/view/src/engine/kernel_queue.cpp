@@ -8,12 +8,6 @@ namespace {
 
 using HostExec = Kokkos::DefaultHostExecutionSpace;
 
-#ifdef KOKKOS_ENABLE_SERIAL
-constexpr bool host_has_threads = !std::is_same_v<HostExec, Kokkos::Serial>;
-#else
-constexpr bool host_has_threads = true;
-#endif
-
 std::optional<DeviceBatch>& device_batch() {
   static auto* const batch = new std::optional<DeviceBatch>;
   return *batch;

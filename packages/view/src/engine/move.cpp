@@ -9,11 +9,12 @@ namespace ostraka::detail {
 namespace {
 
 constexpr std::size_t expected_fields = 16;
+constexpr std::size_t most_codecs = 4;
 // Results beyond this would only push the source and the rings out of the cache.
 constexpr std::int64_t streaming_bytes = 8 << 20;
-// How much a rank copies in place before it looks after its messages again.
-constexpr std::int64_t slice_bytes = 64 << 10;
-constexpr std::int64_t slice_bytes_per_thread = 1 << 20;
+// Threads need larger pieces of work than one core does, to repay each launch.
+constexpr std::int64_t threaded_slot_bytes = 256 << 10;
+constexpr std::int64_t threaded_slice_bytes = 1 << 20;
 
 FieldMemory field_memory(const Tensor& tensor, Side side) {
   return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.region};
@@ -24,10 +25,14 @@ FieldMemory field_memory(const Tensor& tensor, Side side) {
 Move::Move(MoveForm form, bool persistent)
     : plan_(std::move(form)),
       persistent_(persistent),
-      transfer_(*plan_.form.context, plan_.peers(), plan_.transfer_options()),
-      codec_(kernels_, plan_.form.context->rank(), plan_.form.context->note_limit(),
-             plan_.most_terms) {
+      transfer_(*plan_.form.context, plan_.peers(), plan_.transfer_options()) {
   require_kokkos();
+  const Context& context = *plan_.form.context;
+  codecs_.reserve(most_codecs);
+  while (codecs_.size() < std::min(most_codecs, plan_.schedule.rounds.size())) {
+    codecs_.emplace_back(kernels_, context.rank(), context.note_limit(), plan_.most_terms,
+                         plan_.most_messages);
+  }
   find_workspaces();
   if (plan_.uses_device()) KernelQueue::prepare_device_tables();
   if (!persistent) return;
@@ -159,14 +164,15 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
   }
   if (round_index > 0) kernels_.flush();
   const Round& round = plan_.schedule.rounds[round_index];
-  codec_.begin(round, end_of(round.from, round.from_extents, Side::source),
-               end_of(round.to, round.to_extents, Side::target), plan_.hash + targets_.size(),
-               false);
-  form.unit = codec_.unit();
-  form.terms = round.terms;
-  form.slice_bytes = slice_bytes;
-  if (kernels_.host_threads() > 1)
-    form.slice_bytes = slice_bytes_per_thread * kernels_.host_threads();
+  codec_ = &codecs_[round_index % most_codecs];
+  codec_->begin(round, end_of(round.from, round.from_extents, Side::source),
+                end_of(round.to, round.to_extents, Side::target), plan_.hash + targets_.size(),
+                false);
+  form = {.unit = codec_->unit(), .terms = round.terms};
+  if (kernels_.host_threads() > 1) {
+    form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
+    form.slice_bytes = threaded_slice_bytes * kernels_.host_threads();
+  }
   if (!plan_.has_messages || plan_.target_on_device) form.slice_bytes = max_tensor_bytes;
   return true;
 }

@@ -28,20 +28,20 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
 
  private:
   bool begin_round(int round, bool earliest, RoundForm& form) override;
-  Message outgoing(int send) override { return codec_.outgoing(send); }
-  Message incoming(int receive) override { return codec_.incoming(receive); }
+  Message outgoing(int send) override { return codec_->outgoing(send); }
+  Message incoming(int receive) override { return codec_->incoming(receive); }
   void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
             bool streaming) override {
-    codec_.pack(send, offset, bytes, to, streaming);
+    codec_->pack(send, offset, bytes, to, streaming);
   }
   void unpack(int receive, std::int64_t offset, std::int64_t bytes,
               std::span<const Arrival> terms) override {
-    codec_.unpack(receive, offset, bytes, terms);
+    codec_->unpack(receive, offset, bytes, terms);
   }
-  void landed(int receive, const Arrival& message) override { codec_.landed(receive, message); }
+  void landed(int receive, const Arrival& message) override { codec_->landed(receive, message); }
   void flush() override { kernels_.flush(); }
-  bool lend(std::span<std::byte> loan) override { return codec_.lend(loan); }
-  bool can_borrow(const Arrival& offer) override { return codec_.can_borrow(offer); }
+  bool lend(std::span<std::byte> loan) override { return codec_->lend(loan); }
+  bool can_borrow(const Arrival& offer) override { return codec_->can_borrow(offer); }
   void finish() override;
   void abandon() noexcept override {
     if (stages_) stages_->abandon();
@@ -59,7 +59,8 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
   bool persistent_;
   Transfer transfer_;
   KernelQueue kernels_;
-  RoundCodec codec_;
+  std::vector<RoundCodec> codecs_;  ///< Each remembers the last round that it served.
+  RoundCodec* codec_ = nullptr;
   std::shared_ptr<SharedWorkspace> lanes_;
   std::shared_ptr<SharedWorkspace> stages_;
   std::optional<Buffer> scratch_;

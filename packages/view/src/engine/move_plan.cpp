@@ -5,7 +5,7 @@
 namespace ostraka::detail {
 namespace {
 
-constexpr std::int64_t host_chunk_bytes = 256 << 10;
+constexpr std::int64_t host_chunk_bytes = host_has_threads ? 1 << 20 : 256 << 10;
 // A kernel launch and a fence take microseconds, so a device needs much more for each.
 constexpr std::int64_t device_chunk_bytes = 4 << 20;
 constexpr std::int64_t usual_fields = 8;
@@ -51,6 +51,7 @@ MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.h
     if (round.from == Store::source && source_on_device != target_on_device) {
       send_own_tile(round, me);
     }
+    most_messages = std::max({most_messages, round.sends.size(), round.receives.size()});
     most_terms = std::max(most_terms, round.terms);
     has_messages = has_messages || !round.sends.empty();
     for (const Send& send : round.sends)

@@ -31,6 +31,7 @@ struct MovePlan {
   Tile target_piece;
   bool has_messages = false;
   int most_terms = 1;
+  std::size_t most_messages = 0;  ///< In one direction of one round.
   std::int64_t largest_tile = 0;
 };
 

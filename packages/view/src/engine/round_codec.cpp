@@ -21,50 +21,88 @@ Loan read_loan(const Arrival& term, std::size_t field) {
 
 }  // namespace
 
-RoundCodec::RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms)
-    : kernels_(kernels), rank_(rank), note_limit_(note_limit), terms_(most_terms) {}
+RoundCodec::RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms,
+                       std::size_t most_messages)
+    : kernels_(kernels),
+      rank_(rank),
+      note_limit_(note_limit),
+      sends_(most_messages),
+      receives_(most_messages),
+      terms_(most_terms) {}
 
 void RoundCodec::begin(const Round& round, const RoundEnd& from, const RoundEnd& to,
                        std::uint64_t call, bool fixed_format) {
+  const bool known = is_like_last(round, from, to);
   round_ = &round;
   from_ = from;
   to_ = to;
+  if (known) return;
+  from_strides_ = from.fields[0].operand.strides;
+  to_strides_ = to.fields[0].operand.strides;
+  choose_format(call, fixed_format);
+  for (std::size_t i = 0; i < round.sends.size(); ++i) sends_[i] = study(round.sends[i]);
+  for (std::size_t i = 0; i < round.receives.size(); ++i) receives_[i] = study(round.receives[i]);
+}
+
+bool RoundCodec::is_like_last(const Round& round, const RoundEnd& from, const RoundEnd& to) const {
+  return &round == round_ && from.fields.size() == from_.fields.size() &&
+         from.order == from_.order && to.order == to_.order &&
+         from.fields[0].operand.strides == from_strides_ &&
+         to.fields[0].operand.strides == to_strides_;
+}
+
+void RoundCodec::choose_format(std::uint64_t call, bool fixed_format) {
   // A plain copy may convert at either end, so the narrower type travels.
-  const bool plain = round.terms == 1 && !round.combine.scales();
-  wire_type_ = plain && to.type().bytes < from.type().bytes ? to.type() : from.type();
+  const bool plain = round_->terms == 1 && !round_->combine.scales();
+  wire_type_ = plain && to_.type().bytes < from_.type().bytes ? to_.type() : from_.type();
 
   // A device transposes a chunk in tiles of its own, and its chunks are large.
-  format_ = WireFormat::between(from.order, to.order, !to.on_device);
+  format_ = WireFormat::between(from_.order, to_.order, !to_.on_device);
   note_ = format_.code();
   if (fixed_format || note_ >= note_limit_) {
-    format_ = {Order::right(from.order.dims()), false};
+    format_ = {Order::right(from_.order.dims()), false};
     note_ = 0;
   }
   const std::uint32_t calls = note_limit_ / WireFormat::code_limit;
   if (calls > 1) note_ += static_cast<std::uint32_t>(call) % calls * WireFormat::code_limit;
 }
 
-Message RoundCodec::outgoing(int send) const {
-  const Tile& tile = round_->sends[send].tile;
-  Message message{message_bytes(tile), note_, nullptr, from_.fields[0].region != nullptr};
-  if (from_.fields.size() == 1 && from_.reachable_by_mpi && from_.type() == wire_type_) {
-    message.contiguous = contiguous_start(tile, format_, from_.fields[0].operand);
+RoundCodec::Known RoundCodec::study(const Send& send) const {
+  Known known{message_bytes(send.tile), -1, {}};
+  if (from_.fields.size() > 1) return known;
+  const Operand& source = from_.fields[0].operand;
+  if (from_.reachable_by_mpi && source.type == wire_type_) {
+    known.contiguous_at = contiguous_offset(send.tile, format_, source);
   }
-  return message;
+  if (!from_.on_device && !format_.panels) {
+    const Operand wire = packed(source.data, format_.order, send.tile.extents);
+    known.whole = CopyRecipe({send.tile, {{}, send.tile.extents}, wire, {&source, 1}, {}, false});
+  }
+  return known;
 }
 
-Message RoundCodec::incoming(int receive) const {
-  const Tile& tile = round_->receives[receive].tile;
-  Message message{message_bytes(tile)};
-  if (to_.fields.size() == 1 && to_.reachable_by_mpi && to_.type() == wire_type_ &&
-      round_->terms == 1 && !round_->combine.scales()) {
-    message.contiguous = contiguous_start(tile, format_, to_.fields[0].operand);
+RoundCodec::Known RoundCodec::study(const Receive& receive) const {
+  const Tile& tile = receive.tile;
+  Known known{message_bytes(tile), -1, {}};
+  if (to_.fields.size() > 1 || round_->terms > 1 || round_->combine.scales()) return known;
+  const Operand& target = to_.fields[0].operand;
+  if (to_.reachable_by_mpi && target.type == wire_type_) {
+    known.contiguous_at = contiguous_offset(tile, format_, target);
   }
-  return message;
+  if (!from_.on_device && !to_.on_device && !format_.panels) {
+    const Operand term = receive.peers[0] == rank_
+                             ? from_.fields[0].operand
+                             : packed(target.data, format_.order, tile.extents);
+    known.whole = CopyRecipe({tile, {{}, tile.extents}, target, {&term, 1}, {}, false});
+  }
+  return known;
 }
 
 void RoundCodec::pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
                       bool streaming) {
+  if (const Known& known = sends_[send]; known.whole && bytes == known.bytes && !streaming) {
+    return known.whole.run(to, from_.fields[0].operand.data);
+  }
   const Tile& tile = round_->sends[send].tile;
   walk(tile, format_, offset, bytes,
        [&](std::size_t field, const Window& window, std::int64_t before) {
@@ -94,6 +132,12 @@ Operand RoundCodec::in_place(const Arrival& term, std::size_t field) const {
 
 void RoundCodec::unpack(int receive, std::int64_t offset, std::int64_t bytes,
                         std::span<const Arrival> terms) {
+  if (const Known& known = receives_[receive]; known.whole && bytes == known.bytes) {
+    const Arrival& term = terms[0];
+    std::byte* target = to_.fields[0].operand.data;
+    if (term.peer == rank_) return known.whole.run(target, from_.fields[0].operand.data);
+    if (term.data != nullptr && term.note == note_) return known.whole.run(target, term.data);
+  }
   const Arrival* lead = nullptr;
   for (const Arrival& term : terms) {
     if (term.data == nullptr) continue;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernel_queue.hpp"
+#include "kernels/host/copy_recipe.hpp"
 #include "memory.hpp"
 #include "wire_format.hpp"
 
@@ -32,7 +33,8 @@ struct RoundEnd {
 /// Turns a round's tiles into bytes and back. A message is its tile of each field in turn.
 class RoundCodec {
  public:
-  RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms);
+  RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms,
+             std::size_t most_messages);
 
   /// `call` is a hash of the move, of which notes carry what fits, so that ranks which make
   /// different calls are found out. With `fixed_format`, all messages are row-major.
@@ -40,8 +42,8 @@ class RoundCodec {
              bool fixed_format);
   std::int64_t unit() const { return wire_type_.bytes; }
 
-  Message outgoing(int send) const;
-  Message incoming(int receive) const;
+  Message outgoing(int send) const { return message(sends_[send], from_); }
+  Message incoming(int receive) const { return message(receives_[receive], to_); }
   void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
   void unpack(int receive, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
   void landed(int receive, const Arrival& message);
@@ -49,6 +51,23 @@ class RoundCodec {
   bool can_borrow(const Arrival& offer) const;
 
  private:
+  /// What is known of a message for as long as the Views keep their strides.
+  struct Known {
+    std::int64_t bytes = 0;
+    std::int64_t contiguous_at = -1;  ///< From the first field's data.
+    CopyRecipe whole;                 ///< For all of it at once, in the expected format.
+  };
+
+  bool is_like_last(const Round& round, const RoundEnd& from, const RoundEnd& to) const;
+  void choose_format(std::uint64_t call, bool fixed_format);
+  Known study(const Send& send) const;
+  Known study(const Receive& receive) const;
+  Message message(const Known& known, const RoundEnd& end) const {
+    const FieldMemory& first = end.fields[0];
+    std::byte* contiguous =
+        known.contiguous_at < 0 ? nullptr : first.operand.data + known.contiguous_at;
+    return {known.bytes, note_, contiguous, first.region != nullptr};
+  }
   /// Calls `visit(field, window, bytes before it in the range)`.
   template <class Visit>
   void walk(const Tile& tile, const WireFormat& format, std::int64_t offset, std::int64_t bytes,
@@ -77,8 +96,12 @@ class RoundCodec {
   ElementType wire_type_;
   WireFormat format_;  ///< Of what this rank sends, and so of what it expects.
   std::uint32_t note_ = 0;
+  DimArray from_strides_{};
+  DimArray to_strides_{};
+  std::vector<Known> sends_;
+  std::vector<Known> receives_;
   std::vector<Operand> terms_;
-  std::map<int, Buffer> spills_;  ///< By receive.
+  std::map<int, std::shared_ptr<Buffer>> spills_;  ///< By receive.
 };
 
 template <class Visit>

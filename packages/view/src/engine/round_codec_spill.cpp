@@ -7,7 +7,7 @@ namespace ostraka::detail {
 void RoundCodec::landed(int receive, const Arrival& message) {
   if (message.note == note_) return;
   const Tile& tile = round_->receives[receive].tile;
-  if (contiguous_start(tile, format_of(message), to_.fields[0].operand) != nullptr) return;
+  if (contiguous_offset(tile, format_of(message), to_.fields[0].operand) >= 0) return;
 
   const Buffer scratch(scratch_memory(), "ostraka::scratch", message_bytes(tile));
   const Window whole{{}, tile.extents};
@@ -28,10 +28,12 @@ void RoundCodec::unpack_unlike_terms(int receive, std::int64_t offset, std::int6
                                      std::span<const Arrival> terms) {
   const Tile& tile = round_->receives[receive].tile;
   const std::int64_t term_bytes = message_bytes(tile);
-  const Buffer& scratch = spills_
-                              .try_emplace(receive, scratch_memory(), "ostraka::scratch",
-                                           term_bytes * std::ssize(terms))
-                              .first->second;
+  std::shared_ptr<Buffer>& spill = spills_[receive];
+  if (!spill) {
+    spill = std::make_shared<Buffer>(scratch_memory(), "ostraka::scratch",
+                                     term_bytes * std::ssize(terms));
+  }
+  const Buffer& scratch = *spill;
   const Order rows = Order::right(tile.dims);
   const auto collected = [&](std::size_t term, std::size_t field) {
     const auto index = static_cast<std::int64_t>(term * from_.fields.size() + field);

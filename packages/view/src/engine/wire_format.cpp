@@ -42,14 +42,14 @@ WireFormat WireFormat::from_code(std::uint32_t code, int dims) {
   return {Order(std::span<const int>(order.data(), dims)), code % 2 == 1 && dims > 1};
 }
 
-std::byte* contiguous_start(const Tile& tile, const WireFormat& format, const Operand& operand) {
-  if (format.panels) return nullptr;
+std::int64_t contiguous_offset(const Tile& tile, const WireFormat& format, const Operand& operand) {
+  if (format.panels) return -1;
   const bool source = operand.side == Side::source;
   std::int64_t offset = 0;
   std::int64_t dense_stride = 1;
   for (int level = tile.dims - 1; level >= 0; --level) {
     const int dim = format.order[level];
-    if (tile.extents[dim] > 1 && operand.strides[dim] != dense_stride) return nullptr;
+    if (tile.extents[dim] > 1 && operand.strides[dim] != dense_stride) return -1;
     dense_stride *= tile.extents[dim];
     const Segment& head = tile.segments[tile.first_segment[dim]];
     const std::int64_t start = source ? head.source_start : head.target_start;
@@ -58,12 +58,12 @@ std::byte* contiguous_start(const Tile& tile, const WireFormat& format, const Op
       const std::int64_t stride = source ? segment.source_stride : segment.target_stride;
       if ((source ? segment.source_start : segment.target_start) != start + segment.position ||
           (segment.count > 1 && stride != segment.length)) {
-        return nullptr;
+        return -1;
       }
     }
     offset += start * operand.strides[dim];
   }
-  return operand.data + offset * operand.type.bytes;
+  return offset * operand.type.bytes;
 }
 
 }  // namespace ostraka::detail

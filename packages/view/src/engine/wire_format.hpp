@@ -78,7 +78,7 @@ void for_each_window(const Tile& tile, const WireFormat& format, std::int64_t el
   }
 }
 
-/// Where the tile starts in an operand's memory, if it lies there just as on the wire; else null.
-std::byte* contiguous_start(const Tile& tile, const WireFormat& format, const Operand& operand);
+/// The byte at which the tile starts in an operand, if it lies there just as on the wire; else -1.
+std::int64_t contiguous_offset(const Tile& tile, const WireFormat& format, const Operand& operand);
 
 }  // namespace ostraka::detail

@@ -31,6 +31,13 @@ using PinnedSpace = Kokkos::HostSpace;
 
 inline constexpr bool has_device = !std::is_same_v<DeviceSpace, Kokkos::HostSpace>;
 
+#ifdef KOKKOS_ENABLE_SERIAL
+inline constexpr bool host_has_threads =
+    !std::is_same_v<Kokkos::DefaultHostExecutionSpace, Kokkos::Serial>;
+#else
+inline constexpr bool host_has_threads = true;
+#endif
+
 template <class T>
 concept ExecutionSpace = Kokkos::is_execution_space<T>::value;
 
