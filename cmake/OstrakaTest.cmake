@@ -45,6 +45,10 @@ function(ostraka_add_test_run name)
   endforeach()
   set_tests_properties(${tests} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77)
+  if(CUDA IN_LIST Kokkos_DEVICES)  # what Kokkos says when a program starts and finds no GPU
+    set_tests_properties(${tests} PROPERTIES
+      SKIP_REGULAR_EXPRESSION "cudaError(InsufficientDriver|NoDevice|StubLibrary)")
+  endif()
 endfunction()
 
 # ostraka_add_test(<name> SOURCES <file>... LIBRARIES <target>... [INTERNALS <package>...]

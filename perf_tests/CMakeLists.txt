@@ -36,3 +36,5 @@ if(Kokkos_DEVICES MATCHES "OPENMP|THREAD")
                 OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
   set_tests_properties(bench.np1 PROPERTIES RUN_SERIAL ON)
 endif()
+
+add_subdirectory(kernels)

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <string>
 
-#include "view/kernels/usable_device.hpp"
+#include "support/usable_device.hpp"
 #include "workloads.hpp"
 
 namespace {

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "support/session.hpp"
+#include "support/usable_device.hpp"
 
 namespace {
 
@@ -19,6 +20,12 @@ void abort_all_ranks(const char* text) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  const bool needs_gpu = std::getenv("OSTRAKA_TEST_NEEDS_GPU") != nullptr;
+  if ((needs_gpu && !ostraka::test::built_for_gpu) || !ostraka::test::kokkos_can_start()) {
+    std::puts(ostraka::test::built_for_gpu ? "Skipped: no GPU is usable."
+                                           : "Skipped: Kokkos was built without a GPU back end.");
+    return ostraka::test::skipped_status;
+  }
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);

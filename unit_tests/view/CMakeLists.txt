@@ -1,13 +1,29 @@
 add_subdirectory(kernels)
 
 ostraka_add_test(view_test
-  SOURCES test_tensor.cpp property_test.cpp conformance_test.cpp
+  SOURCES test_tensor.cpp random_moves.cpp property_test.cpp conformance_test.cpp
           sharded_view_test.cpp redistribute_test.cpp failure_test.cpp tools_test.cpp
   LIBRARIES Ostraka::ostraka RANKS 4)
-set_target_properties(view_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
+set_target_properties(view_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
 ostraka_add_test_run(view_property TARGET view_test RANKS 1 2 6 ARGS [property])
 ostraka_add_test_run(view_conformance TARGET view_test RANKS 16 LABELS conformance
   ARGS [conformance])
+
+# The ranks may share one GPU, which NCCL allows from 2.30.
+set(gpu_environment OSTRAKA_TEST_NEEDS_GPU=1
+  NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(view_gpu TARGET view_test RANKS 2 LABELS gpu ARGS [property]
+  ENVIRONMENT ${gpu_environment})
+ostraka_add_test_run(view_gpu TARGET view_test RANKS 4 LABELS gpu ENVIRONMENT ${gpu_environment})
+
+if(TARGET nccl_double)
+  target_sources(view_test PRIVATE nccl_test.cpp)
+  target_link_libraries(view_test PRIVATE nccl_double)
+  ostraka_add_test_run(nccl TARGET view_test RANKS 4 ARGS [nccl])
+  ostraka_add_test_run(nccl TARGET view_test RANKS 2 6 ARGS [nccl-property])
+  ostraka_add_test_run(nccl_conformance TARGET view_test RANKS 18 LABELS conformance
+    ARGS [nccl-conformance])
+endif()
 
 add_executable(unwinding unwinding.cpp)
 target_link_libraries(unwinding PRIVATE Ostraka::ostraka)

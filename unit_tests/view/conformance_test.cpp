@@ -1,12 +1,13 @@
 #include <support/test.hpp>
 #include <support/vectors.hpp>
 
+#include "random_moves.hpp"
 #include "test_tensor.hpp"
 
 using namespace ostraka;
 using namespace ostraka::test;
 
-TEST_CASE("the redistribution vectors hold with real data", "[.conformance]") {
+void ostraka::test::check_redistribution_vectors() {
   for (const auto& vector : read_vectors("redistribute.jsonl")) {
     INFO(vector.dump());
     const MeshShape grid(vector["mesh"].get<std::vector<int>>());
@@ -39,6 +40,10 @@ TEST_CASE("the redistribution vectors hold with real data", "[.conformance]") {
     redistribute(source.view(), staged.view(), {Strategy::staged});
     REQUIRE(count_wrong(staged, expected) == 0);
   }
+}
+
+TEST_CASE("the redistribution vectors hold with real data", "[.conformance]") {
+  check_redistribution_vectors();
 }
 
 TEST_CASE("moves on which DTensor fails", "[.conformance]") {

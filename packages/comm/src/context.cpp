@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/shared_region.hpp>
+#include <ostraka/comm/detail/stream_transport.hpp>
 #include <ostraka/sharding/error.hpp>
 
 #include "link.hpp"
@@ -47,6 +48,9 @@ Context::Context(MPI_Comm comm, const Settings& settings)
   MPI_Comm_size(comm, &size_);
   map_nodes();
   if (settings_.shared_memory != SharedMemory::off) create_rings();
+  if (stream_library().connect != nullptr && size_ > 1) {
+    stream_transport_ = stream_library().connect({*this, RankList::identity(size_)});
+  }
 }
 
 Context::~Context() = default;
@@ -112,6 +116,7 @@ void Context::fail(const std::string& reason, const std::vector<int>& peers) {
   // Short enough that MPI sends it without waiting for the peer.
   constexpr std::size_t longest_notice = 900;
   failure_ = reason;
+  if (stream_transport_) stream_transport_->abort();
   for (const int peer : peers) {
     if (peer == rank_) continue;
     MPI_Request request = MPI_REQUEST_NULL;
@@ -131,6 +136,7 @@ std::optional<std::string> Context::failure_notice() {
 void Context::close() {
   if (!usable()) return;
   failure_ = "MPI has been finalized";
+  if (stream_transport_) stream_transport_->close();
   MPI_Comm_free(&payload_comm_);
   MPI_Comm_free(&control_comm_);
 }

@@ -4,6 +4,7 @@
 #include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/mesh_state.hpp>
+#include <ostraka/comm/detail/stream_transport.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostream>
 
@@ -74,6 +75,14 @@ void Mesh::create(MPI_Comm comm, const MeshSpec& spec, const std::vector<int>* c
   state.position = state.ranks.position(state.context->rank());
   state.traffic = std::make_shared<Traffic>();
   state_ = std::make_shared<const MeshState>(std::move(state));
+
+  // Plans are built locally, so the communicators that their collectives may need are made now.
+  const auto& transport = state_->context->stream_transport();
+  if (!transport || !contains_me() || size() == 1) return;
+  transport->add_group(*this);
+  for (int axis = 0; axis < shape().axes(); ++axis) {
+    if (size(axis) > 1) transport->add_group(sub_mesh({axis}, rank()));
+  }
 }
 
 const MeshState& detail::state_of(const Mesh& mesh) {

@@ -1,6 +1,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <ostraka/comm/detail/stream_transport.hpp>
 #include <ostraka/view/build_info.hpp>
 #include <ostraka/view/detail/kokkos_compat.hpp>
 
@@ -39,7 +40,8 @@ BuildInfo build_info() {
 #ifdef KOKKOS_ENABLE_SERIAL
   add(Kokkos::Serial::name());
 #endif
-  info.transport = "MPI";
+  const detail::StreamLibrary& library = detail::stream_library();
+  info.transport = library.name != nullptr ? library.name() : "MPI";
   info.mpi = mpi_library();
   info.instruction_set = detail::host_instruction_set();
   return info;

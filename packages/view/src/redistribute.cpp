@@ -85,7 +85,7 @@ void redistribute_into(const Execution& exec, const Fields& sources, const Field
   const auto move = checked_move(sources[0].mesh(), targets[0].mesh(), sources.size(),
                                  [&] { return prepare(sources, targets, options); });
   move->start(exec, sources, targets, false);
-  move->wait();
+  move->complete(exec);
 }
 
 AnyShardedView redistribute_new(const Execution& exec, const AnyShardedView& source,
@@ -119,7 +119,7 @@ AnyShardedView redistribute_new(const Execution& exec, const AnyShardedView& sou
     return prepare(known, result, options);
   });
   move->start(exec, known, result, false);
-  move->wait();
+  move->complete(exec);
   return result;
 }
 

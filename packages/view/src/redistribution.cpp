@@ -35,7 +35,7 @@ std::shared_ptr<Move> Redistribution::State::prepare(const Fields& sources, cons
       throw Error(
           "redistribute: this plan has an open request; wait for it, or make a second plan");
     }
-    move->wait();
+    move->finish_dropped();
   }
   std::shared_ptr<Move> move = moves.front();
   if (!detail::require_pairs(sources, targets)) return move;
@@ -83,7 +83,7 @@ std::shared_ptr<Move> Redistribution::launch(const detail::Execution& exec, cons
 void Redistribution::run(const detail::Execution& exec, const Fields& sources,
                          const Fields& targets) const {
   const detail::ProfiledRegion region("ostraka::redistribute");
-  launch(exec, sources, targets, false)->wait();
+  launch(exec, sources, targets, false)->complete(exec);
 }
 
 Request Redistribution::begin(const detail::Execution& exec, const Fields& sources,

@@ -19,7 +19,9 @@ Request& Request::operator=(Request&& other) noexcept {
 Request::~Request() { drop(); }
 
 void Request::drop() noexcept {
-  if (move_) move_->requested = false;
+  if (!move_) return;
+  move_->requested = false;
+  move_->drop();
   move_.reset();
 }
 
@@ -37,6 +39,11 @@ void Request::wait() {
   drop();
 }
 
-void Request::wait_for(const Kokkos::DefaultExecutionSpace* /*exec*/) { wait(); }
+void Request::wait_for(const Kokkos::DefaultExecutionSpace& exec) {
+  const detail::ProfiledRegion region("ostraka::wait");
+  if (!move_) detail::advance_open_transfers();
+  if (move_) move_->wait(exec);
+  drop();
+}
 
 }  // namespace ostraka

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "support/session.hpp"
-#include "usable_device.hpp"
+#include "support/usable_device.hpp"
 
 // The kernels need Kokkos but not MPI.
 int main(int argc, char** argv) {

@@ -61,7 +61,7 @@ void KernelQueue::launch() {
 void KernelQueue::flush() {
   if (streamed_) finish_streaming();
   launch();
-  if (running_) fence(*device_);
+  if (running_) device_batch()->wait(*device_);
   streamed_ = running_ = false;
 }
 

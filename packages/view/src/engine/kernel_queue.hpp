@@ -24,6 +24,11 @@ class KernelQueue {
   void launch();
   /// Also waits for them, and makes streamed stores visible.
   void flush();
+  /// The same, for work that the stream orders: there is no need to wait.
+  void flush_in_order() {
+    launch();
+    running_ = false;
+  }
 
   int host_threads() const { return threads_; }
   const Kokkos::DefaultExecutionSpace& device() const { return *device_; }

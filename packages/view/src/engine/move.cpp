@@ -12,9 +12,16 @@ constexpr std::size_t expected_fields = 16;
 constexpr std::size_t most_codecs = 4;
 // Results beyond this would only push the source and the rings out of the cache.
 constexpr std::int64_t streaming_bytes = 8 << 20;
+// Enough of a panel for its columns to be as long as its rows.
+constexpr std::int64_t transposed_block_bytes = 128 << 10;
 // Threads need larger pieces of work than one core does, to repay each launch.
 constexpr std::int64_t threaded_slot_bytes = 256 << 10;
 constexpr std::int64_t threaded_slice_bytes = 1 << 20;
+
+struct DropOnExit {
+  Move& move;
+  ~DropOnExit() { move.drop(); }
+};
 
 FieldMemory field_memory(const Tensor& tensor, Side side) {
   return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.region};
@@ -25,11 +32,13 @@ FieldMemory field_memory(const Tensor& tensor, Side side) {
 Move::Move(MoveForm form, bool persistent)
     : plan_(std::move(form)),
       persistent_(persistent),
-      transfer_(*plan_.form.context, plan_.peers(), plan_.transfer_options()) {
+      transfer_(*plan_.form.context, plan_.on_stream ? std::vector<RoundPeers>() : plan_.peers(),
+                plan_.transfer_options()) {
   require_kokkos();
-  const Context& context = *plan_.form.context;
+  Context& context = *plan_.form.context;
+  if (plan_.on_stream) stream_transfer_.emplace(context, plan_.peers(), plan_.form.members());
   codecs_.reserve(most_codecs);
-  while (codecs_.size() < std::min(most_codecs, plan_.schedule.rounds.size())) {
+  while (codecs_.size() < std::clamp<std::size_t>(plan_.schedule.rounds.size(), 1, most_codecs)) {
     codecs_.emplace_back(kernels_, context.rank(), context.note_limit(), plan_.most_terms,
                          plan_.most_messages);
   }
@@ -61,16 +70,49 @@ void Move::start(const Execution& exec, const Fields& sources, const Fields& tar
   plan_.form.context->require_usable("redistribute");
   find_workspaces();
   const bool host_jobs = !plan_.source_on_device || !plan_.target_on_device;
-  kernels_.open(exec, host_jobs, plan_.uses_device(), host_jobs || plan_.gpu_aware);
+  kernels_.open(exec, host_jobs, plan_.uses_device(),
+                host_jobs || (plan_.gpu_aware && !plan_.on_stream));
+  if (stream_transfer_) stream_transfer_->open(stream_of(kernels_.device()));
   bind(sources, targets);
   if (plan_.schedule.identity) fill_identity();
 
   Traffic* source_traffic = state_of(sources[0].mesh()).traffic.get();
   Traffic* target_traffic = state_of(targets[0].mesh()).traffic.get();
-  transfer_.start({shared_from_this(),
-                   lanes_.get(),
-                   {source_traffic, target_traffic == source_traffic ? nullptr : target_traffic},
-                   overlapped});
+  TransferRun run{shared_from_this(),
+                  lanes_.get(),
+                  {source_traffic, target_traffic == source_traffic ? nullptr : target_traffic},
+                  overlapped};
+  if (!stream_transfer_) return transfer_.start(std::move(run));
+  as_collective_ = plan_.runs_as_collective();
+  if (!as_collective_) return stream_transfer_->enqueue(run, nullptr);
+  const Collective& collective = *plan_.collective;
+  const CollectiveCall call{collective.kind, collective.group, plan_.collective_scalar,
+                            collective.round.combine.op};
+  stream_transfer_->enqueue(run, &call);
+}
+
+bool Move::test() {
+  if (!stream_transfer_) return transfer_.test();
+  const bool done = views_.empty() || stream_transfer_->test(*this);
+  if (done) release();
+  return done;
+}
+
+void Move::wait() {
+  if (!stream_transfer_) return transfer_.wait();
+  const DropOnExit dropped{*this};
+  if (!views_.empty()) stream_transfer_->wait(*this);
+}
+
+void Move::wait(const Kokkos::DefaultExecutionSpace& exec) {
+  if (!stream_transfer_) return transfer_.wait();
+  const DropOnExit dropped{*this};
+  if (!views_.empty()) stream_transfer_->precede(stream_of(exec), *this);
+}
+
+void Move::drop() noexcept {
+  // Kokkos waits for the device before it frees a View's memory.
+  if (stream_transfer_) release();
 }
 
 void Move::bind(const Fields& sources, const Fields& targets) {
@@ -112,7 +154,7 @@ void Move::set_aside_overlapping_sources(const Fields& sources, const Fields& ta
     sources_[field].lendable = false;
     next += bytes;
   }
-  kernels_.flush();
+  flush();
 }
 
 void Move::fill_identity() {
@@ -125,7 +167,7 @@ void Move::fill_identity() {
                                           {*plan_.schedule.identity},
                                           streaming_});
   }
-  kernels_.flush();
+  flush();
 }
 
 RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
@@ -133,7 +175,7 @@ RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
   RoundEnd end;
   end.order = tensor_of(views_[is_source ? 0 : 1]).piece.order;
   end.on_device = is_source ? plan_.source_on_device : plan_.target_on_device;
-  end.reachable_by_mpi = !end.on_device || plan_.gpu_aware;
+  end.reachable = !end.on_device || plan_.gpu_aware || plan_.on_stream;
   end.streaming = store == Store::target && streaming_;
   if (is_source || (store == Store::target && side == Side::target)) {
     end.fields = is_source ? sources_ : targets_;
@@ -162,13 +204,15 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
         earliest ? stages_->take_as_earliest(bytes, Workspace::Use::stage) : stages_->take(bytes);
     if (stage_.data == nullptr) return false;
   }
-  if (round_index > 0) kernels_.flush();
-  const Round& round = plan_.schedule.rounds[round_index];
+  if (round_index > 0) flush();
+  const Round& round =
+      as_collective_ ? plan_.collective->round : plan_.schedule.rounds[round_index];
   codec_ = &codecs_[round_index % most_codecs];
   codec_->begin(round, end_of(round.from, round.from_extents, Side::source),
                 end_of(round.to, round.to_extents, Side::target), plan_.hash + targets_.size(),
-                false);
+                plan_.on_stream);
   form = {.unit = codec_->unit(), .terms = round.terms};
+  if (codec_->transposes()) form.slot_bytes = form.slice_bytes = transposed_block_bytes;
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
     form.slice_bytes = threaded_slice_bytes * kernels_.host_threads();
@@ -178,9 +222,9 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
 }
 
 void Move::finish() {
-  kernels_.flush();
+  flush();
   if (stages_) stages_->give_back(stage_);
-  release();
+  if (!stream_transfer_) release();
 }
 
 void Move::release() noexcept {

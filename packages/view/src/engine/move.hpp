@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <ostraka/comm/detail/stream_transfer.hpp>
 
 #include "move_plan.hpp"
 #include "round_codec.hpp"
@@ -20,8 +21,18 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
 
   /// The Views must fit the plan's form.
   void start(const Execution& exec, const Fields& sources, const Fields& targets, bool overlapped);
-  bool test() { return transfer_.test(); }
-  void wait() { transfer_.wait(); }
+  bool test();
+  void wait();
+  /// Orders `exec` after the move. Only a move that is not on a stream has to finish for that.
+  void wait(const Kokkos::DefaultExecutionSpace& exec);
+  /// Ends a blocking call, which need not wait for work that is ordered on the caller's instance.
+  void complete(const Execution& exec) { exec.device != nullptr ? wait(*exec.device) : wait(); }
+  /// For a move that nobody will wait for: lets go of its Views as soon as that is safe.
+  void drop() noexcept;
+  /// Makes the move ready to start again after `drop`.
+  void finish_dropped() {
+    if (!stream_transfer_) transfer_.wait();
+  }
 
   /// Set while a `Request` stands for this move.
   bool requested = false;
@@ -39,7 +50,7 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
     codec_->unpack(receive, offset, bytes, terms);
   }
   void landed(int receive, const Arrival& message) override { codec_->landed(receive, message); }
-  void flush() override { kernels_.flush(); }
+  void flush() override { stream_transfer_ ? kernels_.flush_in_order() : kernels_.flush(); }
   bool lend(std::span<std::byte> loan) override { return codec_->lend(loan); }
   bool can_borrow(const Arrival& offer) override { return codec_->can_borrow(offer); }
   void finish() override;
@@ -58,6 +69,7 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
   MovePlan plan_;
   bool persistent_;
   Transfer transfer_;
+  std::optional<StreamTransfer> stream_transfer_;  ///< If set, it takes the place of `transfer_`.
   KernelQueue kernels_;
   std::vector<RoundCodec> codecs_;  ///< Each remembers the last round that it served.
   RoundCodec* codec_ = nullptr;
@@ -72,6 +84,7 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
   std::vector<FieldMemory> reads_;  ///< Of a round that does not read the sources.
   std::vector<FieldMemory> writes_;
   bool streaming_ = false;
+  bool as_collective_ = false;
   Workspace::Lease stage_;
 };
 

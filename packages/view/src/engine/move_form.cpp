@@ -91,8 +91,9 @@ void MoveForm::validate() const {
   }
   require_reducible(to);
   const std::int64_t workspace = context->settings().workspace_bytes;
-  const std::int64_t least = std::max(from.type.bytes, to.type.bytes) *
-                             std::max<std::int64_t>(require_reducible(from), staged_fields);
+  std::int64_t elements = std::max<std::int64_t>(require_reducible(from), staged_fields);
+  if (context->stream_transport()) elements = std::max<std::int64_t>(elements, members());
+  const std::int64_t least = std::max(from.type.bytes, to.type.bytes) * elements;
   if (least > Workspace::reserve_bytes(workspace, Workspace::Use::receive)) {
     throw ShardingError("the workspace of " + std::to_string(workspace) +
                         " bytes is too small; set OSTRAKA_WORKSPACE to at least " +

@@ -33,6 +33,12 @@ struct MoveForm {
   /// Throws `ShardingError` unless the lists match each other and this form.
   void require_fit(const Fields& sources, const Fields& targets) const;
 
+  /// At least the number of ranks in either mesh.
+  int members() const {
+    const int both =
+        from.ranks == to.ranks ? from.ranks.size() : from.ranks.size() + to.ranks.size();
+    return std::min(both, context->size());
+  }
   MoveSpec spec() const;
   /// The same in every process.
   std::uint64_t hash() const;

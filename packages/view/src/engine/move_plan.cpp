@@ -31,6 +31,22 @@ void send_own_tile(Round& round, int me) {
   }
 }
 
+/// What a vendor can reduce the type as with our results, or `bytes` if nothing. It would round
+/// 16-bit floats at each step, and its max and min pass over NaN.
+Scalar vendor_scalar(ElementType type, ReduceOp op) {
+  if (type.kind == ElementKind::int32) return Scalar::int32;
+  if (type.kind == ElementKind::int64) return Scalar::int64;
+  const bool sum = op == ReduceOp::sum;
+  if (!sum && op != ReduceOp::prod) return Scalar::bytes;
+  if (type.kind == ElementKind::float32 || (sum && type.kind == ElementKind::complex64)) {
+    return Scalar::float32;
+  }
+  if (type.kind == ElementKind::float64 || (sum && type.kind == ElementKind::complex128)) {
+    return Scalar::float64;
+  }
+  return Scalar::bytes;
+}
+
 }  // namespace
 
 MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.hash()) {
@@ -44,7 +60,20 @@ MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.h
       form.to.space == Space::device || forced == DevicePath::both || forced == DevicePath::target;
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
-  schedule = make_schedule(form.spec(), me);
+  spec = form.spec();
+  if (uses_device() && form.context->stream_transport()) {
+    on_stream = source_on_device && target_on_device;
+    // The device's workspace then belongs to the stream, so other moves have no room for stages.
+    if (!on_stream) spec.strategy = Strategy::direct;
+  }
+  if (on_stream) collective = find_collective(spec, me);
+  schedule = collective ? std::move(collective->fallback) : make_schedule(spec, me);
+  if (collective && collective->kind != CollectiveKind::all_gather) {
+    collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
+    if (collective_scalar == Scalar::bytes) collective.reset();
+  }
+  if (collective) most_messages = collective->group.size();
+  has_messages = collective.has_value();
   source_piece = piece_tile(form.from, me);
   target_piece = piece_tile(form.to, me);
   for (Round& round : schedule.rounds) {
@@ -87,7 +116,8 @@ TransferOptions MovePlan::transfer_options() const {
 
 const Memory& MovePlan::lane_memory() const {
   if (!uses_device()) return memory_of(Space::host);
-  if (gpu_aware && source_on_device && target_on_device) return memory_of(Space::device);
+  if (on_stream || (gpu_aware && source_on_device && target_on_device))
+    return memory_of(Space::device);
   return memory_of<PinnedSpace>();
 }
 
@@ -106,13 +136,16 @@ std::int64_t MovePlan::footprint() const {
 }
 
 std::string MovePlan::explain() const {
-  std::string text = detail::explain(form.spec(), form.context->rank());
+  std::string text = detail::explain(spec, form.context->rank());
   if (!text.ends_with('\n')) text += '\n';
   text += "elements: " + to_string(form.from.type);
   if (form.to.type != form.from.type) text += " to " + to_string(form.to.type);
   text += "\npath: ";
   if (!has_messages) {
     text += "local copies";
+  } else if (on_stream) {
+    text += stream_library().name() +
+            (runs_as_collective() ? ", a collective" : ", sends and receives");
   } else if (uses_device()) {
     text += gpu_aware ? "GPU-aware MPI" : "MPI through pinned host memory";
   } else {

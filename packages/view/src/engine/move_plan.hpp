@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostraka/comm/detail/stream_transport.hpp>
 #include <ostraka/comm/detail/transfer.hpp>
 
 #include "move_form.hpp"
@@ -17,6 +18,9 @@ struct MovePlan {
   const Memory& lane_memory() const;
   const Memory& target_memory() const { return memory_of(form.to.space); }
   bool uses_device() const { return source_on_device || target_on_device; }
+  bool runs_as_collective() const {
+    return collective && form.context->stream_transport()->has_group(collective->group);
+  }
   /// About how much memory a plan with this schedule takes.
   std::int64_t footprint() const;
   std::string explain() const;
@@ -26,7 +30,12 @@ struct MovePlan {
   bool source_on_device = false;
   bool target_on_device = false;
   bool gpu_aware = false;
+  bool on_stream = false;  ///< Whether the context's stream transport carries it, and not MPI.
+  MoveSpec spec;
   Schedule schedule;
+  /// What a stream transport does in place of the schedule, if it has a communicator for the group.
+  std::optional<Collective> collective;
+  Scalar collective_scalar = Scalar::bytes;
   Tile source_piece;  ///< The whole of each piece, unless it is empty.
   Tile target_piece;
   bool has_messages = false;

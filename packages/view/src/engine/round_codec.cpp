@@ -64,14 +64,15 @@ void RoundCodec::choose_format(std::uint64_t call, bool fixed_format) {
     note_ = 0;
   }
   const std::uint32_t calls = note_limit_ / WireFormat::code_limit;
-  if (calls > 1) note_ += static_cast<std::uint32_t>(call) % calls * WireFormat::code_limit;
+  if (calls > 1 && !fixed_format)
+    note_ += static_cast<std::uint32_t>(call) % calls * WireFormat::code_limit;
 }
 
 RoundCodec::Known RoundCodec::study(const Send& send) const {
   Known known{message_bytes(send.tile), -1, {}};
   if (from_.fields.size() > 1) return known;
   const Operand& source = from_.fields[0].operand;
-  if (from_.reachable_by_mpi && source.type == wire_type_) {
+  if (from_.reachable && source.type == wire_type_) {
     known.contiguous_at = contiguous_offset(send.tile, format_, source);
   }
   if (!from_.on_device && !format_.panels) {
@@ -84,9 +85,9 @@ RoundCodec::Known RoundCodec::study(const Send& send) const {
 RoundCodec::Known RoundCodec::study(const Receive& receive) const {
   const Tile& tile = receive.tile;
   Known known{message_bytes(tile), -1, {}};
-  if (to_.fields.size() > 1 || round_->terms > 1 || round_->combine.scales()) return known;
+  if (to_.fields.size() > 1 || receive.peers.size() > 1 || round_->combine.scales()) return known;
   const Operand& target = to_.fields[0].operand;
-  if (to_.reachable_by_mpi && target.type == wire_type_) {
+  if (to_.reachable && target.type == wire_type_) {
     known.contiguous_at = contiguous_offset(tile, format_, target);
   }
   if (!from_.on_device && !to_.on_device && !format_.panels) {

@@ -24,7 +24,7 @@ struct RoundEnd {
   std::span<const FieldMemory> fields;
   Order order;
   bool on_device = false;
-  bool reachable_by_mpi = true;
+  bool reachable = true;   ///< Whether the transport can take messages straight from or to it.
   bool streaming = false;  ///< Too large to stay in the cache.
 
   ElementType type() const { return fields[0].operand.type; }
@@ -37,9 +37,10 @@ class RoundCodec {
              std::size_t most_messages);
 
   /// `call` is a hash of the move, of which notes carry what fits, so that ranks which make
-  /// different calls are found out. With `fixed_format`, all messages are row-major.
+  /// different calls are found out. With `fixed_format`, all messages are row-major, with note 0.
   void begin(const Round& round, const RoundEnd& from, const RoundEnd& to, std::uint64_t call,
              bool fixed_format);
+  bool transposes() const { return format_.panels; }
   std::int64_t unit() const { return wire_type_.bytes; }
 
   Message outgoing(int send) const { return message(sends_[send], from_); }

@@ -60,7 +60,7 @@ void for_each_window(const Window& box, const Order& order, std::int64_t first, 
 template <class Visit>
 void for_each_window(const Tile& tile, const WireFormat& format, std::int64_t element_bytes,
                      std::int64_t first, std::int64_t count, const Visit& visit) {
-  constexpr std::int64_t panel_bytes = 512;
+  constexpr std::int64_t panel_bytes = 1024;
   Window box{{}, tile.extents};
   if (!format.panels) return for_each_window(box, format.order, first, count, visit);
 

@@ -60,6 +60,11 @@ class DeviceBatch::Recorder {
     kernel_.launch(exec, std::exchange(tables_, {}));
   }
 
+  void wait(const Kokkos::DefaultExecutionSpace& exec) {
+    fence(exec);
+    ring_.forget(exec);
+  }
+
  private:
   void make_room(const Exec& exec, std::size_t bytes) {
     // Wrapping a little early, between batches, saves cutting one in two.
@@ -106,6 +111,8 @@ void DeviceBatch::add(const Exec& exec, const TileJob& job) {
 }
 
 void DeviceBatch::launch(const Exec& exec) { recorder_->launch(exec); }
+
+void DeviceBatch::wait(const Kokkos::DefaultExecutionSpace& exec) { recorder_->wait(exec); }
 
 bool DeviceBatch::empty() const { return recorder_->empty(); }
 

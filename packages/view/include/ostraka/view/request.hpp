@@ -31,14 +31,14 @@ class Request {
   template <detail::ExecutionSpace Exec>
   void wait(const Exec& exec) {
     if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
-      wait_for(&exec);
+      wait_for(exec);
     } else {
       wait();
     }
   }
 
  private:
-  void wait_for(const Kokkos::DefaultExecutionSpace* exec);
+  void wait_for(const Kokkos::DefaultExecutionSpace& exec);
   void drop() noexcept;
 
   std::shared_ptr<detail::Move> move_;

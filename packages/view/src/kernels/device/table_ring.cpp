@@ -48,6 +48,11 @@ void TableRing::publish(const Exec& exec) {
   }
 }
 
+void TableRing::forget(const Exec& exec) {
+  std::erase_if(readers_, [&](const Exec& reader) { return known_to_be_same(reader, exec); });
+  if (readers_.empty() && published_ == end_) published_ = end_ = 0;
+}
+
 void TableRing::wrap() {
   wait_for_readers();
   published_ = end_ = 0;

@@ -29,6 +29,9 @@ class TableRing {
   /// Lets later kernels on `exec` read what was taken since the last call.
   void publish(const Exec& exec);
 
+  /// Lets go of an instance that has been fenced, so that the caller may destroy its stream.
+  void forget(const Exec& exec);
+
   /// Waits for the kernels that may still read the ring, and starts it again.
   void wrap();
 

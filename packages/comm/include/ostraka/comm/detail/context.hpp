@@ -16,6 +16,7 @@ namespace ostraka::detail {
 
 struct Link;
 class SharedRegion;
+class StreamTransport;
 
 /// What all meshes over congruent communicators share. It outlives them, since ranks drop their
 /// meshes at different times: only a collective set-up or `MPI_Finalize` frees it.
@@ -38,6 +39,9 @@ class Context {
   const NodeMap& nodes() const { return nodes_; }
   /// Whether this rank reaches others of its node through shared memory.
   bool shares_memory() const { return rings_ != nullptr; }
+
+  /// Null if device memory goes over MPI.
+  const std::shared_ptr<StreamTransport>& stream_transport() const { return stream_transport_; }
 
   /// Carries payload alone, in one queue for each pair of ranks, so tags are free to hold notes.
   MPI_Comm payload_comm() const { return payload_comm_; }
@@ -76,6 +80,7 @@ class Context {
   Settings settings_;
   NodeMap nodes_;
   std::shared_ptr<SharedRegion> rings_;
+  std::shared_ptr<StreamTransport> stream_transport_;
   std::map<int, std::unique_ptr<Link>> links_;
   std::string failure_;
   std::vector<std::shared_ptr<const void>> kept_;

@@ -70,6 +70,15 @@ inline bool kokkos_is_finalized() {
 #endif
 }
 
+/// The stream that orders the instance's work, for NCCL.
+inline void* stream_of([[maybe_unused]] const Kokkos::DefaultExecutionSpace& exec) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return exec.cuda_stream();
+#else
+  return nullptr;
+#endif
+}
+
 /// Whether the MPI library says that it takes pointers to the default memory space.
 inline bool mpi_takes_device_pointers() {
 #if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_GPU_SUPPORT_CUDA)

@@ -6,15 +6,17 @@
 #include <Kokkos_Core.hpp>
 #include <cstdio>
 #include <cstdlib>
-#include <ostraka/view/detail/kokkos_compat.hpp>
 
 namespace ostraka::test {
 
 inline constexpr int skipped_status = 77;
 
+inline constexpr bool built_for_gpu =
+    !std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
+
 /// Whether Kokkos can start. Built for a GPU and finding none, it aborts, so a child process tries.
 inline bool kokkos_can_start() {
-  if (!detail::has_device) return true;
+  if (!built_for_gpu) return true;
   const pid_t child = fork();
   if (child == 0) {
     if (std::freopen("/dev/null", "w", stderr) == nullptr) std::_Exit(EXIT_FAILURE);

@@ -1,0 +1,76 @@
+// A library that moves device memory in the order of a stream, as NCCL does.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/plan/detail/collective.hpp>
+#include <span>
+#include <string>
+
+namespace ostraka::detail {
+
+/// The back end's own handle, which `view` takes from the Kokkos instance.
+using Stream = void*;
+
+/// What a vendor's reduction takes the bytes for.
+enum class Scalar { bytes, int32, int64, float32, float64 };
+
+struct StreamMessage {
+  int peer = 0;  ///< A communicator rank.
+  std::byte* data = nullptr;
+  std::int64_t bytes = 0;
+};
+
+struct CollectiveCall {
+  CollectiveKind kind;
+  const RankList& group;
+  Scalar scalar;
+  ReduceOp op;
+};
+
+/// No call waits for the stream. Every failure is a `CommError`.
+class StreamTransport {
+ public:
+  StreamTransport() = default;
+  StreamTransport(const StreamTransport&) = delete;
+  StreamTransport& operator=(const StreamTransport&) = delete;
+  virtual ~StreamTransport() = default;
+
+  /// Makes a communicator for collectives, unless the group has one or a member has too many.
+  /// Collective over the group.
+  virtual void add_group(const Group& group) = 0;
+  virtual bool has_group(const RankList& group) const = 0;
+
+  /// Messages that may depend on each other. Each peer must make a matching call.
+  virtual void exchange(std::span<const StreamMessage> sends,
+                        std::span<const StreamMessage> receives, Stream stream) = 0;
+  /// `bytes` is one member's share.
+  virtual void collective(const CollectiveCall& call, const std::byte* input, std::byte* output,
+                          std::int64_t bytes, Stream stream) = 0;
+
+  /// Names the work that is on the stream now, which must follow the previous mark.
+  virtual std::uint64_t mark(Stream stream) = 0;
+  virtual void follow(std::uint64_t mark, Stream stream) = 0;
+  virtual bool reached(std::uint64_t mark) = 0;
+  /// Throws an error that has come up since the calls returned.
+  virtual void check() = 0;
+
+  /// Collective, once the stream has drained.
+  virtual void close() noexcept = 0;
+  /// Local; stops whatever is under way.
+  virtual void abort() noexcept = 0;
+};
+
+struct StreamLibrary {
+  /// Collective over the group, which is all ranks of a context. Null on all if any has no use of
+  /// the library, which is logged.
+  std::shared_ptr<StreamTransport> (*connect)(const Group& everyone) = nullptr;
+  std::string (*name)() = nullptr;
+};
+
+/// What contexts made from now on use for device memory: NCCL if built with it, else nothing.
+StreamLibrary& stream_library();
+
+}  // namespace ostraka::detail

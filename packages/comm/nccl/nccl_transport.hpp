@@ -1,0 +1,9 @@
+#pragma once
+
+#include <ostraka/comm/detail/stream_transport.hpp>
+
+namespace ostraka::detail {
+
+StreamLibrary nccl_library();
+
+}  // namespace ostraka::detail

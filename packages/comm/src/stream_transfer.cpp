@@ -1,0 +1,122 @@
+#include <ostraka/sharding/error.hpp>
+
+#include "watchdog.hpp"
+#include "waves.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+/// The end of the process's latest transfer, in whichever context that was.
+struct Latest {
+  std::weak_ptr<StreamTransport> transport;
+  std::uint64_t mark = 0;
+};
+
+Latest& latest() {
+  static auto* const instance = new Latest;
+  return *instance;
+}
+
+std::vector<int> peers_of(const std::vector<RoundPeers>& rounds, int me) {
+  std::vector<int> peers;
+  for (const RoundPeers& round : rounds) {
+    peers.insert(peers.end(), round.sends.begin(), round.sends.end());
+    for (const auto& terms : round.receives) peers.insert(peers.end(), terms.begin(), terms.end());
+  }
+  std::erase(peers, me);
+  return peers;
+}
+
+}  // namespace
+
+StreamTransfer::StreamTransfer(Context& context, std::vector<RoundPeers> rounds, int members)
+    : context_(context),
+      rounds_(std::move(rounds)),
+      members_(members),
+      waves_(std::make_shared<Waves>(rounds_)) {
+  latest();
+}
+
+template <class Work>
+void StreamTransfer::guarded(const Payload* payload, const Work& work) {
+  context_.require_usable("redistribute");
+  try {
+    work();
+  } catch (const std::exception& error) {
+    const std::string operation = payload == nullptr ? "an earlier move" : payload->describe();
+    const std::string reason = operation + ": " + error.what();
+    context_.fail(reason, peers_of(rounds_, context_.rank()));
+    throw CommError(reason);
+  }
+}
+
+void StreamTransfer::open(Stream stream) {
+  stream_ = stream;
+  guarded(nullptr, [&] {
+    context_.stream_transport()->check();
+    if (const auto earlier = latest().transport.lock()) earlier->follow(latest().mark, stream);
+  });
+}
+
+void StreamTransfer::enqueue(const TransferRun& run, const CollectiveCall* call) {
+  RoundState state{context_, {}, run};
+  Payload& payload = *run.payload;
+  // Only the stream keeps these transfers apart, so they have their workspace to themselves.
+  Workspace::Lease lease;
+  if (run.workspace != nullptr) lease = run.workspace->take(run.workspace->pool_bytes());
+  const std::int64_t lane_bytes = lease.bytes / 2 / 64 * 64;
+  const Waves::Lanes lanes{lease.data, lease.data + lane_bytes, lane_bytes};
+  try {
+    guarded(&payload, [&] {
+      for (int round = 0; round < (call != nullptr ? 1 : std::ssize(rounds_)); ++round) {
+        if ((run.workspace != nullptr && lease.data == nullptr) ||
+            !payload.begin_round(round, true, state.form)) {
+          throw CommError(
+              "the device's workspace is held by an open request over MPI; wait for it");
+        }
+        if (call != nullptr) {
+          waves_->run_collective(state, *call, lanes, stream_);
+        } else {
+          waves_->run_round(state, rounds_[round], members_, lanes, stream_);
+        }
+      }
+      payload.flush();
+      mark_ = context_.stream_transport()->mark(stream_);
+    });
+  } catch (const CommError&) {
+    if (run.workspace != nullptr) run.workspace->abandon();
+    payload.abandon();
+    payload.release();
+    throw;
+  }
+  if (run.workspace != nullptr) run.workspace->give_back(lease);
+  latest() = {context_.stream_transport(), mark_};
+  payload.finish();
+}
+
+bool StreamTransfer::test(const Payload& payload) {
+  advance_open_transfers();
+  bool reached = false;
+  guarded(&payload, [&] { reached = context_.stream_transport()->reached(mark_); });
+  return reached;
+}
+
+void StreamTransfer::wait(const Payload& payload) {
+  guarded(&payload, [&] {
+    wait_until(
+        context_.settings(), [&] { return context_.stream_transport()->reached(mark_); },
+        [&] {
+          return Stall{"waiting for the device", peers_of(rounds_, context_.rank())};
+        },
+        &context_);
+  });
+}
+
+void StreamTransfer::precede(Stream stream, const Payload& payload) {
+  guarded(&payload, [&] {
+    context_.stream_transport()->check();
+    if (stream != stream_) context_.stream_transport()->follow(mark_, stream);
+  });
+}
+
+}  // namespace ostraka::detail

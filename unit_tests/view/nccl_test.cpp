@@ -1,0 +1,202 @@
+// The NCCL transport against its double, with host memory on the device's path.
+#include "fake_stream.hpp"
+#include "nccl_transport.hpp"
+#include "random_moves.hpp"
+#include "typed_helpers.hpp"
+
+using namespace ostraka;
+using namespace ostraka::test;
+using nccl_double::Device;
+
+namespace {
+
+void synchronize() { Device::instance().synchronize(); }
+
+/// On a GPU, a kernel or the freeing of memory comes after what the stream already holds.
+class WithNcclDouble {
+ public:
+  explicit WithNcclDouble(Settings settings = {}) {
+    namespace tools = Kokkos::Tools::Experimental;
+    // Settings that differ make the next mesh start NCCL anew.
+    static int runs = 0;
+    settings.ring_bytes += ++runs;
+    settings.force_device_path = DevicePath::both;
+    configure(settings);
+    Device::instance().reset();
+    detail::stream_library() = detail::nccl_library();
+    tools::set_begin_parallel_for_callback(
+        [](const char*, std::uint32_t, std::uint64_t*) { synchronize(); });
+    tools::set_deallocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char*, const void*,
+                                           std::uint64_t) { synchronize(); });
+  }
+  WithNcclDouble(const WithNcclDouble&) = delete;
+  WithNcclDouble& operator=(const WithNcclDouble&) = delete;
+  ~WithNcclDouble() {
+    Kokkos::Tools::Experimental::set_callbacks({});
+    detail::stream_library() = {};
+    configure({});
+  }
+};
+
+ncclComm_t start_nccl() {
+  ncclUniqueId id{};
+  ncclGetUniqueId(&id);
+  MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
+  ncclComm_t comm = nullptr;
+  ncclConfig_t config;
+  ncclCommInitRankConfig(&comm, world_size(), id, world_rank(), &config);
+  return comm;
+}
+
+}  // namespace
+
+TEST_CASE("random moves over NCCL equal the serial reference", "[.nccl][.nccl-property]") {
+  const WithNcclDouble nccl;
+  constexpr auto both = DevicePath::both;
+  check_random_moves({{"default", {.force_device_path = both}},
+                      {"small messages", {.message_bytes = 3000, .force_device_path = both}},
+                      {"little workspace", {.workspace_bytes = 16384, .force_device_path = both}},
+                      {"device to host", {.force_device_path = DevicePath::source}}},
+                     synchronize);
+  CHECK(Device::instance().error == ncclSuccess);
+  CHECK(sum_over_world(Device::instance().messages) > 0);
+}
+
+TEST_CASE("the redistribution vectors hold over NCCL", "[.nccl-conformance]") {
+  const WithNcclDouble nccl;
+  check_redistribution_vectors();
+  CHECK(sum_over_world(Device::instance().collectives) > 0);
+}
+
+TEST_CASE("a rank with many peers serves them in bands", "[.nccl-conformance]") {
+  const WithNcclDouble nccl({.message_bytes = 100});
+  const Mesh mesh(MPI_COMM_WORLD, "-1");
+  REQUIRE(mesh.size() > 17);
+  CHECK(is_numbered(
+      redistribute(numbered_matrix(mesh, {101, 90}, "S(0)"), "S(1)", {Strategy::direct})));
+}
+
+TEST_CASE("plans that are collectives call NCCL's own", "[.nccl]") {
+  const WithNcclDouble nccl({.message_bytes = GENERATE(0, 200)});
+  const auto [from, to, native] =
+      GENERATE(table<const char*, const char*, bool>({{"S(0),S(1)", "R,R", true},
+                                                      {"R,BC(1,2)", "R,R", true},
+                                                      {"P,S(0)", "P,R", true},
+                                                      {"P,R", "S(1),R", true},
+                                                      {"P(max),P(max)", "S(0),SS(0,2)", false},
+                                                      {"P(avg),P", "S(0),SS(0,2)", true},
+                                                      {"S(1),P(avg)", "S(1),R", true},
+                                                      {"P(prod),P(prod)", "R,R", true},
+                                                      {"S(0),S(0)", "R,S(0)", false},
+                                                      {"R,S(0,sizes=[5,11])", "R,R", false}}));
+  INFO(from << " to " << to);
+  const Mesh mesh(MPI_COMM_WORLD, "2x2", {2, 0, 3, 1});
+  const TestTensor source(mesh, {"2x2", {16, 12}, from}, {.order = Order::left(2)});
+  const TestTensor target(mesh, {"2x2", {16, 12}, to}, {element_type_of<float>});
+  const auto pieces = pieces_of(source.view().sharding(), [](std::int64_t element, int term) {
+    return static_cast<double>((element + 3 * term) % 17);
+  });
+  source.write(pieces[mesh.rank()]);
+  redistribute(source.view(), target.view());
+  CHECK(count_wrong(target, reference_value(source.view().sharding(), pieces)) == 0);
+  CHECK((Device::instance().collectives > 0) == native);
+  CHECK((sum_over_world(Device::instance().messages) == 0) == native);
+}
+
+TEST_CASE("every element type crosses NCCL", "[.nccl]") {
+  const WithNcclDouble nccl;
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const HostVector<Kokkos::complex<double>> waves("waves", mesh, {8}, "P");
+  fill(waves, Kokkos::complex<double>(1, world_rank()));
+  CHECK(replicate(waves).local()(7) == Kokkos::complex<double>(4, 6));
+  const HostVector<bfloat16> terms("terms", mesh, {8}, "P");
+  fill(terms, world_rank() == 3 ? 256.0F : 0.75F);
+  CHECK(float(replicate(terms).local()(0)) == 258);
+  const HostVector<bool> flags("flags", mesh, {4}, "S(0)");
+  fill(flags, world_rank() == 2);
+  CHECK(piece<bool>(replicate(flags)) == std::vector{false, false, true, false});
+  const HostVector<std::int16_t> shorts("shorts", mesh, {3}, "S(0)");
+  fill(shorts, -world_rank());
+  CHECK(piece<std::int16_t>(replicate(shorts)) == std::vector<std::int16_t>{0, -1, -2});
+}
+
+TEST_CASE("a move on an instance never waits for the device", "[.nccl]") {
+  const WithNcclDouble nccl;
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const HostExec exec;
+  // Its messages land in the target itself, so no kernel comes after them.
+  const auto u = numbered_matrix(mesh, {8, 8}, "S(0)");
+  const HostMatrix<double> v("v", mesh, {8, 8}, "S(1)");
+  const Redistribution move(u, v);
+  CHECK_THAT(move.explain(), ContainsSubstring("NCCL 2.14.0, sends and receives"));
+  move(exec, u, v);
+  CHECK(!is_numbered(v));
+  move.start(exec, u, v).wait(exec);
+  CHECK(Device::instance().queries == 0);
+  move.start(exec, u, v).wait();
+  CHECK(is_numbered(v));
+}
+
+TEST_CASE("an asynchronous error becomes a CommError", "[.nccl]") {
+  const WithNcclDouble nccl;
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const auto u = numbered_matrix(mesh, {8, 8}, "S(0)");
+  const HostMatrix<double> v("v", mesh, {8, 8}, "S(1)");
+  const Redistribution move(u, v);
+  Request request = move.start(HostExec(), u, v);
+  Device::instance().fail(ncclRemoteError, "the link is down");
+  CHECK_THAT(thrown<CommError>([&] { request.wait(); }),
+             ContainsSubstring("'numbered'") && ContainsSubstring("the link is down"));
+  CHECK_THAT(thrown<CommError>([&] { redistribute(u, v); }), ContainsSubstring("no longer"));
+}
+
+TEST_CASE("if NCCL cannot start on one rank, all use MPI and say so", "[.nccl]") {
+  const WithNcclDouble nccl;
+  Device::instance().refuse_to_start = world_rank() == 2;
+  std::string logged;
+  const LogSink earlier = set_log_sink([&](LogLevel, std::string_view text) { logged += text; });
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  set_log_sink(earlier);
+  if (world_rank() == 0) CHECK_THAT(logged, ContainsSubstring("NCCL cannot start"));
+  CHECK(is_numbered(redistribute(numbered_matrix(mesh, {8, 8}, "S(0)"), "S(1)")));
+  CHECK(Device::instance().messages == 0);
+}
+
+TEST_CASE("the double fails on what NCCL forbids", "[.nccl]") {
+  Device& device = Device::instance();
+  device.reset();
+  ncclComm_t comm = start_nccl();
+  const auto settled = [&] {
+    ncclResult_t state = ncclSuccess;
+    ncclCommGetAsyncError(comm, &state);
+    return comm;
+  };
+  const int partner = world_rank() ^ 1;
+  std::array<int, 8> input{};
+  std::array<int, 8> output{};
+  std::string expected;
+  SECTION("sizes that do not match") {
+    ncclGroupStart();
+    ncclSend(input.data(), 2, ncclInt32, partner, comm, nullptr);
+    ncclRecv(output.data(), 1, ncclInt32, partner, comm, nullptr);
+    ncclGroupEnd();
+    expected = "unmatched sizes";
+  }
+  SECTION("an order that differs between ranks") {
+    for (const int call : {world_rank() % 2, 1 - world_rank() % 2}) {
+      if (call == 0) ncclAllGather(input.data(), output.data(), 2, ncclInt32, settled(), nullptr);
+      if (call == 1)
+        ncclAllReduce(input.data(), output.data(), 2, ncclInt32, ncclSum, settled(), nullptr);
+    }
+    expected = "calls in different orders";
+  }
+  SECTION("dependent calls outside a group") {
+    device.patience_seconds = 0.1;
+    ncclSend(input.data(), 2, ncclInt32, partner, settled(), nullptr);
+    ncclRecv(output.data(), 2, ncclInt32, partner, settled(), nullptr);
+    expected = "no matching call";
+  }
+  device.synchronize();
+  CHECK(device.error_text == expected);
+  ncclCommAbort(comm);
+}
