@@ -11,7 +11,7 @@ namespace ostraka::detail {
 namespace {
 
 // One thread uses only the start of a slot; the rest is for ranks with many.
-constexpr std::int64_t largest_slot = 512 << 10;
+constexpr std::int64_t largest_slot = 1 << 20;
 constexpr std::int64_t smallest_slot = 128;
 
 std::uint64_t next_serial() {

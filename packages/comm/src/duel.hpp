@@ -10,14 +10,13 @@ namespace ostraka::detail {
 class Duel {
  public:
   struct Rules {
-    int samples;    ///< Of each way, after one that only warms up. At most `most_samples`.
-    int rest;       ///< Jobs between duels.
-    int lead_in;    ///< Jobs before the first duel.
+    int samples;  ///< Of each way, after one that only warms up. At most `most_samples`.
+    std::array<int, 2> rests;  ///< Jobs until the next duel, after each way has won.
     double margin;  ///< The second way wins if it takes less than this share of the first's time.
   };
   static constexpr int most_samples = 3;
 
-  explicit constexpr Duel(Rules rules) : rules_(rules), step_(-rules.lead_in) {}
+  explicit constexpr Duel(Rules rules) : rules_(rules) {}
 
   bool second_way() const { return step_ < 0 ? second_won_ : step_ > rules_.samples; }
   bool second_won() const { return second_won_; }
@@ -28,7 +27,7 @@ class Duel {
     if (step_ >= 0 && step_ % turn > 0) times_[step_ / turn][step_ % turn - 1] = seconds;
     if (++step_ < 2 * turn) return;
     second_won_ = median(times_[1]) < rules_.margin * median(times_[0]);
-    step_ = -rules_.rest;
+    step_ = -rules_.rests[second_won_ ? 1 : 0];
   }
 
  private:
@@ -41,7 +40,7 @@ class Duel {
   }
 
   Rules rules_;
-  int step_;  ///< Negative while resting.
+  int step_ = 0;  ///< Negative while resting.
   bool second_won_ = false;
   std::array<Times, 2> times_{};
 };

@@ -19,7 +19,7 @@ struct Link {
   Turns receives;
   Ring outbox;  ///< Both rings are null unless the peer shares memory with this rank.
   Ring inbox;
-  RoutePicker routes;
+  Duel ring_duel = fresh_ring_duel;
 };
 
 }  // namespace ostraka::detail

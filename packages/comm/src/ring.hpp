@@ -10,7 +10,7 @@ namespace ostraka::detail {
 /// Zeroed memory is an empty ring.
 class Ring {
  public:
-  static constexpr std::int64_t slots = 8;
+  static constexpr std::int64_t slots = 4;
   static constexpr std::int64_t line = 128;  ///< Processors fetch cache lines in pairs.
 
   /// A message's first slot says how it comes, so the sender alone can choose.

@@ -11,7 +11,7 @@ constexpr std::int64_t smallest_useful_slot = 2 << 10;
 }  // namespace
 
 Sender::Sender(Context& context, int peer, int index, std::int64_t expected_chunks)
-    : link_(&context.link(peer)), peer_(peer), index_(index) {
+    : link_(&context.link(peer)), peer_(peer), index_(index), route_(link_->ring_duel) {
   stream_.reserve(expected_chunks);
 }
 
@@ -60,8 +60,8 @@ bool Sender::choose_path(RoundState& state) {
   }
   const bool fits = state.form.unit <= ring.capacity() &&
                     (ring.capacity() >= smallest_useful_slot || message_.bytes <= ring.capacity());
-  if (fits) link_->routes.begin(trip_, state.context.settings().shared_memory, message_.bytes);
-  phase_ = fits && !trip_.by_mpi() ? Phase::ring : Phase::needs_lane;
+  if (fits) route_.begin(state.context.settings().shared_memory, message_.bytes);
+  phase_ = fits && !route_.by_mpi() ? Phase::ring : Phase::needs_lane;
   if (phase_ == Phase::needs_lane) {
     label(*slot, Ring::Content::by_mpi);
     ring.push();
@@ -89,8 +89,7 @@ bool Sender::fill_slot(RoundState& state) {
   const std::int64_t bytes =
       std::min(state.whole_units(std::min(ring.capacity(), state.form.slot_bytes)),
                message_.bytes - offset_);
-  link_->routes.next_chunk(trip_, bytes);
-  const bool streaming = trip_.streamed();
+  const bool streaming = route_.stream_chunk(bytes);
   state.run.payload->pack(index_, offset_, bytes, slot->data(), streaming);
   if (streaming) state.run.payload->flush();
   label(*slot, Ring::Content::data);

@@ -23,7 +23,7 @@ class Sender {
   /// Sends the chunk that `advance` packed, once the payload has been flushed.
   bool has_packed() const { return packed_; }
   void commit(RoundState& state);
-  void end_round() { link_->routes.end(trip_); }
+  void end_round() { route_.end(); }
   void abandon() noexcept;
 
  private:
@@ -44,7 +44,7 @@ class Sender {
   Phase phase_ = Phase::done;
   Message message_;
   std::int64_t offset_ = 0;
-  RoutePicker::Trip trip_;
+  RoutePicker route_;
   Ring::Slot* loan_ = nullptr;
   bool packed_ = false;
   Lane lane_;

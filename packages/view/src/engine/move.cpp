@@ -12,8 +12,6 @@ constexpr std::size_t expected_fields = 16;
 constexpr std::size_t most_codecs = 4;
 // Results beyond this would only push the source and the rings out of the cache.
 constexpr std::int64_t streaming_bytes = 8 << 20;
-// Enough of a panel for its columns to be as long as its rows.
-constexpr std::int64_t transposed_block_bytes = 128 << 10;
 // Threads need larger pieces of work than one core does, to repay each launch.
 constexpr std::int64_t threaded_slot_bytes = 256 << 10;
 constexpr std::int64_t threaded_slice_bytes = 1 << 20;
@@ -212,7 +210,6 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
                 end_of(round.to, round.to_extents, Side::target), plan_.hash + targets_.size(),
                 plan_.on_stream);
   form = {.unit = codec_->unit(), .terms = round.terms};
-  if (codec_->transposes()) form.slot_bytes = form.slice_bytes = transposed_block_bytes;
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
     form.slice_bytes = threaded_slice_bytes * kernels_.host_threads();

@@ -40,7 +40,6 @@ class RoundCodec {
   /// different calls are found out. With `fixed_format`, all messages are row-major, with note 0.
   void begin(const Round& round, const RoundEnd& from, const RoundEnd& to, std::uint64_t call,
              bool fixed_format);
-  bool transposes() const { return format_.panels; }
   std::int64_t unit() const { return wire_type_.bytes; }
 
   Message outgoing(int send) const { return message(sends_[send], from_); }

@@ -13,9 +13,9 @@ struct RoundForm {
   std::int64_t unit = 1;
   int terms = 1;
   /// How much to ask for at once when every term can be read in place.
-  std::int64_t slice_bytes = 64 << 10;
-  /// How much to put into one slot of a ring, if it has room. This much stays in a core's cache.
-  std::int64_t slot_bytes = 32 << 10;
+  std::int64_t slice_bytes = 128 << 10;
+  /// How much to put into one slot of a ring, if it has room. It also suits a transposed block.
+  std::int64_t slot_bytes = 128 << 10;
 };
 
 /// Both ends must give a message the same size, which may be zero.

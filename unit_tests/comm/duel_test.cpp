@@ -1,0 +1,26 @@
+#include "duel.hpp"
+
+#include <support/test.hpp>
+
+using ostraka::detail::Duel;
+
+namespace {
+
+/// Runs jobs that take the given times, but for one that is held up, and counts the second way's.
+int count_second_way(Duel& duel, int jobs, double first, double second, int held_up = -1) {
+  int count = 0;
+  for (int job = 0; job < jobs; ++job) {
+    count += duel.second_way() ? 1 : 0;
+    duel.record(job == held_up ? 100 : (duel.second_way() ? second : first));
+  }
+  return count;
+}
+
+}  // namespace
+
+TEST_CASE("a duel finds the faster way despite an outlier, and follows a change") {
+  Duel duel({.samples = 3, .rests = {92, 42}, .margin = 0.9});
+  CHECK(count_second_way(duel, 100, 1, 2, GENERATE(0, 1, 2, 3)) == 4);
+  CHECK(count_second_way(duel, 50, 2, 1, 6) == 46);
+  CHECK(count_second_way(duel, 100, 1, 0.95) == 4);
+}
