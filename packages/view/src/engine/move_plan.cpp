@@ -5,7 +5,7 @@
 namespace ostraka::detail {
 namespace {
 
-constexpr std::int64_t host_chunk_bytes = host_has_threads ? 1 << 20 : 256 << 10;
+constexpr std::int64_t host_chunk_bytes = 1 << 20;
 // A kernel launch and a fence take microseconds, so a device needs much more for each.
 constexpr std::int64_t device_chunk_bytes = 4 << 20;
 constexpr std::int64_t usual_fields = 8;
