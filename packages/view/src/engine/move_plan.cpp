@@ -10,13 +10,11 @@ constexpr std::int64_t host_chunk_bytes = 1 << 20;
 constexpr std::int64_t device_chunk_bytes = 4 << 20;
 constexpr std::int64_t usual_fields = 8;
 
-Tile piece_tile(const EndForm& end, int comm_rank) {
+Tile piece_tile(const EndForm& end, const Panel* panel, int comm_rank) {
   const int position = end.ranks.position(comm_rank);
   if (position < 0) return {};
-  const std::vector<std::int64_t> shape = end.sharding.local_shape(position);
-  if (std::count(shape.begin(), shape.end(), 0) > 0) return {};
-  DimArray extents{};
-  std::copy(shape.begin(), shape.end(), extents.begin());
+  const DimArray extents = share_extents(end.sharding, panel ? panel->box : Box{}, position);
+  if (std::count(extents.begin(), extents.begin() + end.sharding.dims(), 0) > 0) return {};
   return whole_tile(end.sharding.dims(), extents);
 }
 
@@ -49,7 +47,8 @@ Scalar vendor_scalar(ElementType type, ReduceOp op) {
 
 }  // namespace
 
-MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.hash()) {
+MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
+    : form(std::move(move_form)), hash(form.hash()) {
   form.validate();
   const int me = form.context->rank();
   const Settings& settings = form.context->settings();
@@ -60,23 +59,11 @@ MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.h
       form.to.space == Space::device || forced == DevicePath::both || forced == DevicePath::target;
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
-  spec = form.spec();
-  if (uses_device() && form.context->stream_transport()) {
-    on_stream = source_on_device && target_on_device;
-    // The device's workspace then belongs to the stream, so other moves have no room for stages.
-    if (!on_stream) spec.strategy = Strategy::direct;
-  }
-  if (on_stream) collective = find_collective(spec, me);
-  schedule = collective ? std::move(collective->fallback) : make_schedule(spec, me);
-  if (collective && collective->kind != CollectiveKind::all_gather) {
-    collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
-    if (collective_scalar == Scalar::bytes) collective.reset();
-  }
-  if (collective) most_messages = collective->group.size();
-  has_messages = collective.has_value();
-  source_piece = piece_tile(form.from, me);
-  target_piece = piece_tile(form.to, me);
+  choose_schedule(panel);
+  source_piece = piece_tile(form.from, panel, me);
+  target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
+    if (panel && panel->sends_only) round.receives.clear();
     if (round.from == Store::source && source_on_device != target_on_device) {
       send_own_tile(round, me);
     }
@@ -90,6 +77,27 @@ MovePlan::MovePlan(MoveForm move_form) : form(std::move(move_form)), hash(form.h
       largest_tile = std::max(largest_tile, receive.tile.elements());
     }
   }
+}
+
+void MovePlan::choose_schedule(const Panel* panel) {
+  const int me = form.context->rank();
+  spec = form.spec();
+  if (uses_device() && form.context->stream_transport()) {
+    on_stream = source_on_device && target_on_device;
+    // The device's workspace then belongs to the stream, so other moves have no room for stages.
+    if (!on_stream) spec.strategy = Strategy::direct;
+  }
+  if (on_stream && panel == nullptr) collective = find_collective(spec, me);
+  if (!collective) {
+    schedule = panel != nullptr ? make_schedule(spec, panel->box, me) : make_schedule(spec, me);
+    return;
+  }
+  schedule = std::move(collective->fallback);
+  most_messages = collective->group.size();
+  has_messages = true;
+  if (collective->kind == CollectiveKind::all_gather) return;
+  collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
+  if (collective_scalar == Scalar::bytes) collective.reset();
 }
 
 std::vector<RoundPeers> MovePlan::peers() const {

@@ -7,10 +7,17 @@
 
 namespace ostraka::detail {
 
+/// Restricts a move to a box. Its Views are then the ranks' shares of that box.
+struct Panel {
+  Box box;
+  /// This rank's source holds all of its target, and the caller reads it there.
+  bool sends_only = false;
+};
+
 /// One rank's schedule for a form, and how its bytes will travel. It never changes.
 struct MovePlan {
   /// Throws `ShardingError` for a move that cannot be made.
-  explicit MovePlan(MoveForm move_form);
+  explicit MovePlan(MoveForm move_form, const Panel* panel = nullptr);
 
   std::vector<RoundPeers> peers() const;
   TransferOptions transfer_options() const;
@@ -42,6 +49,9 @@ struct MovePlan {
   int most_terms = 1;
   std::size_t most_messages = 0;  ///< In one direction of one round.
   std::int64_t largest_tile = 0;
+
+ private:
+  void choose_schedule(const Panel* panel);
 };
 
 }  // namespace ostraka::detail
