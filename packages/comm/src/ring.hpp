@@ -10,7 +10,7 @@ namespace ostraka::detail {
 /// Zeroed memory is an empty ring.
 class Ring {
  public:
-  static constexpr std::int64_t slots = 8;
+  static constexpr std::int64_t slots = 4;
   static constexpr std::int64_t line = 128;  ///< Processors fetch cache lines in pairs.
 
   /// A message's first slot says how it comes, so the sender alone can choose.
@@ -27,6 +27,7 @@ class Ring {
     Content content;
     std::uint32_t note;
     std::int64_t message_bytes;
+    std::int64_t chunk_bytes;
 
     std::byte* data() { return reinterpret_cast<std::byte*>(this + 1); }
   };

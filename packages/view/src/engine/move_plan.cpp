@@ -5,7 +5,7 @@
 namespace ostraka::detail {
 namespace {
 
-constexpr std::int64_t host_chunk_bytes = 256 << 10;
+constexpr std::int64_t host_chunk_bytes = 1 << 20;
 // A kernel launch and a fence take microseconds, so a device needs much more for each.
 constexpr std::int64_t device_chunk_bytes = 4 << 20;
 constexpr std::int64_t usual_fields = 8;
@@ -29,6 +29,22 @@ void send_own_tile(Round& round, int me) {
   }
 }
 
+/// What a vendor can reduce the type as with our results, or `bytes` if nothing. It would round
+/// 16-bit floats at each step, and its max and min pass over NaN.
+Scalar vendor_scalar(ElementType type, ReduceOp op) {
+  if (type.kind == ElementKind::int32) return Scalar::int32;
+  if (type.kind == ElementKind::int64) return Scalar::int64;
+  const bool sum = op == ReduceOp::sum;
+  if (!sum && op != ReduceOp::prod) return Scalar::bytes;
+  if (type.kind == ElementKind::float32 || (sum && type.kind == ElementKind::complex64)) {
+    return Scalar::float32;
+  }
+  if (type.kind == ElementKind::float64 || (sum && type.kind == ElementKind::complex128)) {
+    return Scalar::float64;
+  }
+  return Scalar::bytes;
+}
+
 }  // namespace
 
 MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
@@ -43,7 +59,7 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
       form.to.space == Space::device || forced == DevicePath::both || forced == DevicePath::target;
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
-  schedule = panel ? make_schedule(form.spec(), panel->box, me) : make_schedule(form.spec(), me);
+  choose_schedule(panel);
   source_piece = piece_tile(form.from, panel, me);
   target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
@@ -51,6 +67,7 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
     if (round.from == Store::source && source_on_device != target_on_device) {
       send_own_tile(round, me);
     }
+    most_messages = std::max({most_messages, round.sends.size(), round.receives.size()});
     most_terms = std::max(most_terms, round.terms);
     has_messages = has_messages || !round.sends.empty();
     for (const Send& send : round.sends)
@@ -60,6 +77,27 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
       largest_tile = std::max(largest_tile, receive.tile.elements());
     }
   }
+}
+
+void MovePlan::choose_schedule(const Panel* panel) {
+  const int me = form.context->rank();
+  spec = form.spec();
+  if (uses_device() && form.context->stream_transport()) {
+    on_stream = source_on_device && target_on_device;
+    // The device's workspace then belongs to the stream, so other moves have no room for stages.
+    if (!on_stream) spec.strategy = Strategy::direct;
+  }
+  if (on_stream && panel == nullptr) collective = find_collective(spec, me);
+  if (!collective) {
+    schedule = panel != nullptr ? make_schedule(spec, panel->box, me) : make_schedule(spec, me);
+    return;
+  }
+  schedule = std::move(collective->fallback);
+  most_messages = collective->group.size();
+  has_messages = true;
+  if (collective->kind == CollectiveKind::all_gather) return;
+  collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
+  if (collective_scalar == Scalar::bytes) collective.reset();
 }
 
 std::vector<RoundPeers> MovePlan::peers() const {
@@ -86,7 +124,8 @@ TransferOptions MovePlan::transfer_options() const {
 
 const Memory& MovePlan::lane_memory() const {
   if (!uses_device()) return memory_of(Space::host);
-  if (gpu_aware && source_on_device && target_on_device) return memory_of(Space::device);
+  if (on_stream || (gpu_aware && source_on_device && target_on_device))
+    return memory_of(Space::device);
   return memory_of<PinnedSpace>();
 }
 
@@ -105,13 +144,16 @@ std::int64_t MovePlan::footprint() const {
 }
 
 std::string MovePlan::explain() const {
-  std::string text = detail::explain(form.spec(), form.context->rank());
+  std::string text = detail::explain(spec, form.context->rank());
   if (!text.ends_with('\n')) text += '\n';
   text += "elements: " + to_string(form.from.type);
   if (form.to.type != form.from.type) text += " to " + to_string(form.to.type);
   text += "\npath: ";
   if (!has_messages) {
     text += "local copies";
+  } else if (on_stream) {
+    text += stream_library().name() +
+            (runs_as_collective() ? ", a collective" : ", sends and receives");
   } else if (uses_device()) {
     text += gpu_aware ? "GPU-aware MPI" : "MPI through pinned host memory";
   } else {

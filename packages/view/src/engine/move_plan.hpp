@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostraka/comm/detail/stream_transport.hpp>
 #include <ostraka/comm/detail/transfer.hpp>
 
 #include "move_form.hpp"
@@ -24,6 +25,9 @@ struct MovePlan {
   const Memory& lane_memory() const;
   const Memory& target_memory() const { return memory_of(form.to.space); }
   bool uses_device() const { return source_on_device || target_on_device; }
+  bool runs_as_collective() const {
+    return collective && form.context->stream_transport()->has_group(collective->group);
+  }
   /// About how much memory a plan with this schedule takes.
   std::int64_t footprint() const;
   std::string explain() const;
@@ -33,12 +37,21 @@ struct MovePlan {
   bool source_on_device = false;
   bool target_on_device = false;
   bool gpu_aware = false;
+  bool on_stream = false;  ///< Whether the context's stream transport carries it, and not MPI.
+  MoveSpec spec;
   Schedule schedule;
+  /// What a stream transport does in place of the schedule, if it has a communicator for the group.
+  std::optional<Collective> collective;
+  Scalar collective_scalar = Scalar::bytes;
   Tile source_piece;  ///< The whole of each piece, unless it is empty.
   Tile target_piece;
   bool has_messages = false;
   int most_terms = 1;
+  std::size_t most_messages = 0;  ///< In one direction of one round.
   std::int64_t largest_tile = 0;
+
+ private:
+  void choose_schedule(const Panel* panel);
 };
 
 }  // namespace ostraka::detail
