@@ -6,7 +6,7 @@
 namespace ostraka::detail {
 namespace {
 
-void require_representable(const char* name, const Scalar& factor, ElementType type) {
+void require_representable(const char* name, const Multiplier& factor, ElementType type) {
   const bool is_complex = type.kind >= ElementKind::complex64;
   const bool is_whole = factor.is_integer ||
                         (std::trunc(factor.real) == factor.real && std::abs(factor.real) < 0x1p63);
@@ -71,7 +71,7 @@ std::string describe_for_ranks(const Operation& operation, const Call& call) {
   if (call.input(0).piece.memory->space == Space::device) text << " in device memory";
   if (const Into* into = call.into) {
     text << " into " << describe_form(tensor_of(into->output)) << ", with alpha and beta";
-    for (const Scalar& factor : {into->alpha, into->beta}) {
+    for (const Multiplier& factor : {into->alpha, into->beta}) {
       text << ' ' << std::complex(factor.real, factor.imaginary);
     }
   }

@@ -74,7 +74,7 @@ struct HeldTensor {
     return at;
   }
 
-  Share share(const Box& part, std::int64_t element_bytes) const {
+  LocalBox share(const Box& part, std::int64_t element_bytes) const {
     DimArray corner{};
     for (std::size_t d = 0; d < runs->dims.size(); ++d) corner[d] = part[d].begin;
     return {address_of(corner, element_bytes), runs->extents(part), strides, order};

@@ -22,7 +22,7 @@ struct Address {
 };
 
 /// A rank's share of a box of a tensor.
-struct Share {
+struct LocalBox {
   Address address;
   DimArray extents{};
   DimArray strides{};
@@ -36,9 +36,9 @@ inline constexpr int lane_count = 3;
 struct StartMove {
   std::shared_ptr<Move> move;
   int lane = 0;
-  Share from;
-  Share to;
-  std::optional<Share> to_with_beta;  ///< The target instead, unless the call's beta is 0.
+  LocalBox from;
+  LocalBox to;
+  std::optional<LocalBox> to_with_beta;  ///< The target instead, unless the call's beta is 0.
 };
 
 struct WaitForMove {
@@ -73,6 +73,8 @@ struct Program {
   Address kernel_scratch{};
   std::int64_t temporary_bytes = 0;
   std::int64_t workspace_bytes = 0;
+  /// Where the temporaries stand in for the workspace, if `workspace_bytes` is 0.
+  std::int64_t workspace_offset = 0;
   std::int64_t footprint = 0;
   bool has_moves = false;
 };

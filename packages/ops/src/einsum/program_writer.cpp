@@ -46,7 +46,8 @@ const Contraction& ProgramWriter::contraction(ContractionShape shape) {
   return planned;
 }
 
-void ProgramWriter::add(const Share& from, const Share& to, Factor beta, bool only_with_beta) {
+void ProgramWriter::add(const LocalBox& from, const LocalBox& to, Factor beta,
+                        bool only_with_beta) {
   ContractionShape shape;
   shape.has_b = false;
   shape.labels = to.order.dims();

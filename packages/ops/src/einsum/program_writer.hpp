@@ -25,7 +25,7 @@ class ProgramWriter {
   const Contraction& contraction(ContractionShape shape);
   void compute(Compute compute) { program_.instructions.emplace_back(std::move(compute)); }
   /// to := from + beta * to
-  void add(const Share& from, const Share& to, Factor beta, bool only_with_beta);
+  void add(const LocalBox& from, const LocalBox& to, Factor beta, bool only_with_beta);
 
  private:
   Program& program_;

@@ -6,10 +6,10 @@ namespace ostraka::detail {
 namespace {
 
 /// An integer contraction has checked that the number is whole.
-Coefficient coefficient_of(const Scalar& scalar) {
-  const bool in_range = std::abs(scalar.real) < 0x1p63;
-  const auto truncated = in_range ? static_cast<std::int64_t>(scalar.real) : 0;
-  return {scalar.real, scalar.imaginary, scalar.is_integer ? scalar.integer : truncated};
+Coefficient coefficient_of(const Multiplier& factor) {
+  const bool in_range = std::abs(factor.real) < 0x1p63;
+  const auto truncated = in_range ? static_cast<std::int64_t>(factor.real) : 0;
+  return {factor.real, factor.imaginary, factor.is_integer ? factor.integer : truncated};
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ class Runner::Interpreter {
     start.move->start(exec_, source.view, target.view, true);
   }
 
-  void operator()(const WaitForMove& wait) const { wait.move->wait(); }
+  void operator()(const WaitForMove& wait) const { wait.move->complete(exec_); }
 
  private:
   std::byte* pointer(Address address) const {
@@ -55,7 +55,7 @@ class Runner::Interpreter {
   }
 
   /// It shares ownership, since the messages of a move that fails may outlive the call.
-  void point(Tensor& stand_in, const Share& share, const Sharding& sharding) const {
+  void point(Tensor& stand_in, const LocalBox& share, const Sharding& sharding) const {
     const int base = share.address.base;
     const Tensor& whole = base < output_base ? call_.input(base) : output_;
     stand_in.mesh = call_.input(0).mesh;
@@ -103,16 +103,18 @@ void Runner::run(const Program& program, const Execution& exec, const Call& call
   prepare(program, like, false);
   Workspace::Lease lease;
   std::shared_ptr<Buffer> overflow;
+  std::byte* const temporaries = temporaries_ ? temporaries_->data() : nullptr;
+  std::byte* workspace = temporaries + program.workspace_offset;
   if (program.workspace_bytes > 0) {
     lease = workspace_->take(program.workspace_bytes);
     if (lease.data == nullptr) {  // Open requests hold the workspace, and may wait for this call.
       overflow = std::make_shared<Buffer>(memory_of(like.piece.memory->space), "ostraka::einsum",
                                           program.workspace_bytes);
     }
+    workspace = overflow ? overflow->data() : lease.data;
   }
-  const Interpreter interpreter(program, exec, call, into, stand_ins_.get(),
-                                temporaries_ ? temporaries_->data() : nullptr,
-                                overflow ? overflow->data() : lease.data);
+  const Interpreter interpreter(program, exec, call, into, stand_ins_.get(), temporaries,
+                                workspace);
   try {
     for (const auto& instruction : program.instructions) std::visit(interpreter, instruction);
   } catch (...) {

@@ -96,7 +96,7 @@ class StepWriter {
       const HeldTensor buffer =
           HeldTensor::dense(lane.buffers.next(), stored.order, lane.used, box);
       lane.coming = in_place ? stored : buffer;
-      Share target = share(buffer, box);
+      LocalBox target = share(buffer, box);
       if (in_place) target.address = {};
       lane.move = writer_.start(input.stored, input.used, {box, in_place},
                                 {nullptr, k, share(stored, box), target, {}});
@@ -157,8 +157,9 @@ class StepWriter {
   void send_result(const Box& box) {
     finish_result();
     const HeldTensor& stored = operands_.result;
-    const Share output = share(stored, box);
-    const Share landed = share(HeldTensor::dense(landing_, stored.order, *stored.runs, box), box);
+    const LocalBox output = share(stored, box);
+    const LocalBox landed =
+        share(HeldTensor::dense(landing_, stored.order, *stored.runs, box), box);
     StartMove start{nullptr, result_lane, share(lanes_.back().current, box), landed, {}};
     if (operands_.beta != Factor::one) start = {nullptr, result_lane, start.from, output, landed};
     lanes_.back().move = writer_.start(step_.result.used, step_.result.stored, {box}, start);
@@ -172,7 +173,7 @@ class StepWriter {
     to_add_.reset();
   }
 
-  Share share(const HeldTensor& held, const Box& box) const {
+  LocalBox share(const HeldTensor& held, const Box& box) const {
     return held.share(box, writer_.element_bytes());
   }
 
@@ -185,7 +186,7 @@ class StepWriter {
   std::array<const Runs*, max_labels> label_runs_{};
   std::int64_t buffer_bytes_ = 0;
   Address landing_;
-  std::optional<std::pair<Share, Share>> to_add_;
+  std::optional<std::pair<LocalBox, LocalBox>> to_add_;
   std::optional<Contraction> largest_;
 };
 

@@ -8,18 +8,18 @@ namespace ostraka {
 namespace detail {
 
 /// A number of any arithmetic or complex type. Integers keep all of their 64 bits.
-struct Scalar {
+struct Multiplier {
   template <class T>
-  requires std::is_arithmetic_v<T> Scalar(T value) : real(static_cast<double>(value)) {
+  requires std::is_arithmetic_v<T> Multiplier(T value) : real(static_cast<double>(value)) {
     if constexpr (std::is_integral_v<T>) {
       integer = static_cast<std::int64_t>(value);
       is_integer = true;
     }
   }
   template <class T>
-  Scalar(const Kokkos::complex<T>& value) : real(value.real()), imaginary(value.imag()) {}
+  Multiplier(const Kokkos::complex<T>& value) : real(value.real()), imaginary(value.imag()) {}
   template <class T>
-  Scalar(const std::complex<T>& value) : real(value.real()), imaginary(value.imag()) {}
+  Multiplier(const std::complex<T>& value) : real(value.real()), imaginary(value.imag()) {}
 
   bool is_zero() const { return real == 0 && imaginary == 0; }
 
@@ -31,16 +31,16 @@ struct Scalar {
 
 struct Into {
   AnyShardedView output;
-  Scalar alpha;
-  Scalar beta;
+  Multiplier alpha;
+  Multiplier beta;
 };
 
 }  // namespace detail
 
 /// As an operation's argument, after its operands: `output = alpha * result + beta * output`.
 /// With a `beta` of 0 the output is not read.
-inline detail::Into into(const AnyShardedView& output, detail::Scalar alpha = 1,
-                         detail::Scalar beta = 0) {
+inline detail::Into into(const AnyShardedView& output, detail::Multiplier alpha = 1,
+                         detail::Multiplier beta = 0) {
   return {output, alpha, beta};
 }
 
