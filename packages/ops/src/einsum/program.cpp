@@ -1,6 +1,5 @@
 #include "program.hpp"
 
-#include <ostraka/comm/detail/mesh_state.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 
 #include "engine/overlap.hpp"
@@ -112,13 +111,6 @@ Program build_program(const EinsumOperation& operation, const EinsumPlan& plan, 
   std::int64_t& bytes = fits ? program.workspace_bytes : program.temporary_bytes;
   program.kernel_scratch = {fits ? workspace_base : temporary_base, bytes};
   bytes += scratch;
-  // A stream's transfers need all of the device's workspace.
-  const Tensor& like = call.input(0);
-  if (state_of(like.mesh).context->stream_transport() &&
-      (!has_device || like.piece.memory->space == Space::device)) {
-    program.workspace_offset = program.temporary_bytes;
-    program.temporary_bytes += std::exchange(program.workspace_bytes, 0);
-  }
   program.footprint += std::ssize(program.instructions) * sizeof(program.instructions[0]);
   return program;
 }

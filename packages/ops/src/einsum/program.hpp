@@ -73,8 +73,6 @@ struct Program {
   Address kernel_scratch{};
   std::int64_t temporary_bytes = 0;
   std::int64_t workspace_bytes = 0;
-  /// Where the temporaries stand in for the workspace, if `workspace_bytes` is 0.
-  std::int64_t workspace_offset = 0;
   std::int64_t footprint = 0;
   bool has_moves = false;
 };

@@ -104,15 +104,14 @@ void Runner::run(const Program& program, const Execution& exec, const Call& call
   Workspace::Lease lease;
   std::shared_ptr<Buffer> overflow;
   std::byte* const temporaries = temporaries_ ? temporaries_->data() : nullptr;
-  std::byte* workspace = temporaries + program.workspace_offset;
   if (program.workspace_bytes > 0) {
     lease = workspace_->take(program.workspace_bytes);
     if (lease.data == nullptr) {  // Open requests hold the workspace, and may wait for this call.
       overflow = std::make_shared<Buffer>(memory_of(like.piece.memory->space), "ostraka::einsum",
                                           program.workspace_bytes);
     }
-    workspace = overflow ? overflow->data() : lease.data;
   }
+  std::byte* const workspace = overflow ? overflow->data() : lease.data;
   const Interpreter interpreter(program, exec, call, into, stand_ins_.get(), temporaries,
                                 workspace);
   try {
