@@ -31,8 +31,7 @@ void Race::verify(const Contender& contender) const {
   if (correct == 0) throw std::runtime_error(contender.name + " gave a wrong result");
 }
 
-void Race::run() {
-  constexpr int repetitions = 15;
+void Race::run(int repetitions) {
   std::vector<std::vector<double>> samples(contenders_.size());
   std::vector<std::size_t> turns(contenders_.size());
   std::iota(turns.begin(), turns.end(), 0);

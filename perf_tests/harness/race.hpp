@@ -39,7 +39,7 @@ class Race {
 
   /// Finds each contender's median, over the repetitions, of the slowest rank's seconds a call.
   /// Then checks them all, and throws on every rank if a result is wrong.
-  void run();
+  void run(int repetitions = 15);
 
   /// The fastest contender whose name starts with `prefix`. Its name is empty if there is none.
   Timing best(const std::string& prefix) const;

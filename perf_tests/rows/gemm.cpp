@@ -62,7 +62,7 @@ void run_gemm(const std::string& row, const Meshes& meshes) {
   race.add("ostraka-ordinary", check, [&] { product(exec, a, b, ostraka::into(c)); });
   add_pdgemm(race, check, extent, a.data(), b.data(), c.data());
   add_gemm_floor<double>(race, meshes.node, {extent / 2, extent, extent});
-  race.run();
+  race.run(5);  // A call takes up to half a second.
 
   const Timing ours = race.best("ostraka-ordinary");
   judge(row, ours, race.best("gemm-floor"), within(1.1));
