@@ -21,7 +21,7 @@ if(TARGET nccl_double)
   target_link_libraries(view_test PRIVATE nccl_double)
   ostraka_add_test_run(nccl TARGET view_test RANKS 4 ARGS [nccl])
   ostraka_add_test_run(nccl TARGET view_test RANKS 2 6 ARGS [nccl-property])
-  ostraka_add_test_run(nccl_conformance TARGET view_test RANKS 18 LABELS conformance
+  ostraka_add_test_run(nccl_conformance TARGET view_test RANKS 16 LABELS conformance
     ARGS [nccl-conformance])
 endif()
 

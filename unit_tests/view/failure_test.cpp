@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "typed_helpers.hpp"
 
 using namespace ostraka;
@@ -82,4 +84,26 @@ TEST_CASE("unchecked calls that differ fail instead of giving wrong numbers") {
     CHECK_THAT(thrown<CommError>([&] { redistribute(u, world_rank() == 0 ? "S(1)" : other); }),
                ContainsSubstring("OSTRAKA_CHECK"));
   }
+}
+
+TEST_CASE("when one rank is short of shared memory, all do without it") {
+  const bool has_rings = GENERATE(true, false);
+  const WithSettings settings({.ring_bytes = has_rings ? 1 << 20 : 30 << 20});
+  std::string logged;
+  const LogSink earlier = set_log_sink([&](LogLevel, std::string_view text) { logged += text; });
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit tight{1 << 20, before.rlim_max};
+  if (world_rank() == 1) setrlimit(RLIMIT_FSIZE, &tight);
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const HostMatrix<double> u("u", mesh, {800, 800}, "S(0)", NodeShared{});
+  setrlimit(RLIMIT_FSIZE, &before);
+  set_log_sink(earlier);
+
+  const HostMatrix<double> v("v", mesh, {800, 800}, "S(1)");
+  const Redistribution move(numbered(u), v);
+  move(u, v);
+  CHECK(is_numbered(v));
+  CHECK((move.explain().find("shared memory") != std::string::npos) == has_rings);
+  CHECK(logged.empty() == (!has_rings || world_rank() != 0));
 }

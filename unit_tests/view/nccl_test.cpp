@@ -71,7 +71,7 @@ TEST_CASE("the redistribution vectors hold over NCCL", "[.nccl-conformance]") {
 TEST_CASE("a rank with many peers serves them in bands", "[.nccl-conformance]") {
   const WithNcclDouble nccl({.message_bytes = 100});
   const Mesh mesh(MPI_COMM_WORLD, "-1");
-  REQUIRE(mesh.size() > 17);
+  REQUIRE(mesh.size() > 9);
   CHECK(is_numbered(
       redistribute(numbered_matrix(mesh, {101, 90}, "S(0)"), "S(1)", {Strategy::direct})));
 }
@@ -135,6 +135,20 @@ TEST_CASE("a move on an instance never waits for the device", "[.nccl]") {
   CHECK(Device::instance().queries == 0);
   move.start(exec, u, v).wait();
   CHECK(is_numbered(v));
+}
+
+TEST_CASE("einsum streams its panels over NCCL", "[.nccl]") {
+  const WithNcclDouble nccl({.workspace_bytes = 16384});
+  const Mesh mesh(MPI_COMM_WORLD, "2x2");
+  constexpr int n = 48;
+  const auto a = numbered_matrix(mesh, {n, n}, "S(0),S(1)");
+  const HostMatrix<double> ones("ones", mesh, {n, n}, "S(0),S(1)");
+  const HostMatrix<double> row_sums("row sums", mesh, {n, n}, "S(0),S(1)");
+  fill(ones, 1);
+  einsum("ik,kj->ij", a, ones, into(row_sums));
+  CHECK(Device::instance().messages > 4);
+  const auto whole = replicate(row_sums).local();
+  for (int i = 0; i < n; ++i) CHECK(whole(i, n - 1 - i) == i * n * n + n * (n - 1) / 2.0);
 }
 
 TEST_CASE("an asynchronous error becomes a CommError", "[.nccl]") {

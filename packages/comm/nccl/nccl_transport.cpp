@@ -27,11 +27,11 @@ struct NcclType {
   std::int64_t bytes;
 };
 
-NcclType nccl_type(Scalar scalar) {
-  if (scalar == Scalar::int32) return {ncclInt32, 4};
-  if (scalar == Scalar::int64) return {ncclInt64, 8};
-  if (scalar == Scalar::float32) return {ncclFloat32, 4};
-  if (scalar == Scalar::float64) return {ncclFloat64, 8};
+NcclType nccl_type(VendorScalar scalar) {
+  if (scalar == VendorScalar::int32) return {ncclInt32, 4};
+  if (scalar == VendorScalar::int64) return {ncclInt64, 8};
+  if (scalar == VendorScalar::float32) return {ncclFloat32, 4};
+  if (scalar == VendorScalar::float64) return {ncclFloat64, 8};
   return {ncclUint8, 1};
 }
 

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,6 +45,10 @@ class NewFile {
 
   /// Touching a page that the file system cannot supply would be a SIGBUS, so all are taken now.
   bool reserve(std::int64_t bytes) const {
+    // Growing a file past the process's limit would be a signal too.
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(bytes) > limit.rlim_cur)
+      return false;
 #ifdef __linux__
     int error = EINTR;
     while (error == EINTR) error = posix_fallocate(descriptor_, 0, bytes);

@@ -61,16 +61,21 @@ void StreamTransfer::open(Stream stream) {
 void StreamTransfer::enqueue(const TransferRun& run, const CollectiveCall* call) {
   RoundState state{context_, {}, run};
   Payload& payload = *run.payload;
-  // Only the stream keeps these transfers apart, so they have their workspace to themselves.
-  Workspace::Lease lease;
-  if (run.workspace != nullptr) lease = run.workspace->take(run.workspace->pool_bytes());
-  const std::int64_t lane_bytes = lease.bytes / 2 / 64 * 64;
-  const Waves::Lanes lanes{lease.data, lease.data + lane_bytes, lane_bytes};
+  // These transfers are still under way when they return their memory, so they keep out of the
+  // pool. The reserves are theirs alone, and the stream keeps them apart there.
+  Workspace::Lease sends;
+  Workspace::Lease receives;
+  if (run.workspace != nullptr) {
+    sends = run.workspace->take_reserve(Workspace::Use::send);
+    receives = run.workspace->take_reserve(Workspace::Use::receive);
+  }
+  const bool has_lanes =
+      run.workspace == nullptr || (sends.data != nullptr && receives.data != nullptr);
+  const Waves::Lanes lanes{sends.data, receives.data, sends.bytes};
   try {
     guarded(&payload, [&] {
       for (int round = 0; round < (call != nullptr ? 1 : std::ssize(rounds_)); ++round) {
-        if ((run.workspace != nullptr && lease.data == nullptr) ||
-            !payload.begin_round(round, true, state.form)) {
+        if (!has_lanes || !payload.begin_round(round, true, state.form)) {
           throw CommError(
               "the device's workspace is held by an open request over MPI; wait for it");
         }
@@ -89,7 +94,10 @@ void StreamTransfer::enqueue(const TransferRun& run, const CollectiveCall* call)
     payload.release();
     throw;
   }
-  if (run.workspace != nullptr) run.workspace->give_back(lease);
+  if (run.workspace != nullptr) {
+    run.workspace->give_back(sends);
+    run.workspace->give_back(receives);
+  }
   latest() = {context_.stream_transport(), mark_};
   payload.finish();
 }

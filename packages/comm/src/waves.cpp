@@ -4,7 +4,7 @@ namespace ostraka::detail {
 namespace {
 
 // A rank with more peers than this serves them in several waves, so that chunks stay large.
-constexpr int most_peers_in_wave = 16;
+constexpr int most_peers_in_wave = 8;
 
 int band_of(const Context& context, int sender, int receiver, int width) {
   return (receiver - sender + context.size()) % context.size() / width;

@@ -39,8 +39,13 @@ Workspace::Lease Workspace::take(std::int64_t bytes) {
 
 Workspace::Lease Workspace::take_as_earliest(std::int64_t bytes, Use use) {
   const Lease pooled = take(bytes);
+  const bool fits = bytes <= reserves_[static_cast<int>(use)].memory.bytes;
+  return pooled.data == nullptr && fits ? take_reserve(use) : pooled;
+}
+
+Workspace::Lease Workspace::take_reserve(Use use) {
   Reserve& reserve = reserves_[static_cast<int>(use)];
-  if (pooled.data != nullptr || reserve.taken || bytes > reserve.memory.bytes) return pooled;
+  if (reserve.taken) return {};
   reserve.taken = true;
   return reserve.memory;
 }

@@ -198,8 +198,12 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
   if (stages_ && stage_.data == nullptr) {
     const std::int64_t bytes =
         2 * plan_.schedule.stage_elements * plan_.form.to.type.bytes * std::ssize(targets_);
-    stage_ =
-        earliest ? stages_->take_as_earliest(bytes, Workspace::Use::stage) : stages_->take(bytes);
+    if (plan_.on_stream) {
+      stage_ = stages_->take_reserve(Workspace::Use::stage);
+    } else {
+      stage_ =
+          earliest ? stages_->take_as_earliest(bytes, Workspace::Use::stage) : stages_->take(bytes);
+    }
     if (stage_.data == nullptr) return false;
   }
   if (round_index > 0) flush();

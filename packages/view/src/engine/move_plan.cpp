@@ -31,18 +31,18 @@ void send_own_tile(Round& round, int me) {
 
 /// What a vendor can reduce the type as with our results, or `bytes` if nothing. It would round
 /// 16-bit floats at each step, and its max and min pass over NaN.
-Scalar vendor_scalar(ElementType type, ReduceOp op) {
-  if (type.kind == ElementKind::int32) return Scalar::int32;
-  if (type.kind == ElementKind::int64) return Scalar::int64;
+VendorScalar vendor_scalar(ElementType type, ReduceOp op) {
+  if (type.kind == ElementKind::int32) return VendorScalar::int32;
+  if (type.kind == ElementKind::int64) return VendorScalar::int64;
   const bool sum = op == ReduceOp::sum;
-  if (!sum && op != ReduceOp::prod) return Scalar::bytes;
+  if (!sum && op != ReduceOp::prod) return VendorScalar::bytes;
   if (type.kind == ElementKind::float32 || (sum && type.kind == ElementKind::complex64)) {
-    return Scalar::float32;
+    return VendorScalar::float32;
   }
   if (type.kind == ElementKind::float64 || (sum && type.kind == ElementKind::complex128)) {
-    return Scalar::float64;
+    return VendorScalar::float64;
   }
-  return Scalar::bytes;
+  return VendorScalar::bytes;
 }
 
 }  // namespace
@@ -84,7 +84,8 @@ void MovePlan::choose_schedule(const Panel* panel) {
   spec = form.spec();
   if (uses_device() && form.context->stream_transport()) {
     on_stream = source_on_device && target_on_device;
-    // The device's workspace then belongs to the stream, so other moves have no room for stages.
+    // The reserves of the device's workspace then belong to the stream, so no other move has
+    // stages.
     if (!on_stream) spec.strategy = Strategy::direct;
   }
   if (on_stream && panel == nullptr) collective = find_collective(spec, me);
@@ -97,7 +98,7 @@ void MovePlan::choose_schedule(const Panel* panel) {
   has_messages = true;
   if (collective->kind == CollectiveKind::all_gather) return;
   collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
-  if (collective_scalar == Scalar::bytes) collective.reset();
+  if (collective_scalar == VendorScalar::bytes) collective.reset();
 }
 
 std::vector<RoundPeers> MovePlan::peers() const {

@@ -42,7 +42,7 @@ struct MovePlan {
   Schedule schedule;
   /// What a stream transport does in place of the schedule, if it has a communicator for the group.
   std::optional<Collective> collective;
-  Scalar collective_scalar = Scalar::bytes;
+  VendorScalar collective_scalar = VendorScalar::bytes;
   Tile source_piece;  ///< The whole of each piece, unless it is empty.
   Tile target_piece;
   bool has_messages = false;

@@ -15,7 +15,7 @@ namespace ostraka::detail {
 using Stream = void*;
 
 /// What a vendor's reduction takes the bytes for.
-enum class Scalar { bytes, int32, int64, float32, float64 };
+enum class VendorScalar { bytes, int32, int64, float32, float64 };
 
 struct StreamMessage {
   int peer = 0;  ///< A communicator rank.
@@ -26,7 +26,7 @@ struct StreamMessage {
 struct CollectiveCall {
   CollectiveKind kind;
   const RankList& group;
-  Scalar scalar;
+  VendorScalar scalar;
   ReduceOp op;
 };
 

@@ -29,6 +29,8 @@ class Workspace {
   Lease take(std::int64_t bytes);
   /// Falls back on the reserve.
   Lease take_as_earliest(std::int64_t bytes, Use use);
+  /// The whole reserve, unless it is taken.
+  Lease take_reserve(Use use);
   /// Returns a lease, if it is not null, and makes it null.
   void give_back(Lease& lease);
 
