@@ -6,6 +6,11 @@
 
 #include "dense.hpp"
 
+#ifdef OSTRAKA_HAS_NCCL_DOUBLE
+#include "fake_stream.hpp"
+#include "nccl_transport.hpp"
+#endif
+
 using namespace ostraka;
 using namespace ostraka::test;
 
@@ -134,6 +139,22 @@ TEST_CASE("random expressions equal the serial reference", "[property]") {
     for (int i = 0; i < 10; ++i) check_random_case(random, mesh, 9);
   }
 }
+
+#ifdef OSTRAKA_HAS_NCCL_DOUBLE
+TEST_CASE("panels go over the stream transport too", "[.nccl]") {
+  // A kernel must see what the double's stream holds, as it would on a GPU.
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
+      [](const char*, std::uint32_t, std::uint64_t*) {
+        nccl_double::Device::instance().synchronize();
+      });
+  nccl_double::Device::instance().reset();
+  detail::stream_library() = detail::nccl_library();
+  const WithSettings settings({.workspace_bytes = 8192, .force_device_path = DevicePath::both});
+  const Mesh mesh(MPI_COMM_WORLD, "2,-1");
+  Cases random(1);
+  for (int i = 0; i < 100; ++i) check_random_case(random, mesh, 12);
+}
+#endif
 
 TEST_CASE("the conformance vectors pass under random shardings", "[conformance]") {
   Cases random(world_size());
