@@ -83,12 +83,31 @@ TEST_CASE("large results are streamed, at any alignment", "[simd]") {
   }
 }
 
+TEST_CASE("a large transpose is streamed", "[simd]") {
+  const Sample sample = make_sample("ij->ji", {{'i', 1032}, {'j', 1021}});
+  CHECK_THAT(on_host(sample), ContainsSubstring("transposed rows of 1032, streaming stores"));
+}
+
+TEST_CASE("short sums that follow each other share vectors", "[simd]") {
+  for (const ElementType type : arithmetic_types()) {
+    for (const int length : {2, 4, 8, 16}) {
+      for (const std::string rule : {"ij->i", "ij,bij->bi"}) {
+        Sample sample = make_sample(rule, {{'b', 3}, {'i', 43}, {'j', length}}, type);
+        sample.tensors[0].conjugate = true;
+        CHECK_THAT(on_host(sample), ContainsSubstring("sums of " + std::to_string(length)));
+      }
+    }
+  }
+}
+
 TEST_CASE("tensors of many blocks are covered once", "[simd]") {
   const std::vector<std::pair<std::string, Extents>> rules{
       {"dega,gfbc->abcdef", {{'a', 5}, {'b', 9}, {'c', 7}, {'d', 6}, {'e', 7}, {'f', 6}, {'g', 5}}},
       {"aebf,dfce->abcd", {{'a', 3}, {'b', 3}, {'c', 2}, {'d', 3}, {'e', 75}, {'f', 101}}},
       {"aebf,dfce->dbca", {{'a', 43}, {'b', 5}, {'c', 3}, {'d', 2}, {'e', 25}, {'f', 23}}},
       {"bij,bkj->bki", {{'b', 2501}, {'i', 5}, {'j', 6}, {'k', 7}}},
+      {"jib,kjb->kib", {{'b', 701}, {'i', 5}, {'j', 6}, {'k', 7}}},
+      {"jib,kjb->kib", {{'b', 37}, {'i', 21}, {'j', 22}, {'k', 23}}},
       {"ij->j", {{'i', 3001}, {'j', 75}}},
       {"ij->ji", {{'i', 301}, {'j', 507}}},
       {"i,i->", {{'i', 300007}}}};
@@ -100,6 +119,18 @@ TEST_CASE("tensors of many blocks are covered once", "[simd]") {
       check(sample, KernelChoice::fastest, random);
       check(sample, KernelChoice::portable, random);
     }
+  }
+}
+
+TEST_CASE("blocks and threads share out products that are large enough for the BLAS") {
+  const Extents extents{{'a', 13}, {'b', 11}, {'c', 10}, {'d', 15}, {'e', 9}, {'f', 12}};
+  for (const std::string rule : {"abef,efcd->abcd", "aebf,dfce->abcd", "aebf,dfce->cadb"}) {
+    Sample sample = make_sample(rule, extents, element_type_of<std::complex<float>>);
+    sample.tensors[0].conjugate = sample.tensors[1].conjugate = true;
+    sample.alpha = {2, -1, 0};
+    sample.beta = {0, 1, 0};
+    const std::string kernel = on_host(sample);
+    CHECK_THAT(kernel, ContainsSubstring(has_host_blas() ? "KokkosBlas::gemm" : "register tiles"));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <ostraka/sharding/error.hpp>
 
+#include "host_pass.hpp"
 #include "method.hpp"
 #include "product_plan.hpp"
 
@@ -59,7 +60,9 @@ std::optional<Nest> make_nest(const ContractionShape& shape) {
 
 /// Whether elements are used often enough for matrix products to pay.
 bool has_reuse(const Nest& nest) {
-  if (!nest.has_b) return false;
+  const auto interleaves = [&](const Loop& loop) { return is_interleaved_batch(nest, loop); };
+  // Vectors that run along such a batch need no packing.
+  if (!nest.has_b || std::ranges::any_of(nest, interleaves)) return false;
   const double m = natural_extent(nest, Role::m), n = natural_extent(nest, Role::n),
                k = natural_extent(nest, Role::k);
   const bool long_rows = std::ranges::any_of(nest, [](const Loop& loop) {

@@ -44,7 +44,8 @@ Loop take_cheapest(Nest& nest, Cost cost) {
 
 /// The tensor whose memory order the other loops follow: the largest of those that the lanes walk
 /// across, so that the rest of each line is used soon, or else the largest.
-Tensor guiding_tensor(const Nest& nest, const Loop& lanes, Tensor largest) {
+Tensor guiding_tensor(const Nest& nest, const Loop& lanes) {
+  const Tensor largest = nest.largest_tensor();
   if (lanes.distance(largest) > 1) return largest;
   for (const Tensor tensor : all_tensors) {
     if (lanes.distance(tensor) > 1 && nest.elements(tensor) > tile_side) return tensor;
@@ -69,6 +70,8 @@ void choose_blocks(Loop& lanes, Loop& terms, Loop& rows, Tensor guide, std::int6
     most_lanes =
         std::max(plane / 4 / lanes.distance(guide) / tile_side, std::int64_t{1}) * tile_side;
   }
+  // A few rows are read in one go, and need no cache.
+  if (is_finer(rows) && terms.extent == 1 && rows.extent * bytes <= 64) most_lanes = plane;
   // Rows of terms are read side by side, and a prefetcher follows only a few.
   if (!lanes.summed() && terms.extent > 8) most_lanes = std::min(most_lanes, plane / 8);
   lanes.block = std::min(lanes.extent, most_lanes);
@@ -80,7 +83,28 @@ void choose_blocks(Loop& lanes, Loop& terms, Loop& rows, Tensor guide, std::int6
   }
 }
 
+/// Cuts an interleaved batch so that all the elements of a slab stay in the cache.
+void choose_slabs(Loop& lanes, Loop& terms, Loop& rows, const Nest& nest) {
+  constexpr double slab_bytes = 256 << 10;
+  const double elements =
+      nest.elements(tensor_a) + nest.elements(tensor_b) + nest.elements(tensor_c);
+  const double share = slab_bytes / (elements * double(bytes_of(nest.number)));
+  const auto tiles = std::int64_t(std::min(share, 1.0) * double(lanes.extent)) / tile_side;
+  lanes.block = std::min(lanes.extent, std::max<std::int64_t>(tiles, 1) * tile_side);
+  terms.block = std::max<std::int64_t>(terms.extent, 1);
+  rows.block = rows.extent;
+}
+
 }  // namespace
+
+bool is_interleaved_batch(const Nest& nest, const Loop& loop) {
+  constexpr double most_for_each = 1024;
+  const double elements =
+      nest.elements(tensor_a) + nest.elements(tensor_b) + nest.elements(tensor_c);
+  const double reuse = nest.iterations() / elements;
+  return loop.stride == std::array<std::int64_t, 3>{1, 1, 1} && loop.extent >= tile_side &&
+         elements <= most_for_each * double(loop.extent) && reuse > 0.5 && reuse <= 8;
+}
 
 const HostKernels& host_kernels() {
   static const HostKernels& chosen =
@@ -101,7 +125,7 @@ HostPass::HostPass(const Nest& nest, bool may_stream) : nest_(nest) {
     return loop.extent == 0 ? never : cost_as_lanes(loop, nest, all_terms);
   });
 
-  const Tensor guide = guiding_tensor(rest, lanes, nest.largest_tensor());
+  const Tensor guide = guiding_tensor(nest, lanes);
   const auto remoteness = [&](const Loop& loop) {
     return loop.moves(guide) ? double(loop.distance(guide)) : 1e19 / double(loop.extent + 1);
   };
@@ -109,19 +133,24 @@ HostPass::HostPass(const Nest& nest, bool may_stream) : nest_(nest) {
       take_cheapest(rest, [&](const Loop& x) { return x.summed() ? remoteness(x) : never; });
   Loop rows =
       take_cheapest(rest, [&](const Loop& x) { return x.summed() ? never : remoteness(x); });
+  const bool in_slabs = is_interleaved_batch(nest, lanes);
   choose_blocks(lanes, terms, rows, guide, bytes_of(nest.number));
+  if (in_slabs) choose_slabs(lanes, terms, rows, nest);
   rest.sort_by(remoteness);
 
   nest_.size = 0;
-  for (const Loop& loop : {lanes, terms, rows}) nest_.add(loop);
+  for (const Loop& loop : {terms, rows}) nest_.add(loop);
   for (const Loop& loop : rest) nest_.add(loop).block = 1;
+  lanes_at_ = in_slabs ? nest_.size : 0;
+  nest_.add(lanes);
+  std::rotate(nest_.begin() + lanes_at_, nest_.end() - 1, nest_.end());
   swapped_ = nest.has_b && !lanes.moves(tensor_a);
   if (swapped_) nest_.swap_inputs();
 
   const bool written_once = double(terms.block) >= all_terms;
   const bool writes_rows = written_once && lanes.stride[tensor_c] == 1;
   streaming_ = may_stream && writes_rows && lanes.extent * bytes_of(nest.number) >= 64;
-  access_ = access_along(nest_.loops[0], nest.has_b);
+  access_ = access_along(nest_.loops[lanes_at_], nest.has_b);
   const bool reads_columns = terms.extent == 1 && rows.stride[tensor_a] == 1;
   if (access_ == Access::strided_alone && writes_rows && reads_columns)
     access_ = Access::transposed;
@@ -130,13 +159,15 @@ HostPass::HostPass(const Nest& nest, bool may_stream) : nest_(nest) {
 
 void HostPass::run(Arguments arguments, std::int64_t first_task, std::int64_t tasks) const {
   if (swapped_) std::swap(arguments.a, arguments.b);
-  Plane plane{nest_.loops[0], nest_.loops[1], nest_.loops[2], nest_.conjugate, streaming_};
+  const int terms_at = lanes_at_ == 0 ? 1 : 0, rows_at = terms_at + 1;
+  Plane plane{nest_.loops[lanes_at_], nest_.loops[terms_at], nest_.loops[rows_at], nest_.conjugate,
+              streaming_};
   for (BoxWalk walk(nest_, first_task); tasks > 0; --tasks, walk.next_result()) {
     Arguments box = arguments;
     do {
-      plane.lanes.extent = walk.extent(0);
-      plane.terms.extent = walk.extent(1);
-      plane.rows.extent = walk.extent(2);
+      plane.lanes.extent = walk.extent(lanes_at_);
+      plane.terms.extent = walk.extent(terms_at);
+      plane.rows.extent = walk.extent(rows_at);
       kernel_(plane, box.moved_by(walk.offsets(), nest_.number));
       box.beta = Coefficient::of(1);
     } while (walk.next_terms());
@@ -150,8 +181,8 @@ std::string HostPass::describe() const {
                        : strided                     ? "strided"
                                                      : "contiguous";
   return std::string(host_kernels().name) + ", " + manner + " " +
-         (nest_.loops[0].summed() ? "sums" : "rows") + " of " +
-         std::to_string(nest_.loops[0].extent) + (streaming_ ? ", streaming stores" : "");
+         (nest_.loops[lanes_at_].summed() ? "sums" : "rows") + " of " +
+         std::to_string(nest_.loops[lanes_at_].extent) + (streaming_ ? ", streaming stores" : "");
 }
 
 }  // namespace ostraka::detail::local

@@ -11,6 +11,9 @@ namespace ostraka::detail::local {
 /// Whether a result is too large for the cache to be of use to whoever reads it next.
 bool outgrows_cache(const Nest& nest);
 
+/// Whether a loop is a batch of small contractions that is the fastest dim of every tensor.
+bool is_interleaved_batch(const Nest& nest, const Loop& loop);
+
 /// Any nest as one vectorised pass over host memory. Making one allocates nothing.
 class HostPass {
  public:
@@ -23,7 +26,8 @@ class HostPass {
   std::string describe() const;
 
  private:
-  Nest nest_;  ///< Its first three loops are the plane's lanes, terms and rows.
+  Nest nest_;  ///< The plane's terms and rows lead it, after the lanes unless those come last.
+  int lanes_at_ = 0;
   bool swapped_ = false;
   bool streaming_ = false;
   Access access_;

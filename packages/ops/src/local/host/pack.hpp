@@ -13,6 +13,13 @@
 
 #define OSTRAKA_VECTOR_INLINE OSTRAKA_TARGET __attribute__((always_inline)) inline
 
+// Keeps an array of packs in registers. nvcc reads host code too, and does not know the pragma.
+#ifdef __NVCC__
+#define OSTRAKA_UNROLL
+#else
+#define OSTRAKA_UNROLL _Pragma("GCC unroll 8")
+#endif
+
 namespace ostraka::detail::local::OSTRAKA_ISA {
 
 inline constexpr int line_bytes = 64;
@@ -92,12 +99,6 @@ struct Pack<T, N, std::integer_sequence<int, I...>> {
     return *this;
   }
 
-  /// The elements with even, or odd, indices of this pack followed by `next`.
-  template <int Odd>
-  OSTRAKA_VECTOR_INLINE Pack every_other(Pack next) const {
-    return {Raw{of_pair<2 * I - I % T::parts + Odd * T::parts>(next)...}};
-  }
-
   OSTRAKA_VECTOR_INLINE Pack<T, 1> total() const {
     if constexpr (N == 1) {
       return *this;
@@ -113,12 +114,6 @@ struct Pack<T, N, std::integer_sequence<int, I...>> {
     } else {
       return raw[index];
     }
-  }
-
-  template <int Index>
-  OSTRAKA_VECTOR_INLINE Real of_pair(Pack next) const {
-    constexpr int size = sizeof...(I);
-    return Index < size ? at(Index % size) : next.at(Index % size);
   }
 
   template <int... J>

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "shuffles.hpp"
 #include "update.hpp"
 
 namespace ostraka::detail::local::OSTRAKA_ISA {
@@ -16,8 +17,10 @@ class PlaneLoops {
     const bool streaming = plane.streaming && !loops.update_.reads_result();
     Place row = start(arguments);
     if constexpr (!strided) {
-      const bool plain = plane.terms.extent == 1 && plane.lanes.stride[tensor_c] == 1;
-      if (plain && !streaming && !loops.update_.reads_result()) return loops.write_products(row);
+      const bool plain =
+          plane.lanes.stride[tensor_c] == 1 && !streaming && !loops.update_.reads_result();
+      if (plain && plane.terms.extent == 1) return loops.template write_rows<1>(row);
+      if (plain && plane.terms.extent == 2) return loops.template write_rows<2>(row);
     }
     for (std::int64_t r = loops.rows_.extent; r > 0; --r, row = loops.rows_.after(row)) {
       if (streaming && loops.stream_row(row)) continue;
@@ -114,7 +117,7 @@ class PlaneLoops {
       if constexpr (Streaming) {
         stream_vector(first.c + i * N * T::parts, update_.scaled(sums[i]).raw);
       } else if (N == 1 || lanes_.c == T::parts) {
-        update_.contiguous(sums[i], first.c + i * N * T::parts);
+        update_.contiguous(sums[i], first.c + i * N * lanes_.c);
       } else {
         update_.strided(sums[i], first.c + i * N * lanes_.c, lanes_.c);
       }
@@ -123,28 +126,31 @@ class PlaneLoops {
   }
 
   OSTRAKA_VECTOR_INLINE void combine_row(Place at, std::int64_t left) const {
-    for (; left >= line; left -= line) at = combine_packs<width, line / width>(at);
+    constexpr int packs = strided ? 2 : 4;
+    for (; left >= packs * width; left -= packs * width) at = combine_packs<width, packs>(at);
     for (; left >= width; left -= width) at = combine_packs<width, 1>(at);
     for (; left > 0; --left) at = combine_packs<1, 1>(at);
   }
 
-  /// One term and no beta: with so little to decide, short rows are fast too.
-  OSTRAKA_VECTOR_INLINE void write_products(Place row) const {
+  /// Few terms and no beta: with nothing to decide, these keep up with the nearest caches.
+  template <int Terms>
+  OSTRAKA_VECTOR_INLINE void write_rows(Place row) const {
     for (std::int64_t r = rows_.extent; r > 0; --r, row = rows_.after(row)) {
       std::int64_t i = 0;
       for (; i + line <= lanes_.extent; i += line) {
-        for (int lane = 0; lane < line; lane += width) write_product<width>(row, i + lane);
+        for (int lane = 0; lane < line; lane += width) write_pack<width, Terms>(row, i + lane);
       }
       if (i == lanes_.extent) continue;
-      for (; i + width <= lanes_.extent; i += width) write_product<width>(row, i);
-      for (int lane = 1; lane < width && i < lanes_.extent; ++lane) write_product<1>(row, i++);
+      for (; i + width <= lanes_.extent; i += width) write_pack<width, Terms>(row, i);
+      for (int lane = 1; lane < width && i < lanes_.extent; ++lane) write_pack<1, Terms>(row, i++);
     }
   }
 
-  template <int N>
-  OSTRAKA_VECTOR_INLINE void write_product(Place row, std::int64_t lane) const {
-    const auto product = add_term(Pack<T, N>::of(zero_, zero_), lanes_.after(row, lane));
-    update_.scaled(product).store(row.c + lane * T::parts);
+  template <int N, int Terms>
+  OSTRAKA_VECTOR_INLINE void write_pack(Place row, std::int64_t lane) const {
+    auto sum = Pack<T, N>::of(zero_, zero_);
+    for (int k = 0; k < Terms; ++k) sum = add_term(sum, lanes_.after(terms_.after(row, k), lane));
+    update_.scaled(sum).store(row.c + lane * T::parts);
   }
 
   /// Streams whole lines only, and declines a short row with ragged ends.
@@ -167,7 +173,7 @@ class PlaneLoops {
     } else {
       const auto low = sums_of<Length / 2>(at);
       const auto high = sums_of<Length / 2>(lanes_.after(at, Length / 2 * width));
-      return low.template every_other<0>(high).plus(low.template every_other<1>(high));
+      return add_pairs(low, high);
     }
   }
 

@@ -53,7 +53,7 @@ class ProductLoops {
                                        P::repeat(b + s / Packs * b_along_n_));
       }
     }
-#pragma GCC unroll 8
+    OSTRAKA_UNROLL
     for (int s = 0; s < Packs * Columns; ++s) {
       update_.contiguous(sums[s], c + s % Packs * N * T::parts + s / Packs * c_along_n_);
     }

@@ -18,9 +18,9 @@ class TransposeLoops {
     const auto address = std::int64_t(reinterpret_cast<std::uintptr_t>(arguments.c));
     const std::int64_t cuts = address | (plane.rows.stride[tensor_c] | lanes) * T::bytes;
     if (plane.streaming && !loops.update_.reads_result() && cuts % line_bytes == 0) {
-      loops.template copy_tiles<line_bytes / vector_bytes, true>(arguments, lanes, rows);
+      loops.template copy_squares<line_bytes / vector_bytes, true>(arguments, lanes, rows);
     } else {
-      loops.template copy_tiles<1, false>(arguments, lanes, rows);
+      loops.template copy_squares<1, false>(arguments, lanes, rows);
     }
     copy_edge(plane, arguments, lanes, 0, rows);
     copy_edge(plane, arguments, 0, rows, plane.rows.extent - rows);
@@ -37,47 +37,51 @@ class TransposeLoops {
         update_(arguments),
         sign_(Real(plane.conjugate[tensor_a] ? -1 : 1)) {}
 
-  /// Parting even from odd elements, once for each bit of an index, transposes a square.
   OSTRAKA_VECTOR_INLINE Tile load_transposed(const Real* a) const {
     Tile tile;
-#pragma GCC unroll 8
+    OSTRAKA_UNROLL
     for (int i = 0; i < width; ++i) {
       tile[i] = Pack<T, width>::load(a + i * a_along_lanes_).with_imaginary_sign(sign_);
     }
-#pragma GCC unroll 3
-    for (int bit = 1; bit < width; bit *= 2) {
-      const Tile before = tile;
-#pragma GCC unroll 4
-      for (int i = 0; i < width / 2; ++i) {
-        tile[i] = before[2 * i].template every_other<0>(before[2 * i + 1]);
-        tile[i + width / 2] = before[2 * i].template every_other<1>(before[2 * i + 1]);
-      }
-    }
+    transpose(tile.data());
     return tile;
   }
 
   /// Takes `Count` tiles side by side, since a streamed line must be written in one go.
   template <int Count, bool Streaming>
-  OSTRAKA_VECTOR_INLINE void copy_tiles(const Arguments& arguments, std::int64_t lanes,
-                                        std::int64_t rows) const {
-    const auto* source = reinterpret_cast<const Real*>(arguments.a);
-    auto* result = reinterpret_cast<Real*>(arguments.c);
-    for (std::int64_t row = 0; row < rows; row += width) {
-      for (std::int64_t lane = 0; lane < lanes; lane += Count * width) {
-        std::array<Tile, Count> tiles;
-        for (int t = 0; t < Count; ++t) {
-          tiles[t] = load_transposed(source + row * T::parts + (lane + t * width) * a_along_lanes_);
+  OSTRAKA_VECTOR_INLINE void copy_tiles(const Real* a, Real* c) const {
+    std::array<Tile, Count> tiles;
+    for (int t = 0; t < Count; ++t) tiles[t] = load_transposed(a + t * width * a_along_lanes_);
+    OSTRAKA_UNROLL
+    for (int i = 0; i < width; ++i, c += c_along_rows_) {
+      for (int t = 0; t < Count; ++t) {
+        if constexpr (Streaming) {
+          stream_vector(c + t * width * T::parts, update_.scaled(tiles[t][i]).raw);
+        } else {
+          update_.contiguous(tiles[t][i], c + t * width * T::parts);
         }
-        Real* c = result + row * c_along_rows_ + lane * T::parts;
-#pragma GCC unroll 8
-        for (int i = 0; i < width; ++i, c += c_along_rows_) {
-          for (int t = 0; t < Count; ++t) {
-            if constexpr (Streaming) {
-              stream_vector(c + t * width * T::parts, update_.scaled(tiles[t][i]).raw);
-            } else {
-              update_.contiguous(tiles[t][i], c + t * width * T::parts);
-            }
-          }
+      }
+    }
+  }
+
+  /// Finishes each line of the source at once: lines a stride apart may all share a set of the
+  /// cache. No prefetcher guesses this walk, so the lines of the next square are asked for.
+  template <int Count, bool Streaming>
+  OSTRAKA_VECTOR_INLINE void copy_squares(const Arguments& arguments, std::int64_t lanes,
+                                          std::int64_t rows) const {
+    constexpr int line = line_bytes / T::bytes, step = Count * width;
+    for (std::int64_t row = 0; row < rows; row += line) {
+      for (std::int64_t lane = 0; lane < lanes; lane += step) {
+        const Real* a =
+            reinterpret_cast<const Real*>(arguments.a) + row * T::parts + lane * a_along_lanes_;
+        Real* c = reinterpret_cast<Real*>(arguments.c) + row * c_along_rows_ + lane * T::parts;
+        const Real* next_a = lane + 32 < lanes ? a + 32 * a_along_lanes_ : a + line * T::parts;
+        for (int i = 0; i < step; ++i) __builtin_prefetch(next_a + i * a_along_lanes_, 0, 2);
+        if (!Streaming && lane % line == 0 && row + line < rows) {
+          for (int i = 0; i < line; ++i) __builtin_prefetch(c + (line + i) * c_along_rows_, 0, 2);
+        }
+        for (std::int64_t r = 0; r < line && row + r < rows; r += width) {
+          copy_tiles<Count, Streaming>(a + r * T::parts, c + r * c_along_rows_);
         }
       }
     }
