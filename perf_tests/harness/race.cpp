@@ -13,8 +13,10 @@ int world_rank() {
   return rank;
 }
 
-double Race::time_once(const Contender& contender) const {
-  contender.call(1 + calls_ / 10);  // so that the caches hold what this contender leaves there
+double Race::time_once(const Contender& contender, const std::vector<double>& earlier) const {
+  // The caches should hold what this contender leaves there, which a long call does not notice.
+  constexpr double long_call = 0.25;
+  if (earlier.empty() || earlier.back() < long_call) contender.call(1 + calls_ / 10);
   MPI_Barrier(comm_);
   const double start = MPI_Wtime();
   contender.call(calls_);
@@ -38,7 +40,8 @@ void Race::run(int repetitions) {
   std::mt19937 same_on_all_ranks(1);
   for (int repetition = 0; repetition < repetitions; ++repetition) {
     std::shuffle(turns.begin(), turns.end(), same_on_all_ranks);
-    for (const std::size_t turn : turns) samples[turn].push_back(time_once(contenders_[turn]));
+    for (const std::size_t turn : turns)
+      samples[turn].push_back(time_once(contenders_[turn], samples[turn]));
   }
 
   timings_.clear();

@@ -52,7 +52,7 @@ class Race {
     std::function<void(int)> call;
   };
 
-  double time_once(const Contender& contender) const;
+  double time_once(const Contender& contender, const std::vector<double>& earlier) const;
   void verify(const Contender& contender) const;
 
   int calls_;
