@@ -44,7 +44,10 @@ template <class T>
 void measure_alone(const std::string& row, const Workload& work) {
   const ostraka::Mesh alone(MPI_COMM_SELF, "1");
   const EinsumJob<T> job(alone, work.rule, work.extents, false);
-  const int calls = job.elements() < 1'000'000 ? int(10'000'000 / job.elements()) : 1;
+  // Python repeats one call, so it finds its data in the cache. Runs of a few milliseconds give
+  // the contenders that take turns the same chance.
+  const Index effort = job.elements() + Index(work.gemm.m) * work.gemm.n * work.gemm.k / 32;
+  const int calls = int(std::max<Index>(30'000'000 / effort, 1));
   Race race(calls, MPI_COMM_SELF);
   job.add_to(race, "ostraka");
 

@@ -43,8 +43,14 @@ struct Register<Real, 1> {
   using Type = Real;
 };
 
+/// Through this member, nvcc can deduce the T and N of a pack.
+template <int Count>
+struct Indices {
+  using Type = std::make_integer_sequence<int, Count>;
+};
+
 /// N elements of type T. Pointers and strides count reals.
-template <class T, int N, class = std::make_integer_sequence<int, N * T::parts>>
+template <class T, int N, class = typename Indices<N * T::parts>::Type>
 struct Pack;
 
 template <class T, int N, int... I>
