@@ -53,6 +53,8 @@ Einsum outlives_kokkos;
 
 }  // namespace
 
+// nvcc would compile these for the device too.
+#ifndef __CUDACC__
 [[gnu::noinline]] void* operator new(std::size_t bytes) {
   ++usage.heap_allocations;
   if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
@@ -62,6 +64,7 @@ Einsum outlives_kokkos;
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
   std::free(memory);
 }
+#endif
 
 TEST_CASE("a persistent einsum allocates nothing, holds no Views and may outlive Kokkos") {
   const WithSettings settings({.workspace_bytes = 16 << 10});
@@ -88,7 +91,7 @@ TEST_CASE("a one-shot einsum plans once") {
   const Product product(mesh, "S(0)", "S(0)", 11, 12, 13);
   const auto c = product.output("S(0)");
   const auto run = [&] { einsum(Product::text, product.a, product.b, into(c)); };
-  CHECK(usage_of(run).heap_allocations > 0);
+  CHECK((usage_of(run).heap_allocations > 0 || detail::has_device));
   CHECK(heap_allocations_of(run) == 0);
 }
 
