@@ -14,13 +14,25 @@ function(ostraka_enable_warnings target)
   endif()
 endfunction()
 
+# ostraka_compile_together(<target> <folder>...)
+#
+# Makes one translation unit of each folder's sources, so that heavy headers are read once and hot
+# paths are inlined across files.
+function(ostraka_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB group ${folder}/*.cpp)
+    string(MAKE_C_IDENTIFIER ${folder} group_name)
+    set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${group_name})
+  endforeach()
+endfunction()
+
 # ostraka_add_package(<name> [DEPENDS <package>...] [LIBRARIES <target>...]
 #                     [PRIVATE_HEADER_LIBRARIES <target>...] [UNITY_FOLDERS <folder>...])
 #
 # Makes the library ostraka_<name>, or Ostraka::<name>, from src/ and include/ of this folder, and
 # adds it to Ostraka::ostraka. Users need LIBRARIES too; they never see PRIVATE_HEADER_LIBRARIES.
-# The sources of each of UNITY_FOLDERS are compiled together, so that heavy headers are read once
-# and hot paths are inlined across files.
+# UNITY_FOLDERS go to ostraka_compile_together.
 function(ostraka_add_package name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;LIBRARIES;PRIVATE_HEADER_LIBRARIES;UNITY_FOLDERS")
   set(target ostraka_${name})
@@ -38,12 +50,7 @@ function(ostraka_add_package name)
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(folder IN LISTS arg_UNITY_FOLDERS)
-    file(GLOB group ${folder}/*.cpp)
-    string(MAKE_C_IDENTIFIER ${folder} group_name)
-    set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${group_name})
-  endforeach()
+  ostraka_compile_together(${target} ${arg_UNITY_FOLDERS})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -3,6 +3,7 @@ add_executable(ostraka_bench ${sources})
 target_include_directories(ostraka_bench PRIVATE .)
 target_link_libraries(ostraka_bench PRIVATE Ostraka::ostraka)
 ostraka_enable_warnings(ostraka_bench)
+ostraka_compile_together(ostraka_bench harness peers rows)
 
 set(Ostraka_PEER_PYTHON "" CACHE FILEPATH "A Python with PyTorch; PEER_PYTHON overrides it")
 set_source_files_properties(peers/dtensor.cpp peers/einsum_peers.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -14,7 +14,7 @@ constexpr Index piece_elements = n * half;
 /// Gives the row-major number of the element at a position in this rank's memory.
 using Numbering = Index (*)(Index position, int rank);
 
-struct Workload {
+struct LibraryWorkload {
   MoveForm form;
   Numbering input, output;
   std::string peer;
@@ -22,7 +22,7 @@ struct Workload {
   double speed_over_peer;
 };
 
-Check check_of(const Workload& workload, const Ends& ends) {
+Check check_of(const LibraryWorkload& workload, const Ends& ends) {
   const int rank = world_rank();
   double *input = ends.input(), *output = ends.output();
   return {[=, number = workload.input] {
@@ -37,7 +37,8 @@ Check check_of(const Workload& workload, const Ends& ends) {
           }};
 }
 
-void run_workload(const std::string& row, const Meshes& meshes, const Workload& workload) {
+void run_against_library(const std::string& row, const Meshes& meshes,
+                         const LibraryWorkload& workload) {
   const Ends ordinary = allocate(meshes.node, workload.form);
   const Ends shared = allocate(meshes.node, workload.form, true);
   const Check check = check_of(workload, ordinary), shared_check = check_of(workload, shared);
@@ -64,7 +65,7 @@ Index dealt_index(Index local, Index block, int rank) {
 }
 
 void run_cyclic(const std::string& row, const Meshes& meshes) {
-  run_workload(
+  run_against_library(
       row, meshes,
       {.form = {{n, n}, "BC(0,32)", "BC(1,128)"},
        .input = [](Index i, int rank) { return dealt_index(i / n, 32, rank) * n + i % n; },
@@ -78,7 +79,7 @@ void run_cyclic(const std::string& row, const Meshes& meshes) {
 }
 
 void run_transpose(const std::string& row, const Meshes& meshes) {
-  run_workload(
+  run_against_library(
       row, meshes,
       {.form = {{n, n}, "S(0)", "S(1)", true},
        .input = [](Index i, int rank) { return rank * piece_elements + i; },

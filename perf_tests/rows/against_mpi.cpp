@@ -7,7 +7,7 @@
 namespace bench {
 namespace {
 
-struct Workload {
+struct MpiWorkload {
   std::string name;
   MoveForm form;
   double speed_over_mpi;   ///< For ordinary Views.
@@ -15,14 +15,14 @@ struct Workload {
   int calls = 1;
 };
 
-const Workload workloads[] = {{"slab", {{4096, 4096}, "S(0)", "S(1)"}, 1.5, 1.4},
-                              {"uneven", {{4099, 4093}, "S(0)", "S(1)"}, 1.5, 1.4},
-                              {"pencil", {{256, 256, 256}, "S(0)", "S(2)"}, 1.5, 1.5},
-                              {"gather0", {{4096, 4096}, "S(0)", "R"}, 1, 1.2},
-                              {"gather1", {{4096, 4096}, "S(1)", "R"}, 1.5, 1.2},
-                              {"scatter-sum", {{4096, 4096}, "P", "S(0)"}, 1.4, 2},
-                              {"allreduce", {{4096, 4096}, "P", "R"}, 1.3, 2},
-                              {"mid", {{512, 512}, "S(0)", "S(1)"}, 1.2, 1.5, 50}};
+const MpiWorkload mpi_workloads[] = {{"slab", {{4096, 4096}, "S(0)", "S(1)"}, 1.5, 1.4},
+                                     {"uneven", {{4099, 4093}, "S(0)", "S(1)"}, 1.5, 1.4},
+                                     {"pencil", {{256, 256, 256}, "S(0)", "S(2)"}, 1.5, 1.5},
+                                     {"gather0", {{4096, 4096}, "S(0)", "R"}, 1, 1.2},
+                                     {"gather1", {{4096, 4096}, "S(1)", "R"}, 1.5, 1.2},
+                                     {"scatter-sum", {{4096, 4096}, "P", "S(0)"}, 1.4, 2},
+                                     {"allreduce", {{4096, 4096}, "P", "R"}, 1.3, 2},
+                                     {"mid", {{512, 512}, "S(0)", "S(1)"}, 1.2, 1.5, 50}};
 
 /// Once a prototype ring has beaten MPI on the slab, the later rows get no easier target.
 bool cores_share_cache(const std::string& row, const Race& race) {
@@ -32,7 +32,7 @@ bool cores_share_cache(const std::string& row, const Race& race) {
   return ring_wins || shown_by_slab;
 }
 
-void run_workload(const Workload& workload, const Meshes& meshes) {
+void run_against_mpi(const MpiWorkload& workload, const Meshes& meshes) {
   const Ends ordinary = allocate(meshes.node, workload.form);
   const Ends shared = allocate(meshes.node, workload.form, true);
   const MatrixMove move = as_matrix(ordinary);
@@ -113,9 +113,9 @@ void run_fields(const std::string& row, const Meshes& meshes) {
 
 std::vector<Row> mpi_rows() {
   std::vector<Row> rows;
-  for (const Workload& workload : workloads) {
+  for (const MpiWorkload& workload : mpi_workloads) {
     rows.push_back({workload.name, [&workload](const std::string&, const Meshes& meshes) {
-                      run_workload(workload, meshes);
+                      run_against_mpi(workload, meshes);
                     }});
   }
   rows.push_back({"tiny", run_tiny});

@@ -11,7 +11,7 @@ namespace bench {
 
 namespace {
 
-void run_transpose(const std::string& row, const Meshes& meshes) {
+void run_threaded_transpose(const std::string& row, const Meshes& meshes) {
   constexpr Index n = 4096;
   const Ends ends = allocate(meshes.node, {{n, n}, "S(0)", "S(0)", true});
   const auto from = ends.source.local<double**, Kokkos::LayoutRight, Kokkos::HostSpace>();
@@ -40,7 +40,7 @@ void run_transpose(const std::string& row, const Meshes& meshes) {
   print_peers(row, race);
 }
 
-void run_tiny(const std::string& row, const Meshes& meshes) {
+void run_threaded_tiny(const std::string& row, const Meshes& meshes) {
   const Ends ends = allocate(meshes.node, {{16, 16}, "S(0)", "S(1)"});
   const Check check = numbering_check(as_matrix(ends));
   check.prepare();
@@ -57,7 +57,7 @@ void run_tiny(const std::string& row, const Meshes& meshes) {
 }  // namespace
 
 std::vector<Row> thread_rows() {
-  return {{"threads", run_transpose, 1}, {"threads-tiny", run_tiny}};
+  return {{"threads", run_threaded_transpose, 1}, {"threads-tiny", run_threaded_tiny}};
 }
 
 #else

@@ -44,7 +44,6 @@ class NumberedBytes final : public detail::Payload {
   bool can_borrow(const detail::Arrival&) override { return false; }
   void finish() override {}
   void abandon() noexcept override {}
-  void release() noexcept override {}
   std::string describe() const override { return "numbered bytes"; }
 
   detail::RoundPeers peers;

@@ -59,13 +59,14 @@ TEST_CASE("a rank that never calls times the others out, and the mesh refuses fu
   MPI_Barrier(MPI_COMM_WORLD);
   const Mesh again(MPI_COMM_WORLD, "4");
   if (world_rank() == 0) {
-    CHECK_THAT(thrown<CommError>([&] { redistribute(u, "S(1)"); }),
+    CHECK_THAT(thrown<CommError>([&] { replicate(u); }),
                ContainsSubstring("'numbered'") && ContainsSubstring("for rank 1"));
     CHECK_THAT(thrown<CommError>([&] { redistribute(u, "R"); }), ContainsSubstring("no longer"));
   }
   MPI_Barrier(MPI_COMM_WORLD);
   if (world_rank() == 1) {
-    CHECK_THAT(thrown<CommError>([&] { check_replicas(u); }), ContainsSubstring("rank 0 gave up"));
+    // Rank 0's half of this move is still posted, but its memory may have changed since.
+    CHECK_THAT(thrown<CommError>([&] { replicate(u); }), ContainsSubstring("rank 0 gave up"));
   }
   MPI_Barrier(MPI_COMM_WORLD);
   configure({});

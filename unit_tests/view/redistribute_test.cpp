@@ -197,6 +197,21 @@ TEST_CASE("moves that overlap in a cycle of ranks do not block each other") {
   for (const auto& target : targets) CHECK(is_numbered(target));
 }
 
+TEST_CASE("stages in a ring may each start their send before their receive") {
+  const WithSettings settings(
+      {.workspace_bytes = 1 << 20, .message_bytes = 16 << 10, .shared_memory = SharedMemory::off});
+  const Mesh mesh(MPI_COMM_WORLD, "pp=4,tp=1");
+  std::vector<HostMatrix<double, Kokkos::LayoutLeft>> targets;
+  std::vector<Request> requests;
+  for (const int from : {world_rank(), (world_rank() + 3) % 4}) {
+    const auto source = numbered_matrix(mesh.slice("pp", from), {400, 400}, "R");
+    targets.emplace_back("v", mesh.slice("pp", (from + 1) % 4), source.sharding());
+    requests.push_back(Redistribution(source, targets.back()).start(source, targets.back()));
+  }
+  for (Request& request : requests) request.wait();
+  CHECK(is_numbered(targets.back()));
+}
+
 TEST_CASE("the adjoint is the move back, and never relabels a partial gradient") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const HostExec exec;

@@ -56,7 +56,13 @@ class NcclTransport final : public StreamTransport {
     if (has_group(group.ranks)) return;
     const bool full = communicators_.size() >= most_communicators;
     if (!gather_records(group, "starting NCCL", full ? "full" : "", 1).empty()) return;
-    communicators_.emplace_back(group);
+    try {
+      communicators_.emplace_back(group);
+    } catch (const CommError& error) {
+      // Other groups go on, so this one must too: its plans use sends and receives.
+      if (!group.context.usable()) throw;
+      if (group.position() == 0) log(LogLevel::warning, error.what());
+    }
   }
 
   bool has_group(const RankList& group) const override { return find(group) != nullptr; }
@@ -108,6 +114,7 @@ class NcclTransport final : public StreamTransport {
   }
 
   bool reached(std::uint64_t mark) override {
+    if (ended_) throw CommError("NCCL was stopped, since another move failed");
     const cudaError_t state = cudaEventQuery(event(mark));
     // A stream also goes on when NCCL has given up, so errors are looked for afterwards.
     check();

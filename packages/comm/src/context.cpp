@@ -112,13 +112,12 @@ void Context::refuse(std::string_view operation) const {
 }
 
 void Context::fail(const std::string& reason, const std::vector<int>& peers) {
-  if (!usable()) return;
   // Short enough that MPI sends it without waiting for the peer.
   constexpr std::size_t longest_notice = 900;
-  failure_ = reason;
+  if (usable()) failure_ = reason;
   if (stream_transport_) stream_transport_->abort();
   for (const int peer : peers) {
-    if (peer == rank_) continue;
+    if (peer == rank_ || control_comm_ == MPI_COMM_NULL || !told_.insert(peer).second) continue;
     MPI_Request request = MPI_REQUEST_NULL;
     const int bytes = static_cast<int>(std::min(failure_.size(), longest_notice));
     MPI_Isend(failure_.data(), bytes, MPI_BYTE, peer, failure_tag, control_comm_, &request);

@@ -23,9 +23,13 @@ bool Lane::acquire(const RoundState& state, std::int64_t message_bytes, int stre
   const std::int64_t row = std::min(state.chunk_bytes, message_bytes) * streams;
   depth = count_chunks(message_bytes, state.chunk_bytes);
   if (depth > 1) {
-    const std::int64_t fair = workspace.pool_bytes() / state.messages * streams / row;
+    // Depth is a luxury. Half of the pool stays for later requests, for which a peer may be
+    // waiting.
+    const std::int64_t spare = workspace.free_pool_bytes() - workspace.pool_bytes() / 2;
+    const std::int64_t fair = workspace.pool_bytes() / 2 / state.messages * streams / row;
     const std::int64_t wanted = state.run.overlapped ? MpiStream::max_depth : pipeline_depth;
-    depth = std::clamp<std::int64_t>(fair, 2, std::min(depth, wanted));
+    depth = std::min({depth, wanted, std::max<std::int64_t>(fair, 2), spare / row});
+    depth = std::max<std::int64_t>(depth, 1);
   }
   for (; depth > 1; depth /= 2) {
     lease = workspace.take(depth * row);

@@ -1,6 +1,11 @@
 #include "receiver.hpp"
 
 namespace ostraka::detail {
+namespace {
+
+constexpr std::int64_t always_sent_at_once = 1024;
+
+}  // namespace
 
 Receiver::Receiver(std::vector<Inlet> inlets, int index)
     : inlets_(std::move(inlets)), arrivals_(inlets_.size()), index_(index) {}
@@ -49,6 +54,7 @@ bool Receiver::connect(RoundState& state, bool earliest) {
       inlet.stream().open(state, inlet.peer(), message_.bytes, lane_, --streams);
     }
     inlet.post_receives();
+    state.read_late = state.read_late || message_.bytes > always_sent_at_once;
   }
   phase_ = contiguous ? Phase::contiguous : Phase::buffered;
   if (message_.bytes == 0) phase_ = Phase::done;

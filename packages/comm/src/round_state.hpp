@@ -14,6 +14,8 @@ struct RoundState {
   RoundForm form{};
   std::int64_t chunk_bytes = 0;  ///< Of MPI messages.
   int messages = 0;
+  /// Whether MPI may have read a message from its sender's memory long after it was posted.
+  bool read_late = false;
 
   /// The whole units that fit, and at least one.
   std::int64_t whole_units(std::int64_t bytes) const {

@@ -1,4 +1,7 @@
+#include <exception>
+#include <ostraka/comm/log.hpp>
 #include <ostraka/sharding/error.hpp>
+#include <utility>
 
 #include "watchdog.hpp"
 #include "waves.hpp"
@@ -9,6 +12,7 @@ namespace {
 /// The end of the process's latest transfer, in whichever context that was.
 struct Latest {
   std::weak_ptr<StreamTransport> transport;
+  Context* context = nullptr;  ///< It owns the transport. Null once the mark has been reached.
   std::uint64_t mark = 0;
 };
 
@@ -91,19 +95,17 @@ void StreamTransfer::enqueue(const TransferRun& run, const CollectiveCall* call)
   } catch (const CommError&) {
     if (run.workspace != nullptr) run.workspace->abandon();
     payload.abandon();
-    payload.release();
     throw;
   }
   if (run.workspace != nullptr) {
     run.workspace->give_back(sends);
     run.workspace->give_back(receives);
   }
-  latest() = {context_.stream_transport(), mark_};
+  latest() = {context_.stream_transport(), &context_, mark_};
   payload.finish();
 }
 
 bool StreamTransfer::test(const Payload& payload) {
-  advance_open_transfers();
   bool reached = false;
   guarded(&payload, [&] { reached = context_.stream_transport()->reached(mark_); });
   return reached;
@@ -125,6 +127,37 @@ void StreamTransfer::precede(Stream stream, const Payload& payload) {
     context_.stream_transport()->check();
     if (stream != stream_) context_.stream_transport()->follow(mark_, stream);
   });
+}
+
+void wait_for_stream_transfers() {
+  Context* context = std::exchange(latest().context, nullptr);
+  if (context == nullptr) return;
+  const auto transport = latest().transport.lock();
+  if (!transport || !context->usable()) return;
+  try {
+    wait_until(
+        context->settings(), [&] { return transport->reached(latest().mark); },
+        [] {
+          return Stall{"an earlier move of device memory", {}};
+        },
+        context);
+  } catch (const CommError& error) {
+    context->fail(error.what(), {});
+    throw;
+  }
+}
+
+void finish_stream_transfers() noexcept {
+  try {
+    if (std::uncaught_exceptions() == 0) return wait_for_stream_transfers();
+    Context* context = std::exchange(latest().context, nullptr);
+    const auto transport = latest().transport.lock();
+    if (context != nullptr && transport && !transport->reached(latest().mark)) {
+      context->fail("the rank stopped because of an error", {});
+    }
+  } catch (const std::exception& error) {
+    log(LogLevel::warning, error.what());
+  }
 }
 
 }  // namespace ostraka::detail

@@ -1,6 +1,8 @@
 #include <exception>
+#include <ostraka/comm/detail/stream_transfer.hpp>
 #include <ostraka/comm/log.hpp>
 #include <ostraka/sharding/error.hpp>
+#include <utility>
 
 #include "exchange.hpp"
 #include "watchdog.hpp"
@@ -39,7 +41,7 @@ struct Transfers {
   Transfers() { open.reserve(64); }
 
   std::vector<Transfer::Engine*> open;  ///< In the order in which they started.
-  /// Payloads of failed transfers, whose memory abandoned messages may still touch.
+  /// Payloads of failed transfers, kept for good: messages may touch their memory until MPI ends.
   std::vector<std::shared_ptr<Payload>> abandoned;
 };
 
@@ -105,6 +107,10 @@ bool Transfer::Engine::step(bool earliest, bool posting_only) {
     if (!round.done()) return progressed;
     round.end();
   }
+  // A sender that has timed out meanwhile may have written to that memory again.
+  if (std::exchange(state_.read_late, false)) {
+    if (const auto notice = state_.context.failure_notice()) throw CommError(*notice);
+  }
   payload.finish();
   open_ = false;
   return true;
@@ -124,8 +130,6 @@ bool Transfer::Engine::advance(bool earliest, bool posting_only) noexcept {
 void Transfer::Engine::fail(const std::string& reason) noexcept {
   std::vector<int> peers;
   for (const Exchange& round : rounds_) round.add_peers(peers);
-  std::sort(peers.begin(), peers.end());
-  peers.erase(std::unique(peers.begin(), peers.end()), peers.end());
   if (begun_ && round_ < rounds_.size()) rounds_[round_].abandon();
   state_.context.fail(reason, peers);
   if (state_.run.workspace != nullptr) state_.run.workspace->abandon();
@@ -179,10 +183,7 @@ void Transfer::start(TransferRun run) { engine_->start(std::move(run)); }
 
 bool Transfer::is_open() const { return engine_->is_open(); }
 
-bool Transfer::test() {
-  if (!is_open()) advance_open_transfers();
-  return engine_->poll(false);
-}
+bool Transfer::test() { return engine_->poll(false); }
 
 void Transfer::wait() { engine_->poll(true); }
 
@@ -212,8 +213,7 @@ void finish_open_transfers() noexcept {
     }
     retire_finished();
   }
-  for (const auto& payload : transfers().abandoned) payload->release();
-  transfers().abandoned.clear();
+  finish_stream_transfers();
 }
 
 }  // namespace ostraka::detail

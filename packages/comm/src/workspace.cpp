@@ -25,6 +25,12 @@ std::int64_t Workspace::reserve_bytes(std::int64_t workspace_bytes, Use use) {
   return round_down(workspace_bytes / (use == Use::stage ? 4 : 8));
 }
 
+std::int64_t Workspace::free_pool_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Lease& gap : free_) bytes += gap.bytes;
+  return bytes;
+}
+
 Workspace::Lease Workspace::take(std::int64_t bytes) {
   bytes = round_down(bytes + alignment - 1);
   const auto gap = std::find_if(free_.begin(), free_.end(),

@@ -121,6 +121,10 @@ std::optional<Collective> find_collective(const MoveSpec& move, int comm_rank) {
   Collective collective{*kind, group, {}, make_schedule(confined(move, combine.op), comm_rank)};
   collective.round = native_round(collective, move.to, comm_rank);
   collective.round.combine = combine;
+  for (int axis = 0; axis < mesh.axes(); ++axis) {
+    if (move.from.placements()[axis].is_replicate() && mesh.size(axis) > 1)
+      collective.has_twins = true;
+  }
   collective.round.terms = *kind == CollectiveKind::all_gather ? 1 : group.size();
   return collective;
 }

@@ -18,7 +18,10 @@ inline std::string describe_form(const Tensor& tensor) {
 }
 
 inline std::string describe(const Tensor& tensor) {
-  return quoted(tensor.label) + ", " + describe_form(tensor);
+  return quoted(tensor.label) + ", " + describe_form(tensor) +
+         (tensor.shape_known ? ""
+                             : " (this rank is outside that mesh, so from_local has not told it "
+                               "the pieces' sizes; the allocating form of redistribute does)");
 }
 
 /// Runs `work`, and puts `subject()` in front of what it throws about notation or shardings.

@@ -8,7 +8,7 @@ namespace ostraka::detail {
 Piece piece_on_host(const AnyShardedView& view, bool row_major) {
   const Piece& piece = tensor_of(view).piece;
   const Order rows = Order::right(piece.dims);
-  fence_all();
+  fence_everything();
   if (piece.memory->space == Space::host &&
       (!row_major || piece.strides == dense_strides(rows, piece.extents))) {
     return piece;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <ostraka/sharding/error.hpp>
 #include <set>
+#include <vector>
 
 #include "describe.hpp"
 #include "lifetime.hpp"
@@ -69,6 +70,11 @@ Buffer::Buffer(const Memory& memory, const std::string& label, std::int64_t byte
 }
 
 Buffer::~Buffer() { live_buffers().erase(this); }
+
+void Buffer::leak() {
+  static auto* const leaked = new std::vector<Tracker>;
+  leaked->push_back(allocation_.tracker);
+}
 
 void Buffer::free_all() {
   for (Buffer* buffer : live_buffers()) buffer->allocation_ = {};

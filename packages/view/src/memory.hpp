@@ -23,6 +23,8 @@ class Buffer {
   std::byte* data() const { return allocation_.data; }
   std::int64_t bytes() const { return bytes_; }
 
+  /// Keeps the memory for as long as the process lives.
+  void leak();
   static void free_all();
 
  private:

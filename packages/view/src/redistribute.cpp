@@ -93,6 +93,11 @@ AnyShardedView redistribute_new(const Execution& exec, const AnyShardedView& sou
                                 const RedistributionOptions& options) {
   const ProfiledRegion region("ostraka::redistribute");
   const bool one_context = state_of(source.mesh()).context == state_of(mesh).context;
+  if (one_context && mesh.settings().check) {
+    agree_on(Group(source.mesh(), mesh), "redistribute", [&] {
+      return "a tensor on mesh " + to_string(source.mesh()) + " to a new one on " + to_string(mesh);
+    });
+  }
   const AnyShardedView known =
       one_context && !covers(source.mesh(), mesh) ? tell_source(source, mesh) : source;
   const Tensor& from = tensor_of(known);

@@ -27,21 +27,21 @@ void Request::drop() noexcept {
 
 bool Request::test() {
   const detail::ProfiledRegion region("ostraka::test");
-  if (!move_) detail::advance_open_transfers();
+  detail::advance_open_transfers();
   if (move_ && move_->test()) drop();
   return !move_;
 }
 
 void Request::wait() {
   const detail::ProfiledRegion region("ostraka::wait");
-  if (!move_) detail::advance_open_transfers();
+  detail::advance_open_transfers();
   if (move_) move_->wait();
   drop();
 }
 
 void Request::wait_for(const Kokkos::DefaultExecutionSpace& exec) {
   const detail::ProfiledRegion region("ostraka::wait");
-  if (!move_) detail::advance_open_transfers();
+  detail::advance_open_transfers();
   if (move_) move_->wait(exec);
   drop();
 }

@@ -4,6 +4,7 @@ ostraka_add_test(kernels_test
   LIBRARIES Ostraka::view
   INTERNALS view
   ARGS [types])
+set_target_properties(kernels_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 foreach(instructions portable avx2 avx512)
   ostraka_add_test_run(kernels_test.${instructions}

@@ -49,7 +49,7 @@ void check_run_count(const Sharding& sharding, int first_rank, int ranks) {
                    "use larger blocks, or draw them with --svg and without --json");
 }
 
-std::string as_json(const Sharding& sharding, int first_rank, int ranks) {
+std::string pieces_as_json(const Sharding& sharding, int first_rank, int ranks) {
   Json pieces = Json::array();
   for (int rank = first_rank; rank < first_rank + ranks; ++rank) {
     Json runs = Json::array();
@@ -78,7 +78,7 @@ std::string range_list(const Sharding& sharding, int rank, int dim) {
   return text;
 }
 
-std::string as_table(const Sharding& sharding, int first_rank, int ranks) {
+std::string pieces_as_table(const Sharding& sharding, int first_rank, int ranks) {
   const MeshShape& mesh = sharding.mesh_shape();
   std::vector<TableRow> rows{{"rank", "coordinates", "shape"}};
   for (int dim = 0; dim < sharding.dims(); ++dim) rows[0].push_back("dim " + std::to_string(dim));
@@ -103,7 +103,7 @@ std::string show(const Options& options) {
   const int ranks = options.json ? wanted : std::min(wanted, most_table_ranks);
   if (options.json || !options.svg) check_run_count(sharding, first_rank, ranks);
 
-  std::string text = (options.json ? as_json : as_table)(sharding, first_rank, ranks);
+  std::string text = (options.json ? pieces_as_json : pieces_as_table)(sharding, first_rank, ranks);
   if (ranks < wanted) {
     text += "... and " + counted(wanted - ranks, "more rank") + "; see --rank and --json\n";
   }

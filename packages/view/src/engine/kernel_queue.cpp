@@ -1,5 +1,7 @@
 #include "kernel_queue.hpp"
 
+#include <ostraka/comm/detail/stream_transfer.hpp>
+
 #include "kernels/device_kernels.hpp"
 #include "kernels/host_kernels.hpp"
 
@@ -15,6 +17,11 @@ std::optional<DeviceBatch>& device_batch() {
 
 }  // namespace
 
+void fence_everything() {
+  wait_for_stream_transfers();
+  fence_all();
+}
+
 void KernelQueue::prepare_device_tables() {
   if (!device_batch()) device_batch().emplace();
 }
@@ -26,6 +33,7 @@ void KernelQueue::open(const Execution& exec, bool host_jobs, bool device_jobs,
   if (exec.host != nullptr) {
     fence(*exec.host);
   } else if (exec.device != nullptr && host_touches_data) {
+    wait_for_stream_transfers();
     fence(*exec.device);
   }
   if (device_jobs)
@@ -58,10 +66,15 @@ void KernelQueue::launch() {
   recorded_ = false;
 }
 
+void KernelQueue::leave_to_stream() { device_batch()->leave(*device_, wait_for_stream_transfers); }
+
 void KernelQueue::flush() {
   if (streamed_) finish_streaming();
   launch();
-  if (running_) device_batch()->wait(*device_);
+  if (running_) {
+    wait_for_stream_transfers();
+    device_batch()->wait(*device_);
+  }
   streamed_ = running_ = false;
 }
 

@@ -30,6 +30,9 @@ class KernelQueue {
     running_ = false;
   }
 
+  /// All jobs so far come before the end of a stream transfer, by which they can be waited for.
+  void leave_to_stream();
+
   int host_threads() const { return threads_; }
   const Kokkos::DefaultExecutionSpace& device() const { return *device_; }
 

@@ -225,7 +225,16 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
 void Move::finish() {
   flush();
   if (stages_) stages_->give_back(stage_);
-  if (!stream_transfer_) release();
+  stream_transfer_ ? kernels_.leave_to_stream() : release();
+}
+
+void Move::abandon() noexcept {
+  if (stages_) stages_->abandon();
+  // A stream transport that is aborted stops at once, but MPI cannot withdraw a send.
+  if (stream_transfer_) return release();
+  if (lanes_) lanes_->leak();
+  if (stages_) stages_->leak();
+  if (scratch_) scratch_->leak();
 }
 
 void Move::release() noexcept {

@@ -54,12 +54,10 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
   bool lend(std::span<std::byte> loan) override { return codec_->lend(loan); }
   bool can_borrow(const Arrival& offer) override { return codec_->can_borrow(offer); }
   void finish() override;
-  void abandon() noexcept override {
-    if (stages_) stages_->abandon();
-  }
-  void release() noexcept override;
+  void abandon() noexcept override;
   std::string describe() const override;
 
+  void release() noexcept;
   void find_workspaces();
   void bind(const Fields& sources, const Fields& targets);
   void set_aside_overlapping_sources(const Fields& sources, const Fields& targets);

@@ -75,6 +75,13 @@ MoveForm::MoveForm(const Tensor& source, const Tensor& target, const Redistribut
                         "communicator, with rank lists");
   }
   if (source.piece.dims != target.piece.dims) return;
+  // The pieces are taken to be even. If they are not, only the notes of MPI and the rings tell.
+  const bool takes_part = source.mesh.contains_me() || target.mesh.contains_me();
+  if (takes_part && !(source.shape_known && target.shape_known) && context->stream_transport() &&
+      from.space == Space::device && to.space == Space::device) {
+    throw ShardingError(describe_move(source, target) +
+                        ": over NCCL every rank must know both shapes");
+  }
   if (!source.shape_known) {
     from.sharding = {source.mesh.shape(), to.sharding.global_shape(), from.sharding.placements()};
   }

@@ -98,7 +98,10 @@ void MovePlan::choose_schedule(const Panel* panel) {
   has_messages = true;
   if (collective->kind == CollectiveKind::all_gather) return;
   collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
-  if (collective_scalar == VendorScalar::bytes) collective.reset();
+  const bool rounds =
+      collective_scalar == VendorScalar::float32 || collective_scalar == VendorScalar::float64;
+  if (collective_scalar == VendorScalar::bytes || (rounds && collective->has_twins))
+    collective.reset();
 }
 
 std::vector<RoundPeers> MovePlan::peers() const {

@@ -11,6 +11,8 @@ namespace ostraka::detail {
 /// never touched.
 class SharedWorkspace : private Buffer, public Workspace {
  public:
+  using Buffer::leak;
+
   static std::shared_ptr<SharedWorkspace> in(const Memory& memory, std::int64_t bytes);
 
   SharedWorkspace(const Memory& memory, std::int64_t bytes)

@@ -62,8 +62,10 @@ class DeviceBatch::Recorder {
 
   void wait(const Kokkos::DefaultExecutionSpace& exec) {
     fence(exec);
-    ring_.forget(exec);
+    ring_.forget(exec, nullptr);
   }
+
+  TableRing& ring() { return ring_; }
 
  private:
   void make_room(const Exec& exec, std::size_t bytes) {
@@ -113,6 +115,8 @@ void DeviceBatch::add(const Exec& exec, const TileJob& job) {
 void DeviceBatch::launch(const Exec& exec) { recorder_->launch(exec); }
 
 void DeviceBatch::wait(const Kokkos::DefaultExecutionSpace& exec) { recorder_->wait(exec); }
+
+void DeviceBatch::leave(const Exec& exec, void (*wait)()) { recorder_->ring().forget(exec, wait); }
 
 bool DeviceBatch::empty() const { return recorder_->empty(); }
 

@@ -33,6 +33,9 @@ class DeviceBatch {
   /// Waits for the jobs that were launched on `exec`.
   void wait(const Kokkos::DefaultExecutionSpace& exec);
 
+  /// Lets go of an instance whose jobs may still be running; `wait` waits for them from now on.
+  void leave(const Kokkos::DefaultExecutionSpace& exec, void (*wait)());
+
   bool empty() const;
 
  private:

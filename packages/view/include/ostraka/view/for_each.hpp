@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ostraka/view/detail/element_loop.hpp>
+#include <ostraka/view/detail/execution.hpp>
 #include <ostraka/view/sharded_view.hpp>
 
 namespace ostraka {
@@ -14,7 +15,7 @@ void for_each(const Exec& exec, const ShardedView<DataType, Properties...>& view
 
 template <class DataType, class... Properties, class Body>
 void for_each(const ShardedView<DataType, Properties...>& view, const Body& body) {
-  detail::fence_all();
+  detail::fence_everything();
   const typename ShardedView<DataType, Properties...>::execution_space exec;
   for_each(exec, view, body);
   detail::fence(exec);
@@ -30,7 +31,7 @@ void fill(const Exec& exec, const ShardedView<DataType, Properties...>& view, co
 
 template <class DataType, class... Properties, class Value>
 void fill(const ShardedView<DataType, Properties...>& view, const Value& value) {
-  detail::fence_all();
+  detail::fence_everything();
   const typename ShardedView<DataType, Properties...>::execution_space exec;
   fill(exec, view, value);
   detail::fence(exec);

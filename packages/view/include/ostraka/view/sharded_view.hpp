@@ -22,6 +22,9 @@ class ShardedView : public AnyShardedView {
               const PlacementSpec& placements)
       : ShardedView(allocate(label, mesh, shape, placements, default_order(), false)) {}
 
+  ShardedView(const std::string& label, const Mesh& mesh, const Sharding& sharding)
+      : ShardedView(label, mesh, sharding.global_shape(), sharding) {}
+
   /// Allocates zeros that the node's other ranks can read. Collective over the mesh.
   ShardedView(const std::string& label, const Mesh& mesh, const Shape& shape,
               const PlacementSpec& placements, NodeShared /*tag*/)
@@ -72,9 +75,9 @@ template <class DataType, class... Properties>
 struct WritableOf<Kokkos::View<DataType, Properties...>> {
   using View = Kokkos::View<DataType, Properties...>;
   using Traits = typename View::traits;
-  static constexpr bool plain =
-      !std::is_const_v<typename View::value_type> &&
-      std::is_same_v<typename Traits::memory_traits, typename Kokkos::View<DataType>::memory_traits>;
+  static constexpr bool plain = !std::is_const_v<typename View::value_type> &&
+                                std::is_same_v<typename Traits::memory_traits,
+                                               typename Kokkos::View<DataType>::memory_traits>;
   using type =
       std::conditional_t<plain, ShardedView<DataType, Properties...>,
                          ShardedView<typename Traits::non_const_data_type,

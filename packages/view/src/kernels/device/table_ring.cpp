@@ -48,9 +48,10 @@ void TableRing::publish(const Exec& exec) {
   }
 }
 
-void TableRing::forget(const Exec& exec) {
+void TableRing::forget(const Exec& exec, void (*wait)()) {
   std::erase_if(readers_, [&](const Exec& reader) { return known_to_be_same(reader, exec); });
-  if (readers_.empty() && published_ == end_) published_ = end_ = 0;
+  if (wait != nullptr) wait_for_others_ = wait;
+  if (readers_.empty() && wait_for_others_ == nullptr && published_ == end_) published_ = end_ = 0;
 }
 
 void TableRing::wrap() {
@@ -67,6 +68,7 @@ void TableRing::remember(const Exec& exec) {
 }
 
 void TableRing::wait_for_readers() {
+  if (wait_for_others_ != nullptr) std::exchange(wait_for_others_, nullptr)();
   for (const Exec& reader : readers_) fence(reader);
   readers_.clear();
 }

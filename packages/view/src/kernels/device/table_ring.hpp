@@ -29,8 +29,9 @@ class TableRing {
   /// Lets later kernels on `exec` read what was taken since the last call.
   void publish(const Exec& exec);
 
-  /// Lets go of an instance that has been fenced, so that the caller may destroy its stream.
-  void forget(const Exec& exec);
+  /// Lets go of an instance, so that the caller may destroy its stream. `wait` waits for its
+  /// kernels instead, and is null if they have finished.
+  void forget(const Exec& exec, void (*wait)());
 
   /// Waits for the kernels that may still read the ring, and starts it again.
   void wrap();
@@ -44,6 +45,7 @@ class TableRing {
   std::size_t published_ = 0;
   std::size_t end_ = 0;
   std::vector<Exec> readers_;
+  void (*wait_for_others_)() = nullptr;
 };
 
 }  // namespace ostraka::detail

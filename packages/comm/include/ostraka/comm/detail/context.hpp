@@ -8,6 +8,7 @@
 #include <optional>
 #include <ostraka/comm/settings.hpp>
 #include <ostraka/plan/detail/rank_list.hpp>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,6 +84,7 @@ class Context {
   std::shared_ptr<StreamTransport> stream_transport_;
   std::map<int, std::unique_ptr<Link>> links_;
   std::string failure_;
+  std::set<int> told_;  ///< Of the failure.
   std::vector<std::shared_ptr<const void>> kept_;
 };
 

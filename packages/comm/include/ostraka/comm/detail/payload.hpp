@@ -70,8 +70,6 @@ class Payload {
   virtual void finish() = 0;
   /// The transfer failed. Messages may still touch its memory, so that must stay.
   virtual void abandon() noexcept = 0;
-  /// The transfer failed, and the program is ending: whatever it used can go.
-  virtual void release() noexcept = 0;
   /// The operation, for errors.
   virtual std::string describe() const = 0;
 };

@@ -39,4 +39,11 @@ class StreamTransfer {
   std::shared_ptr<Waves> waves_;
 };
 
+/// Waits until the streams have finished all transfers. It comes before a fence that might stand
+/// behind one, since a fence neither advances open requests nor times out.
+void wait_for_stream_transfers();
+
+/// The same, or gives them up if an exception is unwinding. Failures are logged.
+void finish_stream_transfers() noexcept;
+
 }  // namespace ostraka::detail

@@ -52,7 +52,7 @@ class Transfer {
   /// Posts what it can. The transfer must not be open.
   void start(TransferRun run);
   bool is_open() const;
-  /// Both advance all open transfers, and throw what this one failed with.
+  /// While it is open, both advance all open transfers. They throw what it failed with.
   bool test();
   void wait();
 
@@ -65,8 +65,8 @@ class Transfer {
 /// Takes one step of every open transfer, and says whether any of them got further.
 bool advance_open_transfers();
 
-/// Waits for transfers that nobody waited for, unless an exception is unwinding, and then lets go
-/// of their payloads. Failures are logged.
+/// Waits for transfers that nobody waited for, or gives them up if an exception is unwinding.
+/// Failures are logged.
 void finish_open_transfers() noexcept;
 
 }  // namespace ostraka::detail

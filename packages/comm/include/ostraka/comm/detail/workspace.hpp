@@ -25,6 +25,8 @@ class Workspace {
   static std::int64_t reserve_bytes(std::int64_t workspace_bytes, Use use);
   std::int64_t pool_bytes() const { return pool_bytes_; }
 
+  std::int64_t free_pool_bytes() const;
+
   /// Takes from the pool, at its lowest free address so that the same cache lines are used again.
   Lease take(std::int64_t bytes);
   /// Falls back on the reserve.

@@ -18,6 +18,8 @@ struct Collective {
   /// The same move in plain messages that stay within the group, for a group that has no
   /// communicator: other groups may have one.
   Schedule fallback;
+  /// Whether another group computes the same elements, and so must get the same bits.
+  bool has_twins = false;
 };
 
 /// Whether there is one follows from global facts, so all ranks of the mesh agree.

@@ -4,10 +4,13 @@
 
 namespace ostraka::detail {
 
+/// A global fence that first waits, watchfully, for moves that are on a stream.
+void fence_everything();
+
 /// The execution space instance that a caller passed, with its type erased.
 struct Execution {
   /// For a call without an instance: fences everything.
-  Execution() { fence_all(); }
+  Execution() { fence_everything(); }
 
   /// Ostraka's kernels run on the two default execution spaces, so any other is fenced.
   template <ExecutionSpace Exec>
