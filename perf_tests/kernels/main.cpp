@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdio>
+#include <ostraka/view/detail/kokkos_compat.hpp>
 #include <string>
 
 #include "support/usable_device.hpp"
@@ -40,7 +41,7 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "usage: %s [--small]\n", argv[0]);
     return 2;
   }
-  if (!small && !ostraka::detail::has_device) {
+  if (!small && !ostraka::test::built_for_gpu) {
     std::puts("Skipped: Kokkos was built without a GPU back end; --small runs on the host.");
     return ostraka::test::skipped_status;
   }

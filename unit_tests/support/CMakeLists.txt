@@ -12,7 +12,7 @@ target_compile_definitions(ostraka_test_support
 add_library(ostraka_serial_main STATIC serial_main.cpp)
 target_link_libraries(ostraka_serial_main PUBLIC ostraka_test_support)
 
-add_library(ostraka_mpi_main STATIC mpi_main.cpp)
+add_library(ostraka_mpi_main OBJECT mpi_main.cpp yielding_collectives.cpp)
 target_link_libraries(ostraka_mpi_main PUBLIC ostraka_test_support MPI::MPI_CXX Kokkos::kokkos)
 
 foreach(target ostraka_test_support ostraka_serial_main ostraka_mpi_main)
