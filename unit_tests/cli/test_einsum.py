@@ -40,7 +40,8 @@ class Einsum(ProgramTest):
                              ("P(sum)", 0, expected))
 
     def test_scalars_and_odd_expressions(self):
-        for expression, shapes in ("", [()]), ("->", [()]), (",", [(), ()]), ("plan", [(2, 3, 1, 2)]):
+        cases: dict[str, list] = {"": [()], "->": [()], ",": [(), ()], "plan": [(2, 3, 1, 2)]}
+        for expression, shapes in cases.items():
             text = ";".join(",".join(map(str, shape)) for shape in shapes)
             result = self.json("einsum", expression, "--shapes", text, "--mesh", 1)
             operands = [numbered(shape, k) for k, shape in enumerate(shapes)]
