@@ -82,14 +82,14 @@ void loop_along(const char* label, const Exec& exec, const AnyShardedView& view,
   const std::int64_t spans = (piece.extents[Inner] + span - 1) / span;
   const std::int64_t items = ((Dims == Inner ? spans : piece.extents[Dims]) * ...);
   if (items == 0) return;
-  Kokkos::parallel_for(label, Range<Exec>(exec, 0, items),
-                       ElementLoop<Element, Body, Inner, span, Dims...>{
-                           body,
-                           reinterpret_cast<Element*>(piece.data),
-                           view.index_map(),
-                           {piece.extents[Dims]...},
-                           {piece.strides[Dims]...},
-                           spans});
+  Kokkos::parallel_for(
+      label, Range<Exec>(exec, 0, items),
+      ElementLoop<Element, Body, Inner, span, Dims...>{body,
+                                                       reinterpret_cast<Element*>(piece.data),
+                                                       view.index_map(),
+                                                       {piece.extents[Dims]...},
+                                                       {piece.strides[Dims]...},
+                                                       spans});
 }
 
 template <class View, class Exec, class Body>

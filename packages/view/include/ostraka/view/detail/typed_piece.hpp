@@ -21,9 +21,9 @@ Form form_of() {
   constexpr bool strided = has_layout<View, Kokkos::LayoutStride>;
   static_assert(left || strided || has_layout<View, Kokkos::LayoutRight>,
                 "Ostraka takes LayoutLeft, LayoutRight and LayoutStride");
-  static_assert(std::is_trivially_copyable_v<Value> ||
-                    element_type_of<Value>.kind != ElementKind::opaque,
-                "Ostraka moves elements as bytes, so they must be trivially copyable");
+  static_assert(
+      std::is_trivially_copyable_v<Value> || element_type_of<Value>.kind != ElementKind::opaque,
+      "Ostraka moves elements as bytes, so they must be trivially copyable");
   return {element_type_of<Value>,
           dims_of<View>,
           &memory_of<typename View::memory_space>(),
@@ -48,7 +48,7 @@ Piece piece_of(const View& view) {
   static_cast<Form&>(piece) = form_of<View>();
   piece.data = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(view.data())));
   piece.owner = tracker_of(view);
-  if constexpr (dims_of<View> > 0) {
+  if constexpr (dims_of < View >> 0) {
     for (int d = 0; d < dims_of<View>; ++d) {
       piece.extents[d] = static_cast<std::int64_t>(view.extent(d));
       piece.strides[d] = static_cast<std::int64_t>(view.stride(d));
@@ -69,7 +69,7 @@ template <KokkosView View>
 View view_of(const Piece& piece) {
   constexpr bool strided = has_layout<View, Kokkos::LayoutStride>;
   if (dims_of<View> == 0 && piece.data == nullptr) return View();
-  if constexpr (!strided && dims_of<View> > 1) {
+  if constexpr (!strided && dims_of < View >> 1) {
     if (const void* padded = piece.padded_view.get()) {
       if constexpr (std::is_const_v<typename View::value_type>) {
         using Constant = PlainView<View, typename View::data_type>;
