@@ -55,6 +55,8 @@ Seen watch(const Call& call) {
 
 }  // namespace
 
+// nvcc would compile these for the device too.
+#ifndef __CUDACC__
 [[gnu::noinline]] void* operator new(std::size_t bytes) {
   if (counting_heap) ++seen->heap_allocations;
   if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
@@ -64,6 +66,7 @@ Seen watch(const Call& call) {
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
   std::free(memory);
 }
+#endif
 
 TEST_CASE("a persistent plan allocates nothing, makes no global fence, and labels its kernels") {
   const auto device_path = GENERATE(DevicePath::none, DevicePath::both);
@@ -98,7 +101,7 @@ TEST_CASE("the tools see what a call without a plan or an instance does") {
   const ShardedView<double**> u("u", mesh, {8, 8}, "S(0)");
   const Seen result = watch([&] { redistribute(u, "S(1)"); });
   CHECK(result.allocations == 1);
-  CHECK(result.heap_allocations > 0);
+  if (!detail::has_device) CHECK(result.heap_allocations > 0);
   if (KOKKOS_VERSION >= 30700) CHECK(result.global_fences > 0);
 }
 

@@ -3,12 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#if defined(__CUDACC__) || defined(__HIPCC__)
-#define OSTRAKA_HOST_DEVICE __host__ __device__
-#else
-#define OSTRAKA_HOST_DEVICE
-#endif
-
 namespace ostraka {
 
 class Sharding;
@@ -25,17 +19,17 @@ struct Cut {
   std::int64_t tail_start = 0;
   std::int64_t tail_length = 0;
 
-  OSTRAKA_HOST_DEVICE constexpr std::int64_t size() const { return length * count + tail_length; }
+  constexpr std::int64_t size() const { return length * count + tail_length; }
 
   /// The parent's position of local position `i`, which must be below `size()`.
-  OSTRAKA_HOST_DEVICE constexpr std::int64_t to_parent(std::int64_t i) const {
+  constexpr std::int64_t to_parent(std::int64_t i) const {
     if (i >= length * count) return tail_start + (i - length * count);
     if (i < length) return start + i;
     return start + i / length * stride + i % length;
   }
 
   /// The local position of the parent's position `p`, or -1 if another rank has it.
-  OSTRAKA_HOST_DEVICE constexpr std::int64_t from_parent(std::int64_t p) const {
+  constexpr std::int64_t from_parent(std::int64_t p) const {
     if (p >= tail_start && p - tail_start < tail_length) return length * count + (p - tail_start);
     if (p < start || count == 0) return -1;
     const std::int64_t offset = p - start;
