@@ -52,7 +52,7 @@ TEST_CASE("a rank that never calls times the others out, and the mesh refuses fu
   const auto path = GENERATE(SharedMemory::off, SharedMemory::automatic);
   const WithSettings settings({.shared_memory = path});
   const Mesh pair(MPI_COMM_WORLD, "2", {0, 1});
-  const auto u = numbered_matrix(pair, {400, 400}, "S(0)");
+  const auto u = numbered_matrix(pair, {1200, 1200}, "S(0)");  // More than a ring holds.
   // Only rank 0 is impatient, and only once all the set-up is over.
   const WithSettings impatient(
       {.shared_memory = path, .timeout_seconds = world_rank() == 0 ? 1.0 : 600});
