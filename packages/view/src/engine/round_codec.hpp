@@ -113,13 +113,14 @@ void RoundCodec::walk(const Tile& tile, const WireFormat& format, std::int64_t o
   }
   std::int64_t done = 0;
   auto field = static_cast<std::size_t>(offset / unit() / elements);
-  for (std::int64_t first = offset / unit() % elements; done < bytes; first = 0, ++field) {
+  for (std::int64_t first = offset / unit() % elements;; first = 0, ++field) {
     const std::int64_t count = std::min(elements - first, (bytes - done) / unit());
     for_each_window(tile, format, unit(), first, count,
                     [&](const Window& window, std::int64_t size) {
                       visit(field, window, done);
                       done += size * unit();
                     });
+    if (done == bytes) return;
   }
 }
 
