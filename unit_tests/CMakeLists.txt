@@ -1,5 +1,5 @@
-# Tests spend more time compiling than running. The last -O wins.
-string(APPEND CMAKE_CXX_FLAGS_RELEASE " -O1")
+# Tests spend more time compiling than running.
+string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_subdirectory(support)
 add_subdirectory(sharding)

@@ -1,6 +1,5 @@
 // What Kokkos Tools, and the heap, see of an einsum.
-#include <cstdlib>
-#include <new>
+#include <support/counted_heap.hpp>
 #include <support/test.hpp>
 
 #include "product.hpp"
@@ -34,7 +33,9 @@ Usage usage_of(const Call& call) {
   });
 #endif
   usage = {};
+  heap_allocations = 0;
   call();
+  usage.heap_allocations = heap_allocations;
   tools::set_callbacks(tools::EventSet{});
   return usage;
 }
@@ -42,29 +43,15 @@ Usage usage_of(const Call& call) {
 /// Kokkos itself allocates strings for a tool, and for the label of each kernel that it launches.
 template <class Call>
 int heap_allocations_of(const Call& call) {
-  usage = {};
+  heap_allocations = 0;
   call();
-  return detail::has_device || Kokkos::DefaultExecutionSpace().concurrency() > 1
-             ? 0
-             : usage.heap_allocations;
+  return detail::has_device || Kokkos::DefaultExecutionSpace().concurrency() > 1 ? 0
+                                                                                 : heap_allocations;
 }
 
 Einsum outlives_kokkos;
 
 }  // namespace
-
-// nvcc would compile these for the device too.
-#ifndef __CUDACC__
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-  ++usage.heap_allocations;
-  if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
-  std::free(memory);
-}
-#endif
 
 TEST_CASE("a persistent einsum allocates nothing, holds no Views and may outlive Kokkos") {
   const WithSettings settings({.workspace_bytes = 16 << 10});

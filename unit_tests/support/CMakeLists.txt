@@ -1,6 +1,6 @@
 find_package(Catch2 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-string(APPEND CMAKE_CXX_FLAGS_RELEASE " -O0")
+string(REPLACE -O1 -O0 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_library(ostraka_test_support STATIC session.cpp vectors.cpp)
 target_include_directories(ostraka_test_support PUBLIC ${PROJECT_SOURCE_DIR}/unit_tests)

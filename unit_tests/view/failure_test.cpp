@@ -81,10 +81,13 @@ TEST_CASE("unchecked calls that differ fail instead of giving wrong numbers") {
   const auto u = numbered_matrix(pair, {8, 8}, "S(0)");
   // The first exchanges messages of another size than S(1) does, the second of the same size.
   const char* other = GENERATE("R", "BC(1,1)");
+  // MPICH 4.0 reports a message that is too long to this handler, whatever its communicator.
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   if (pair.contains_me()) {
     CHECK_THAT(thrown<CommError>([&] { redistribute(u, world_rank() == 0 ? "S(1)" : other); }),
                ContainsSubstring("OSTRAKA_CHECK"));
   }
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
 TEST_CASE("when one rank is short of shared memory, all do without it") {

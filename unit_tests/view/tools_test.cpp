@@ -1,7 +1,6 @@
 // What Kokkos Tools, and the heap, see of a move.
-#include <cstdlib>
-#include <new>
 #include <set>
+#include <support/counted_heap.hpp>
 
 #include "typed_helpers.hpp"
 
@@ -20,7 +19,6 @@ struct Seen {
 };
 
 Seen* seen = nullptr;
-bool counting_heap = false;
 
 void see_kernel(const char* name, std::uint32_t /*device*/, std::uint64_t* /*id*/) {
   seen->kernels.insert(name);
@@ -31,9 +29,9 @@ Seen watch(const Call& call) {
   namespace tools = Kokkos::Tools::Experimental;
   Seen result;
   seen = &result;
-  counting_heap = true;
+  heap_allocations = 0;
   call();
-  counting_heap = false;
+  result.heap_allocations = heap_allocations;
   tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char*, const void*,
                                        std::uint64_t) { ++seen->allocations; });
   tools::set_begin_parallel_for_callback(see_kernel);
@@ -54,19 +52,6 @@ Seen watch(const Call& call) {
 }
 
 }  // namespace
-
-// nvcc would compile these for the device too.
-#ifndef __CUDACC__
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-  if (counting_heap) ++seen->heap_allocations;
-  if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
-  std::free(memory);
-}
-#endif
 
 TEST_CASE("a persistent plan allocates nothing, makes no global fence, and labels its kernels") {
   const auto device_path = GENERATE(DevicePath::none, DevicePath::both);

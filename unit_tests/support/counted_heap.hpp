@@ -1,0 +1,28 @@
+#pragma once
+
+// Replaces operator new, so one file of an executable at most may include this.
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+namespace ostraka::test {
+
+/// Stays zero under nvcc, which would compile the operators for the device too.
+inline int heap_allocations = 0;
+
+}  // namespace ostraka::test
+
+#ifndef __CUDACC__
+// NOLINTBEGIN(misc-definitions-in-headers): a replacement may not be inline.
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++ostraka::test::heap_allocations;
+  if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+// NOLINTEND(misc-definitions-in-headers)
+#endif
