@@ -4,7 +4,7 @@
 
 namespace ostraka {
 
-Request::Request(std::shared_ptr<detail::Move> move) : move_(std::move(move)) {
+Request::Request(std::shared_ptr<detail::Pending> move) : move_(std::move(move)) {
   move_->requested = true;
 }
 

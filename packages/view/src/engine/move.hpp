@@ -4,13 +4,14 @@
 #include <ostraka/comm/detail/stream_transfer.hpp>
 
 #include "move_plan.hpp"
+#include "pending.hpp"
 #include "round_codec.hpp"
 #include "shared_workspace.hpp"
 
 namespace ostraka::detail {
 
 /// Runs a plan, one call at a time. Between calls it holds no Views.
-class Move final : public Payload, public std::enable_shared_from_this<Move> {
+class Move final : public Payload, public Pending, public std::enable_shared_from_this<Move> {
  public:
   /// A persistent move keeps its scratch from call to call.
   Move(MoveForm form, bool persistent, const Panel* panel = nullptr);
@@ -21,21 +22,14 @@ class Move final : public Payload, public std::enable_shared_from_this<Move> {
 
   /// The Views must fit the plan's form.
   void start(const Execution& exec, const Fields& sources, const Fields& targets, bool overlapped);
-  bool test();
-  void wait();
-  /// Orders `exec` after the move. Only a move that is not on a stream has to finish for that.
-  void wait(const Kokkos::DefaultExecutionSpace& exec);
-  /// Ends a blocking call, which need not wait for work that is ordered on the caller's instance.
-  void complete(const Execution& exec) { exec.device != nullptr ? wait(*exec.device) : wait(); }
-  /// For a move that nobody will wait for: lets go of its Views as soon as that is safe.
-  void drop() noexcept;
+  bool test() override;
+  void wait() override;
+  void wait(const Kokkos::DefaultExecutionSpace& exec) override;
+  void drop() noexcept override;
   /// Makes the move ready to start again after `drop`.
   void finish_dropped() {
     if (!stream_transfer_) transfer_.wait();
   }
-
-  /// Set while a `Request` stands for this move.
-  bool requested = false;
 
  private:
   bool begin_round(int round, bool earliest, RoundForm& form) override;

@@ -7,6 +7,7 @@ namespace ostraka {
 namespace detail {
 
 class Move;
+class Pending;
 
 }  // namespace detail
 
@@ -16,7 +17,7 @@ class Request {
  public:
   /// A request that has finished.
   Request() = default;
-  explicit Request(std::shared_ptr<detail::Move> move);
+  explicit Request(std::shared_ptr<detail::Pending> move);
   Request(Request&& other) noexcept = default;
   Request& operator=(Request&& other) noexcept;
   Request(const Request&) = delete;
@@ -41,7 +42,7 @@ class Request {
   void wait_for(const Kokkos::DefaultExecutionSpace& exec);
   void drop() noexcept;
 
-  std::shared_ptr<detail::Move> move_;
+  std::shared_ptr<detail::Pending> move_;
 };
 
 }  // namespace ostraka
