@@ -3,7 +3,9 @@
 #include <ostraka/comm/log.hpp>
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/comm/settings.hpp>
+#include <ostraka/io/checkpoint.hpp>
 #include <ostraka/io/load.hpp>
+#include <ostraka/io/save.hpp>
 #include <ostraka/ops/blas.hpp>
 #include <ostraka/ops/einsum.hpp>
 #include <ostraka/ops/explicit_redistribution.hpp>

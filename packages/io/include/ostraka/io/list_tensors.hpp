@@ -14,8 +14,8 @@ struct TensorInfo {
   ElementType element_type;
 };
 
-/// The tensors of a `.npy` or `.safetensors` file, in the order of their data. The one tensor of a
-/// `.npy` file is named "tensor". Local; reads only the header. Throws `IoError`.
+/// The tensors of anything that `load` reads, in the order of their data. The one tensor of a
+/// `.npy` file is named "tensor". Local; reads only headers. Throws `IoError`.
 std::vector<TensorInfo> list_tensors(const std::string& path);
 
 }  // namespace ostraka

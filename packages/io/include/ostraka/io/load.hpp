@@ -6,13 +6,20 @@
 
 namespace ostraka {
 
-/// Reads a tensor of a `.npy` or `.safetensors` file, each rank its own piece. The result is in
-/// host memory and row-major, whatever the file's order. Collective: one rank's fault is thrown on
-/// all.
+/// Reads a tensor of a `.npy`, `.safetensors` or HDF5 file, a Hugging Face index or a checkpoint,
+/// each rank a part. The result is in host memory and row-major, whatever the file's order.
+/// Collective: one rank's fault is thrown on all.
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
                     const PlacementSpec& placements);
 
 /// The same, for a file that holds one tensor.
 AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements);
+
+/// Fills `target`, which has the tensor's shape and any sharding, strides and memory space.
+/// Elements are converted as `redistribute` does. Collective over the target's mesh.
+void load_into(const std::string& path, const std::string& name, const AnyShardedView& target);
+
+/// The same, for a file that holds one tensor.
+void load_into(const std::string& path, const AnyShardedView& target);
 
 }  // namespace ostraka

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <ostraka/view/any_sharded_view.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ostraka {
+
+/// A little UTF-8 text that is kept beside the tensors: `{{"step", std::to_string(step)}}`.
+using Metadata = std::map<std::string, std::string>;
+
+/// A tensor and the name to save it under: `{"u", u}`, or `u` alone for its label.
+struct NamedTensor {
+  NamedTensor(const AnyShardedView& tensor) : name(tensor.label()), view(tensor) {}
+  NamedTensor(std::string tensor_name, AnyShardedView tensor)
+      : name(std::move(tensor_name)), view(std::move(tensor)) {}
+
+  std::string name;
+  AnyShardedView view;
+};
+
+struct SaveOptions {
+  Metadata metadata{};  ///< A `.npy` file has no room for any.
+  /// Under a Hugging Face index: the most data in one file, unless a single tensor is larger.
+  std::int64_t max_file_bytes = 5'000'000'000;
+};
+
+/// Writes the tensors in the format that the path ends in: `.npy` (one tensor), `.safetensors`,
+/// `.safetensors.index.json`, or `.h5` and `.hdf5`. They may have any sharding, strides and memory
+/// space; a `P` is saved as its value. What was under the path is replaced whole or not at all.
+///
+/// Collective over the members of all the tensors' meshes, who each list all the tensors. One
+/// rank's fault is thrown on all.
+void save(const std::string& path, const std::vector<NamedTensor>& tensors,
+          const SaveOptions& options = {});
+
+/// The same for one tensor, which is named by its label, or "tensor" if it has none.
+void save(const std::string& path, const AnyShardedView& view, const SaveOptions& options = {});
+
+}  // namespace ostraka
