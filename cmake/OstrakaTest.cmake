@@ -31,6 +31,11 @@ function(ostraka_add_test_run name)
   endif()
   list(APPEND environment ${arg_ENVIRONMENT})
 
+  # A script that a test runs may be given more programs.
+  string(REGEX MATCHALL "TARGET_FILE:[A-Za-z0-9_]+" programs "${ARGV}")
+  list(TRANSFORM programs REPLACE "TARGET_FILE:" "")
+  set_property(GLOBAL APPEND PROPERTY OSTRAKA_TESTED_PROGRAMS ${arg_TARGET} ${programs})
+
   set(tests)
   if(NOT arg_RANKS)
     add_test(NAME ${name} COMMAND ${arg_TARGET} ${arg_ARGS})
