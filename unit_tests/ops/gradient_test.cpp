@@ -8,8 +8,6 @@ using namespace ostraka::test;
 
 namespace {
 
-using detail::Value;
-
 /// Runs each operation at once, through nothing but its record.
 class EagerRecorder final : public detail::Recorder {
  public:
@@ -18,15 +16,15 @@ class EagerRecorder final : public detail::Recorder {
   Value add(const Dense& value, const char* placements) {
     return keep(spread(value, mesh_, placements, {element_type_of<Number>}));
   }
-  Dense read(Value value) const { return collect(views_[value.id]); }
+  Dense read(const Value& value) const { return collect(views_[value.id()]); }
 
-  Indices shape(Value value) const override { return views_[value.id].sharding().global_shape(); }
-  ElementType element_type(Value value) const override { return views_[value.id].element_type(); }
+  Indices shape(int id) const override { return views_[id].sharding().global_shape(); }
+  ElementType element_type(int id) const override { return views_[id].element_type(); }
 
   Value apply(std::shared_ptr<const detail::Operation> operation,
               const std::vector<Value>& inputs) override {
     std::vector<const AnyShardedView*> views;
-    for (const Value input : inputs) views.push_back(&views_[input.id]);
+    for (const Value& input : inputs) views.push_back(&views_[input.id()]);
     const detail::Call call{views};
     return keep(operation->kernel(call)->run({}, call));
   }
@@ -46,7 +44,7 @@ class EagerRecorder final : public detail::Recorder {
  private:
   Value keep(const AnyShardedView& view) {
     views_.push_back(view);
-    return {static_cast<int>(views_.size()) - 1};
+    return value(static_cast<int>(views_.size()) - 1);
   }
 
   Mesh mesh_;
@@ -98,7 +96,8 @@ TEST_CASE("einsum's gradients agree with finite differences") {
   for (const auto& [expression, shapes] : cases) {
     for (const std::uint64_t conjugates : {0, 1}) {
       const auto operation = std::make_shared<detail::EinsumOperation>(expression, conjugates);
-      EagerRecorder recorder(mesh);
+      const auto owner = std::make_shared<EagerRecorder>(mesh);
+      EagerRecorder& recorder = *owner;
       std::vector<Dense> operands;
       std::vector<Value> inputs;
       for (const Indices& shape : shapes) {
@@ -106,12 +105,12 @@ TEST_CASE("einsum's gradients agree with finite differences") {
         inputs.push_back(recorder.add(operands.back(), shape.empty() ? "R" : "S(0)"));
       }
       const Value result = recorder.apply(operation, inputs);
-      REQUIRE(recorder.shape(result) == operation->result_shape(shapes));
-      const Dense weights = numbered(recorder.shape(result), 7, true);
+      REQUIRE(result.shape() == operation->result_shape(shapes));
+      const Dense weights = numbered(result.shape(), 7, true);
       const Value seed = recorder.add(weights, "R");
       for (int input = 0; input < std::ssize(inputs); ++input) {
         INFO(operation->name() << ", input " << input);
-        const Value gradient = operation->gradient(recorder, inputs, result, seed, input);
+        const Value gradient = operation->gradient(inputs, result, seed, input);
         CHECK(relative_error(recorder.read(gradient),
                              finite_differences(*operation, operands, weights, input)) == 0);
       }

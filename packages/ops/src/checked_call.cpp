@@ -1,53 +1,8 @@
 #include "checked_call.hpp"
 
-#include <cmath>
 #include <sstream>
 
 namespace ostraka::detail {
-namespace {
-
-void require_representable(const char* name, const Multiplier& factor, ElementType type) {
-  const bool is_complex = type.kind >= ElementKind::complex64;
-  const bool is_whole = factor.is_integer ||
-                        (std::trunc(factor.real) == factor.real && std::abs(factor.real) < 0x1p63);
-  if ((is_complex || factor.imaginary == 0) && (is_whole || type.kind >= ElementKind::float32))
-    return;
-  throw ShardingError(std::string(name) + " is not a value of the elements' type, " +
-                      to_string(type));
-}
-
-}  // namespace
-
-void require_alike(const Tensor& first, const Tensor& other) {
-  if (other.mesh != first.mesh) {
-    throw ShardingError(quoted(other.label) + " is on mesh " + to_string(other.mesh) + ", but " +
-                        quoted(first.label) + " is on another, " + to_string(first.mesh) +
-                        "; redistribute them to one mesh");
-  }
-  if (other.piece.type != first.piece.type) {
-    throw ShardingError(quoted(other.label) + " holds " + to_string(other.piece.type) + ", but " +
-                        quoted(first.label) + " holds " + to_string(first.piece.type) +
-                        "; redistribute into a View of the other type, which converts it");
-  }
-  if (other.piece.memory->space != first.piece.memory->space) {
-    throw ShardingError(quoted(other.label) + " is in " + other.piece.memory->name() +
-                        " memory, but " + quoted(first.label) + " is in " +
-                        first.piece.memory->name() + "; redistribute them to one memory space");
-  }
-}
-
-void require_writable(const Into& into) {
-  const Tensor& output = tensor_of(into.output);
-  if (output.piece.read_only) throw ShardingError("the output is a View of const");
-  require_representable("alpha", into.alpha, output.piece.type);
-  require_representable("beta", into.beta, output.piece.type);
-  if (into.beta.is_zero()) return;
-  for (const Placement& placement : output.sharding.placements()) {
-    if (placement.op() == ReduceOp::sum || placement.op() == ReduceOp::avg) continue;
-    throw ShardingError("nothing can be added to the terms of " + to_string(placement) +
-                        "; make beta 0, or redistribute the output first");
-  }
-}
 
 std::string describe_call(const Operation& operation, const Call& call) {
   const auto describe_tensor = [](const Tensor& tensor) {

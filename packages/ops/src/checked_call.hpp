@@ -11,15 +11,9 @@ namespace ostraka::detail {
 
 /// An operation and its kernel for one form of call.
 struct Prepared {
-  std::shared_ptr<const Operation> operation;
-  std::unique_ptr<Kernel> kernel;
+  std::shared_ptr<const Operation> operation;  ///< Null if each call brings its own.
+  std::shared_ptr<Kernel> kernel;
 };
-
-/// Throws `ShardingError` unless both have one mesh, element type and memory space.
-void require_alike(const Tensor& first, const Tensor& other);
-
-/// Throws `ShardingError` unless the output can be written with this alpha and beta.
-void require_writable(const Into& into);
 
 /// "einsum 'ij,jk' of 'a' (4, 3), 'b' (3, 5) into 'c' (4, 5)", to stand before an error.
 std::string describe_call(const Operation& operation, const Call& call);
@@ -37,21 +31,24 @@ inline std::unique_ptr<Kernel> make_kernel(const Operation& operation, const Cal
 template <class Prepare>
 Kernel& checked_kernel(const char* name, const Call& call, const Prepare& prepare) {
   const Prepared* prepared = nullptr;
+  const auto operation = [&]() -> const Operation& {
+    return call.operation != nullptr ? *call.operation : *prepared->operation;
+  };
   const auto check = [&] {
     prepared = &prepare();
-    with_subject([&] { return describe_call(*prepared->operation, call); },
+    with_subject([&] { return describe_call(operation(), call); },
                  [&] { prepared->kernel->check(call); });
   };
   const Mesh& mesh = call.input(0).mesh;
   if (mesh.settings().check) {
     agree_on(mesh, name, [&] {
       check();
-      return describe_for_ranks(*prepared->operation, call);
+      return describe_for_ranks(operation(), call);
     });
   } else {
     check();
   }
-  enforce_guard(*prepared->operation, *prepared->kernel, call);
+  enforce_guard(operation(), *prepared->kernel, call);
   return *prepared->kernel;
 }
 

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/view/whole.hpp>
 #include <ostraka/view/wrap.hpp>
@@ -32,6 +33,21 @@ AnyShardedView detail::distribute(const std::string& label, const Piece& whole, 
   AnyShardedView source;
   agree(mesh, "distribute", [&] { source = from_local(label, whole, single, "R"); });
   return redistribute(source, mesh, placements);
+}
+
+void detail::read_item(const AnyShardedView& view, ElementType type, void* item) {
+  const Tensor& tensor = tensor_of(view);
+  if (tensor.shape_known && tensor.sharding.elements() != 1) {
+    throw ShardingError("item of " + describe(tensor) + ": it needs exactly one element; " +
+                        "reduce or slice the tensor first");
+  }
+  if (!tensor.mesh.contains_me()) return;
+  const AnyShardedView copy = allocate(
+      tensor.label, tensor.mesh, tensor.sharding.global_shape(),
+      std::vector<Placement>(tensor.mesh.shape().axes()),
+      {type, view.dims(), &memory_of(Space::host), false, false, {}}, Contents::uninitialized);
+  redistribute(view, copy);
+  std::memcpy(item, copy.data(), type.bytes);
 }
 
 AnyShardedView gather(const AnyShardedView& view, int root) {

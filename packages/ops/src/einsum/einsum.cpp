@@ -1,10 +1,9 @@
-#include <list>
 #include <ostraka/ops/detail/einsum_operation.hpp>
 #include <ostraka/ops/einsum.hpp>
-#include <ostraka/sharding/detail/arithmetic.hpp>
 
 #include "checked_call.hpp"
 #include "engine/call.hpp"
+#include "kernel_cache.hpp"
 
 namespace ostraka {
 namespace detail {
@@ -25,50 +24,6 @@ const EinsumOperation& einsum_of(const Prepared& prepared) {
   return static_cast<const EinsumOperation&>(*prepared.operation);
 }
 
-/// The plans of one-shot calls. It drops the least recently used ones.
-class EinsumCache {
- public:
-  const Prepared& find(std::string_view expression, const EinsumArguments& arguments) {
-    const Call call = arguments.call();
-    std::uint64_t key = std::hash<std::string_view>()(expression);
-    for (int k = 0; k < call.size(); ++k) {
-      key = hash_in(key, static_cast<std::int64_t>(call.input(k).sharding.hash()));
-    }
-    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-      if (entry->key != key) continue;
-      const EinsumOperation& operation = einsum_of(entry->prepared);
-      if (operation.expression() == expression &&
-          operation.conjugated() == arguments.conjugated() &&
-          operation.options() == arguments.options() && entry->prepared.kernel->fits(call)) {
-        entries_.splice(entries_.begin(), entries_, entry);
-        return entry->prepared;
-      }
-    }
-    make_room();
-    return entries_.emplace_front(Entry{key, prepare_einsum(expression, arguments)}).prepared;
-  }
-
- private:
-  static constexpr std::size_t most_entries = 128;
-  static constexpr std::int64_t most_bytes = 16 << 20;
-
-  struct Entry {
-    std::uint64_t key;
-    Prepared prepared;
-  };
-
-  void make_room() {
-    std::int64_t bytes = 0;
-    std::size_t kept = 0;
-    std::erase_if(entries_, [&](const Entry& entry) {
-      bytes += entry.prepared.kernel->footprint();
-      return ++kept >= most_entries || bytes > most_bytes;
-    });
-  }
-
-  std::list<Entry> entries_;  ///< The most recently used first.
-};
-
 }  // namespace
 
 Call EinsumArguments::call() const {
@@ -85,14 +40,29 @@ const EinsumOptions& EinsumArguments::options() const {
 
 AnyShardedView run_einsum(const Execution& exec, std::string_view expression,
                           const EinsumArguments& arguments) {
-  static auto* const cache = new EinsumCache;
+  static auto* const cache = new KernelCache;
   const ProfiledRegion region("ostraka::einsum");
   const Call call = arguments.call();
-  const auto prepare = [&]() -> const Prepared& { return cache->find(expression, arguments); };
+  const auto is_same = [&](const Prepared& prepared) {
+    const EinsumOperation& operation = einsum_of(prepared);
+    return operation.expression() == expression &&
+           operation.conjugated() == arguments.conjugated() &&
+           operation.options() == arguments.options();
+  };
+  const auto prepare = [&]() -> const Prepared& {
+    return cache->find(expression, call, is_same,
+                       [&] { return prepare_einsum(expression, arguments); });
+  };
   return checked_kernel("einsum", call, prepare).run(exec, call);
 }
 
 }  // namespace detail
+
+Value einsum(std::string_view expression, const std::vector<Value>& operands,
+             const EinsumOptions& options) {
+  return detail::record(
+      std::make_shared<detail::EinsumOperation>(std::string(expression), 0, options), operands);
+}
 
 struct Einsum::State : detail::Prepared {};
 

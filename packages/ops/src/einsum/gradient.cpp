@@ -27,12 +27,13 @@ class Letters {
 
 // The gradient is the einsum of the result's gradient with the other operands. Constants supply the
 // input's dims that none of those has.
-Value EinsumOperation::gradient(Recorder& recorder, std::span<const Value> inputs, Value /*result*/,
-                                Value result_gradient, int input) const {
+Value EinsumOperation::gradient(std::span<const Value> inputs, const Value& /*result*/,
+                                const Value& result_gradient, int input) const {
+  Recorder& recorder = recorder_of(result_gradient);
   std::vector<Extents> shapes;
-  for (const Value value : inputs) shapes.push_back(recorder.shape(value));
+  for (const Value& value : inputs) shapes.push_back(value.shape());
   const DimRule rule = dim_rule(shapes);
-  const ElementType type = recorder.element_type(inputs[input]);
+  const ElementType type = inputs[input].element_type();
 
   Letters letters;
   std::string text;
@@ -52,7 +53,7 @@ Value EinsumOperation::gradient(Recorder& recorder, std::span<const Value> input
   }
 
   std::string result;
-  const auto add_constant = [&](const std::string& subscripts, Value constant) {
+  const auto add_constant = [&](const std::string& subscripts, const Value& constant) {
     text += ',' + subscripts;
     operands.push_back(constant);
   };
@@ -69,8 +70,7 @@ Value EinsumOperation::gradient(Recorder& recorder, std::span<const Value> input
     written |= label_bit(dim.label);
     result += letter;
   }
-  return recorder.apply(std::make_shared<EinsumOperation>(text + "->" + result, conjugated),
-                        operands);
+  return record(std::make_shared<EinsumOperation>(text + "->" + result, conjugated), operands);
 }
 
 }  // namespace ostraka::detail

@@ -1,6 +1,4 @@
-#include <ostraka/comm/detail/mesh_state.hpp>
-
-#include "checked_call.hpp"
+#include "call_form.hpp"
 #include "describe.hpp"
 #include "lifetime.hpp"
 #include "runner.hpp"
@@ -11,71 +9,25 @@ namespace {
 /// Views of one form may differ in their strides, and each set of those has its own program.
 constexpr std::size_t most_programs = 8;
 
-/// False on a rank outside the mesh that has not been told a shape.
-bool knows_shapes(const Call& call) {
-  for (int k = 0; k < call.size(); ++k) {
-    if (!call.input(k).shape_known) return false;
-  }
-  return call.into == nullptr || tensor_of(call.into->output).shape_known;
-}
-
 class EinsumKernel final : public Kernel {
  public:
   EinsumKernel(const EinsumOperation& operation, const Call& call)
-      : operation_(operation),
-        context_serial_(state_of(call.input(0).mesh).context->serial()),
-        ranks_(state_of(call.input(0).mesh).ranks),
-        type_(call.input(0).piece.type),
-        space_(call.input(0).piece.memory->space),
-        knows_shapes_(knows_shapes(call)) {
-    require_kokkos();
+      : operation_(operation), form_(call) {
     const Tensor& first = call.input(0);
-    for (int k = 0; k < call.size(); ++k) {
-      require_alike(first, call.input(k));
-      operands_.push_back(call.input(k).sharding);
-    }
-    if (call.into != nullptr) {
-      require_alike(first, tensor_of(call.into->output));
-      output_ = call.into->output.sharding();
-    }
-    std::vector<Sharding> planned = operands_;
+    for (int k = 0; k < call.size(); ++k) require_same_type(first, call.input(k));
+    if (call.into != nullptr) require_same_type(first, tensor_of(call.into->output));
+    std::vector<Sharding> planned = form_.signature.inputs;
     for (Sharding& operand : planned) {
-      if (knows_shapes_) break;
-      const MeshShape& mesh = first.mesh.shape();
-      operand = {mesh, Extents(operand.dims(), 0), std::vector<Placement>(mesh.axes())};
+      if (!form_.knows_shapes) operand = empty_replicated(first.mesh, operand.dims());
     }
-    plan_ = operation.plan(std::move(planned), knows_shapes_ ? output_ : std::nullopt, type_,
-                           first.mesh.settings());
+    plan_ = operation.plan(std::move(planned),
+                           form_.knows_shapes ? form_.signature.output : std::nullopt,
+                           first.piece.type, first.mesh.settings());
     list_moves();
   }
 
-  bool fits(const Call& call) const override {
-    const Mesh& mesh = call.input(0).mesh;
-    const auto has_form = [&](const Tensor& tensor, const Sharding& sharding) {
-      return tensor.sharding == sharding && tensor.piece.type == type_ &&
-             tensor.piece.memory->space == space_ && tensor.mesh == mesh;
-    };
-    if (call.inputs.size() != operands_.size() || (call.into != nullptr) != output_.has_value() ||
-        state_of(mesh).context->serial() != context_serial_ || state_of(mesh).ranks != ranks_ ||
-        knows_shapes(call) != knows_shapes_) {
-      return false;
-    }
-    for (int k = 0; k < call.size(); ++k) {
-      if (!has_form(call.input(k), operands_[k])) return false;
-    }
-    return !output_ || has_form(tensor_of(call.into->output), *output_);
-  }
-
-  void check(const Call& call) const override {
-    if (!fits(call)) {
-      std::string form = to_string(type_);
-      for (const Sharding& operand : operands_) form += ", " + to_string(operand);
-      throw ShardingError("the plan is for " + form +
-                          (output_ ? ", into " + to_string(*output_) : ", without into") +
-                          "; Views of another form need a plan of their own");
-    }
-    if (call.into != nullptr) require_writable(*call.into);
-  }
+  bool fits(const Call& call) const override { return form_.fits(call); }
+  void check(const Call& call) const override { form_.check(call); }
 
   std::span<const ImplicitMove> implicit_moves() const override { return moves_; }
 
@@ -89,10 +41,7 @@ class EinsumKernel final : public Kernel {
         allocate("einsum", first.mesh, plan_.result().global_shape(), plan_.result().placements(),
                  result_form(call), Contents::uninitialized);
     if (first.mesh.contains_me()) run_into(exec, call, into(result));
-    if (knows_shapes_) return result;
-    Tensor unknown = tensor_of(result);
-    unknown.shape_known = false;
-    return AnyShardedView(std::move(unknown));
+    return form_.knows_shapes ? result : with_unknown_shape(result);
   }
 
   void reserve(const Call& call) override {
@@ -116,10 +65,11 @@ class EinsumKernel final : public Kernel {
   }
 
   std::string explain() const override {
+    const ElementType type = form_.signature.types[0];
     const bool has_run = !programs_.empty();
-    std::string text = operation_.name() + " of " + to_string(type_) + "\n" +
+    std::string text = operation_.name() + " of " + to_string(type) + "\n" +
                        detail::explain(plan_, has_run ? programs_.back().kernels
-                                                      : describe_kernels(plan_, type_, space_));
+                                                      : describe_kernels(plan_, type, form_.space));
     if (has_run && programs_.back().placing.overlapping) {
       text +=
           "scratch: the output's piece, because it shares memory with an operand on this rank\n";
@@ -133,8 +83,9 @@ class EinsumKernel final : public Kernel {
     for (const EinsumStep& step : plan_.steps) {
       for (const StepTensor& input : step.inputs) {
         if (input.change == Change::none) continue;
-        moves_.push_back({input.id < std::ssize(operands_) ? Of::input : Of::intermediate, input.id,
-                          input.stored, input.used, input.change == Change::sent});
+        moves_.push_back(
+            {input.id < std::ssize(form_.signature.inputs) ? Of::input : Of::intermediate, input.id,
+             input.stored, input.used, input.change == Change::sent});
       }
     }
     const StepTensor& result = plan_.steps.back().result;
@@ -142,21 +93,8 @@ class EinsumKernel final : public Kernel {
     moves_.push_back({Of::result, 0, result.used, result.stored, result.change == Change::sent});
   }
 
-  /// In the memory order of the first operand that has one, which takes two dims.
   Form result_form(const Call& call) const {
-    const int dims = plan_.result().dims();
-    const Memory* memory = call.input(0).piece.memory;
-    Order order = memory->defaults_to_left ? Order::left(dims) : Order::right(dims);
-    for (int k = 0; k < call.size(); ++k) {
-      const Piece& piece = call.input(k).piece;
-      if (piece.dims < 2) continue;
-      if (piece.strided) break;
-      if (piece.dims == dims) order = piece.order;
-      if (piece.order == Order::left(piece.dims)) order = Order::left(dims);
-      if (piece.order == Order::right(piece.dims)) order = Order::right(dims);
-      break;
-    }
-    return {type_, dims, memory, false, false, order};
+    return detail::result_form(call, call.input(0).piece.type, plan_.result().dims());
   }
 
   const Program& program_for(const Call& call, const Piece& output) {
@@ -175,14 +113,7 @@ class EinsumKernel final : public Kernel {
   }
 
   EinsumOperation operation_;
-  std::uint64_t context_serial_;
-  RankList ranks_;
-  ElementType type_;
-  Space space_;
-  bool knows_shapes_;
-  std::vector<Sharding> operands_;
-  std::optional<Sharding> output_;
-
+  CallForm form_;
   EinsumPlan plan_;
   std::vector<ImplicitMove> moves_;
   std::vector<Program> programs_;

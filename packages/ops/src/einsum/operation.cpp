@@ -34,6 +34,18 @@ DimRule EinsumOperation::dim_rule(std::span<const Extents> input_shapes) const {
   return parse_subscripts(expression_, input_shapes);
 }
 
+ElementType EinsumOperation::result_type(std::span<const ElementType> input_types) const {
+  const ElementType type = Operation::result_type(input_types);
+  require_arithmetic(type);
+  return type;
+}
+
+Shardings EinsumOperation::shardings(const Signature& signature) const {
+  const ElementType type = result_type(signature.types);
+  return {signature.inputs,
+          plan(signature.inputs, signature.output, type, *signature.settings).result()};
+}
+
 EinsumPlan EinsumOperation::plan(std::vector<Sharding> operands, std::optional<Sharding> output,
                                  ElementType type, const Settings& settings) const {
   require_arithmetic(type);

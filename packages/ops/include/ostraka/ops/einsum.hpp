@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <ostraka/ops/detail/einsum_arguments.hpp>
+#include <ostraka/ops/value.hpp>
 #include <ostraka/view/detail/execution.hpp>
 #include <string>
 #include <string_view>
@@ -32,6 +33,16 @@ detail::EinsumResult<Arguments...> einsum(std::string_view expression,
                                           const Arguments&... arguments) {
   return static_cast<detail::EinsumResult<Arguments...>>(
       detail::run_einsum({}, expression, detail::EinsumArguments(arguments...)));
+}
+
+/// Records the contraction in the values' graph.
+Value einsum(std::string_view expression, const std::vector<Value>& operands,
+             const EinsumOptions& options = {});
+
+template <class... Rest>
+requires(std::is_same_v<Rest, Value>&&...) Value
+    einsum(std::string_view expression, const Value& first, const Rest&... rest) {
+  return einsum(expression, std::vector<Value>{first, rest...});
 }
 
 /// A persistent plan for an `einsum`. It holds no Views, and running it with `into` allocates

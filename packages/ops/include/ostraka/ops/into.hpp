@@ -30,6 +30,8 @@ struct Multiplier {
 };
 
 struct Into {
+  bool is_plain() const { return alpha.real == 1 && alpha.imaginary == 0 && beta.is_zero(); }
+
   AnyShardedView output;
   Multiplier alpha;
   Multiplier beta;

@@ -31,6 +31,8 @@ inline const Tensor& tensor_of(const AnyShardedView& view);
 /// Throws `ShardingError` unless the piece can be seen as a View of this form.
 void require_form(const Tensor& tensor, const Form& form, const DimArray& static_extents);
 
+void read_item(const AnyShardedView& view, ElementType type, void* item);
+
 }  // namespace detail
 
 /// A tensor spread over a mesh, whose element type and number of dims are known at run time.
@@ -71,6 +73,15 @@ class AnyShardedView {
   }
 
   IndexMap index_map() const { return {sharding(), mesh().rank()}; }
+
+  /// The one element, reduced and converted, on every rank of the mesh; zero outside it.
+  /// Collective.
+  template <class T = double>
+  T item() const {
+    T value{};
+    detail::read_item(*this, element_type_of<T>, &value);
+    return value;
+  }
 
  protected:
   template <class View>

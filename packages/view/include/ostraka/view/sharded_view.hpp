@@ -50,6 +50,11 @@ class ShardedView : public AnyShardedView {
 
   value_type* data() const { return static_cast<value_type*>(AnyShardedView::data()); }
 
+  template <class T = std::remove_const_t<value_type>>
+  T item() const {
+    return AnyShardedView::item<T>();
+  }
+
  private:
   static Order default_order() {
     return detail::has_layout<view_type, Kokkos::LayoutStride> ? Order()

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <ostraka/sharding/reduce_op.hpp>
 #include <span>
 #include <vector>
 
@@ -13,12 +14,21 @@ inline constexpr int max_labels = 64;
 using Extents = std::vector<std::int64_t>;
 
 /// How the dims of an operation's result relate to those of its inputs. Dims with one label run
-/// together, and a label that the result lacks is summed over.
+/// together, and a label that the result lacks is reduced over, unless it is coupled or regrouped.
 struct DimRule {
   struct Dim {
     int label = 0;
     bool broadcast = false;  ///< Its extent is 1 and its label's is not, so it cannot carry a cut.
   };
+
+  /// The labels `from` and the labels `to` count through the same elements, each list row-major.
+  /// A label in `from` that no input has repeats them.
+  struct Regrouping {
+    std::vector<int> from;
+    std::vector<int> to;
+  };
+
+  bool is_coupled(int label) const { return (coupled >> label & 1U) != 0; }
 
   Extents result_shape() const {
     Extents shape;
@@ -29,9 +39,13 @@ struct DimRule {
   std::vector<std::vector<Dim>> inputs;
   std::vector<int> result;
   std::array<std::int64_t, max_labels> extents{};
+  ReduceOp reduction = ReduceOp::sum;
+  /// A bit for each label that cannot be cut without communication: the dim of a softmax, say.
+  std::uint64_t coupled = 0;
+  std::vector<Regrouping> regroupings{};
 };
 
-/// Which inputs may stay `P(sum)` or `P(avg)` along a mesh axis, so that the result is too.
+/// Which inputs may stay `P` along a mesh axis, so that the result is too.
 enum class Linearity {
   none,           ///< All are reduced first.
   in_each,        ///< Any one, if the others are `R` there: a product.

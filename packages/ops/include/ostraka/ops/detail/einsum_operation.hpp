@@ -28,9 +28,12 @@ class EinsumOperation final : public Operation {
   std::string name() const override;
   DimRule dim_rule(std::span<const Extents> input_shapes) const override;
   Linearity linearity() const override { return Linearity::in_each; }
+  ElementType result_type(std::span<const ElementType> input_types) const override;
+  /// The inputs stay as they are: the kernel streams those that do not fit.
+  Shardings shardings(const Signature& signature) const override;
   std::unique_ptr<Kernel> kernel(const Call& call) const override;
-  Value gradient(Recorder& recorder, std::span<const Value> inputs, Value result,
-                 Value result_gradient, int input) const override;
+  Value gradient(std::span<const Value> inputs, const Value& result, const Value& result_gradient,
+                 int input) const override;
 
  private:
   std::string expression_;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <ostraka/comm/settings.hpp>
 #include <ostraka/ops/detail/call.hpp>
 #include <ostraka/ops/detail/recorder.hpp>
 #include <ostraka/view/detail/execution.hpp>
@@ -41,6 +43,22 @@ class Kernel {
   virtual std::string explain() const = 0;
 };
 
+/// The global facts of a call.
+struct Signature {
+  std::vector<Extents> shapes() const;
+
+  std::vector<Sharding> inputs;
+  std::vector<ElementType> types;
+  std::optional<Sharding> output;  ///< Where the result is wanted.
+  const Settings* settings = nullptr;
+};
+
+/// The shardings in which an operation takes its inputs and gives its result.
+struct Shardings {
+  std::vector<Sharding> inputs;
+  Sharding result;
+};
+
 /// All that is known about an operation, in one place. It never changes.
 class Operation {
  public:
@@ -48,21 +66,37 @@ class Operation {
 
   /// With every parameter, so that equal names mean equal operations.
   virtual std::string name() const = 0;
+  /// Without the numbers that a kernel reads from `Call::operation`, so that they share a plan.
+  virtual std::string plan_name() const { return name(); }
 
   /// Throws `ShardingError` for shapes that do not fit.
   virtual DimRule dim_rule(std::span<const Extents> input_shapes) const = 0;
   Extents result_shape(std::span<const Extents> input_shapes) const {
     return dim_rule(input_shapes).result_shape();
   }
+  /// For a rank outside the mesh that has not been told the shapes.
+  virtual int result_dims(std::span<const Extents> input_shapes) const;
+  /// Throws `ShardingError` for types that do not fit. By default they must all be the same.
+  virtual ElementType result_type(std::span<const ElementType> input_types) const;
+
   virtual Linearity linearity() const = 0;
+  /// Whether the linearity covers this input as terms of `op`. By default: `sum` and `avg` of all.
+  virtual bool passes_terms(int input, ReduceOp op, std::span<const ElementType> input_types) const;
+
+  /// By default, those that follow from the rule and the linearity with the fewest bytes moved.
+  /// Needs neither MPI nor Kokkos.
+  virtual Shardings shardings(const Signature& signature) const;
+  /// Whether a call without `into` may return the first input's memory.
+  virtual bool may_alias() const { return false; }
 
   /// Plans from global facts, so a call that is wrong throws on every rank. Local.
   virtual std::unique_ptr<Kernel> kernel(const Call& call) const = 0;
 
-  /// The gradient of one input, given the result's. For complex values these are the derivatives
-  /// of a real loss by the real parts, plus i times those by the imaginary parts.
-  virtual Value gradient(Recorder& recorder, std::span<const Value> inputs, Value result,
-                         Value result_gradient, int input) const = 0;
+  /// The gradient of one input, given the result's, or an empty value if it is zero everywhere.
+  /// For complex values these are the derivatives of a real loss by the real parts, plus i times
+  /// those by the imaginary parts.
+  virtual Value gradient(std::span<const Value> inputs, const Value& result,
+                         const Value& result_gradient, int input) const = 0;
 };
 
 }  // namespace ostraka::detail

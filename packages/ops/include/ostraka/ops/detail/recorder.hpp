@@ -2,26 +2,25 @@
 
 #include <memory>
 #include <ostraka/ops/detail/dim_rule.hpp>
-#include <ostraka/view/element_type.hpp>
+#include <ostraka/ops/value.hpp>
 #include <vector>
 
 namespace ostraka::detail {
 
 class Operation;
 
-/// A tensor in a recorded program. Only its recorder knows what the number stands for.
-struct Value {
-  int id = -1;
-};
-
 /// What gradients are written on. It may record the operations or run them.
-class Recorder {
+class Recorder : public std::enable_shared_from_this<Recorder> {
  public:
   virtual ~Recorder() = default;
 
-  virtual Extents shape(Value value) const = 0;
-  virtual ElementType element_type(Value value) const = 0;
+  /// The handle of one of its numbers. It owns the recorder, which must not keep it.
+  Value value(int id);
 
+  virtual Extents shape(int id) const = 0;
+  virtual ElementType element_type(int id) const = 0;
+
+  /// The inputs are its own.
   virtual Value apply(std::shared_ptr<const Operation> operation,
                       const std::vector<Value>& inputs) = 0;
 
@@ -29,5 +28,8 @@ class Recorder {
   virtual Value ones(const Extents& shape, ElementType type) = 0;
   virtual Value identity_matrix(std::int64_t extent, ElementType type) = 0;
 };
+
+/// Applies the operation in its inputs' recorder. Throws `Error` unless they have one and the same.
+Value record(std::shared_ptr<const Operation> operation, const std::vector<Value>& inputs);
 
 }  // namespace ostraka::detail

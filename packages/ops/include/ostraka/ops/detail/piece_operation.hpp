@@ -1,0 +1,48 @@
+// Operations that leave the moves to and from their shardings to a common kernel.
+#pragma once
+
+#include <optional>
+#include <ostraka/ops/detail/operation.hpp>
+
+namespace ostraka::detail {
+
+/// A call whose tensors have the shardings that the operation asked for, on a member of the mesh.
+struct PieceCall {
+  const Piece& input(int number) const { return tensor_of(*inputs[number]).piece; }
+
+  const Operation& operation;
+  std::span<const AnyShardedView* const> inputs;
+  const AnyShardedView& result;
+};
+
+/// Computes this rank's piece of a result, for any strides. It holds no Views until `reserve`.
+class PieceKernel {
+ public:
+  virtual ~PieceKernel() = default;
+
+  /// Writes every element of the result, which overlaps no input unless `works_in_place`. Work on
+  /// a device is queued on `exec.device`, or else has finished on return.
+  virtual void run(const Execution& exec, const PieceCall& call) = 0;
+  /// Whether the result may be the very elements of an input.
+  virtual bool works_in_place() const { return false; }
+  /// The result, if this rank's strides let it be the first input's memory.
+  virtual std::optional<Piece> alias(const Piece& /*input*/, int /*rank*/) const { return {}; }
+
+  /// Moves that `run` makes, such as of row statistics.
+  virtual std::vector<ImplicitMove> exchanges() const { return {}; }
+  /// After it, such calls allocate nothing.
+  virtual void reserve(const PieceCall& /*call*/) {}
+};
+
+class PieceOperation : public Operation {
+ public:
+  /// It allocates for a call whose shardings are not those of `shardings`.
+  std::unique_ptr<Kernel> kernel(const Call& call) const final;
+
+  /// Made on every rank from global facts.
+  virtual std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
+                                                    std::span<const ElementType> input_types,
+                                                    Space space) const = 0;
+};
+
+}  // namespace ostraka::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <ostraka/view/element_type.hpp>
+#include <vector>
+
+namespace ostraka {
+
+class Value;
+
+namespace detail {
+
+class Recorder;
+
+/// Throws `Error` for an empty value.
+Recorder& recorder_of(const Value& value);
+
+}  // namespace detail
+
+/// A tensor in a recorded program: a shape and a type, but no data and no sharding yet. Operations
+/// on values add to their program, which lives as long as any of them.
+class Value {
+ public:
+  /// No value: every call but assignment and the test for one throws.
+  Value() = default;
+  explicit operator bool() const { return recorder_ != nullptr; }
+
+  /// Its number in its program.
+  int id() const { return id_; }
+  std::vector<std::int64_t> shape() const;
+  int dims() const;
+  /// The dim may be negative.
+  std::int64_t extent(int dim) const;
+  ElementType element_type() const;
+
+ private:
+  friend class detail::Recorder;
+  friend detail::Recorder& detail::recorder_of(const Value& value);
+
+  std::shared_ptr<detail::Recorder> recorder_;
+  int id_ = -1;
+};
+
+}  // namespace ostraka

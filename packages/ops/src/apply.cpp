@@ -1,0 +1,32 @@
+#include <ostraka/ops/detail/apply.hpp>
+
+#include "engine/call.hpp"
+#include "kernel_cache.hpp"
+
+namespace ostraka::detail {
+
+AnyShardedView run_operation(const Execution& exec, const OperationPtr& operation,
+                             std::span<const AnyShardedView* const> inputs, const Into* into) {
+  static auto* const cache = new KernelCache;
+  if (inputs.empty()) throw ShardingError(operation->name() + " needs an operand");
+  const ProfiledRegion region("ostraka::operation");
+  const Call call{inputs, into, operation.get()};
+  Prepared used;  // A user's kernel may run operations, which may drop this one from the cache.
+  const auto prepare = [&]() -> const Prepared& {
+    return used = cache->find(
+               operation->plan_name(), call, [](const Prepared&) { return true; },
+               [&] {
+                 return Prepared{nullptr, make_kernel(*operation, call)};
+               });
+  };
+  return checked_kernel("operation", call, prepare).run(exec, call);
+}
+
+AnyShardedView run_operation(const Execution& exec, const OperationPtr& operation,
+                             const Fields& inputs, const Into* into) {
+  std::vector<const AnyShardedView*> views(inputs.size());
+  for (int k = 0; k < inputs.size(); ++k) views[k] = &inputs[k];
+  return run_operation(exec, operation, std::span(views), into);
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <ostraka/ops/detail/piece_operation.hpp>
+#include <ostraka/ops/detail/refit.hpp>
+#include <ostraka/ops/einsum.hpp>
+#include <ostraka/ops/explicit_redistribution.hpp>
+
+#include "call_form.hpp"
+#include "describe.hpp"
+#include "engine/overlap.hpp"
+#include "lifetime.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+AnyShardedView new_tensor(const std::string& label, const Mesh& mesh, const Sharding& sharding,
+                          const Form& form) {
+  return allocate(label, mesh, sharding.global_shape(), sharding, form, Contents::uninitialized);
+}
+
+bool same_elements(const Piece& a, const Piece& b) {
+  if (a.data != b.data || a.dims != b.dims || a.type.bytes != b.type.bytes) return false;
+  for (int dim = 0; dim < a.dims; ++dim) {
+    if (a.extents[dim] != b.extents[dim]) return false;
+    if (a.extents[dim] > 1 && a.strides[dim] != b.strides[dim]) return false;
+  }
+  return true;
+}
+
+/// Moves the inputs to the shardings that the operation takes, runs its piece kernel, and moves the
+/// result to the output.
+class FittingKernel final : public Kernel {
+ public:
+  FittingKernel(const PieceOperation& operation, const Call& call)
+      : form_(call), type_(operation.result_type(form_.signature.types)) {
+    const std::string name = operation.name();
+    label_ = name.substr(0, name.find_first_of(" ("));
+    Signature signature = form_.signature;
+    if (!form_.knows_shapes) {
+      plan_.result =
+          empty_replicated(call.input(0).mesh, operation.result_dims(signature.shapes()));
+      return;
+    }
+    if (call.into != nullptr) {
+      require_output(tensor_of(call.into->output), operation.result_shape(signature.shapes()));
+    }
+    signature.settings = &call.input(0).mesh.settings();
+    plan_ = operation.shardings(signature);
+    plan_.result.check_bytes(type_.bytes);
+    kernel_ = operation.piece_kernel(plan_, signature.types, form_.space);
+    list_moves();
+  }
+
+  bool fits(const Call& call) const override { return form_.fits(call); }
+  void check(const Call& call) const override { form_.check(call); }
+  std::span<const ImplicitMove> implicit_moves() const override { return moves_; }
+
+  AnyShardedView run(const Execution& exec, const Call& call) override {
+    require_kokkos();
+    if (!form_.knows_shapes) return with_unknown_shape(new_result(call));
+    if (inputs_fit_) return run_fitted(exec, call, call.inputs);
+
+    std::vector<AnyShardedView> fitted(call.size());
+    std::vector<const AnyShardedView*> inputs(call.size());
+    for (int k = 0; k < call.size(); ++k) {
+      fitted[k] = fit_input(exec, *call.inputs[k], k);
+      inputs[k] = &fitted[k];
+    }
+    return run_fitted(exec, call, inputs);
+  }
+
+  void reserve(const Call& call) override {
+    if (!call.input(0).mesh.contains_me() || !inputs_fit_ || !output_fits_) return;
+    kernel_->reserve({*call.operation, call.inputs, call.into->output});
+  }
+
+  std::int64_t footprint() const override { return 1024 * (2 + std::ssize(plan_.inputs)); }
+
+  std::string explain() const override {
+    std::string text = label_;
+    for (const Sharding& input : plan_.inputs) text += " " + to_string(input.placements());
+    return text + " -> " + to_string(plan_.result.placements()) + "\n";
+  }
+
+ private:
+  void require_output(const Tensor& output, const Extents& shape) const {
+    if (output.sharding.global_shape() == shape && output.piece.type == type_) return;
+    throw ShardingError("the result is " + to_string(type_) + " " + to_string(shape) +
+                        ", but the output is " + to_string(output.piece.type) + " " +
+                        to_string(output.sharding.global_shape()));
+  }
+
+  void list_moves() {
+    const auto list = [&](ImplicitMove::Of of, int input, const Sharding& from,
+                          const Sharding& to) {
+      const Change change = change_between(from, to);
+      if (change != Change::none) moves_.push_back({of, input, from, to, change == Change::sent});
+      return change;
+    };
+    const Signature& given = form_.signature;
+    inputs_fit_ = given.inputs == plan_.inputs;
+    for (int k = 0; k < std::ssize(given.inputs); ++k) {
+      changes_.push_back(list(ImplicitMove::Of::input, k, given.inputs[k], plan_.inputs[k]));
+    }
+    for (const ImplicitMove& exchange : kernel_->exchanges()) moves_.push_back(exchange);
+    output_fits_ = given.output &&
+                   list(ImplicitMove::Of::result, 0, plan_.result, *given.output) == Change::none;
+  }
+
+  AnyShardedView fit_input(const Execution& exec, const AnyShardedView& input, int number) const {
+    if (changes_[number] <= Change::sliced) return narrowed_to(input, plan_.inputs[number]);
+    const Tensor& tensor = tensor_of(input);
+    AnyShardedView moved =
+        new_tensor(tensor.label, tensor.mesh, plan_.inputs[number], tensor.piece);
+    move_unchecked(exec, input, moved);
+    return moved;
+  }
+
+  AnyShardedView new_result(const Call& call) const {
+    return new_tensor(label_, call.input(0).mesh, plan_.result,
+                      result_form(call, type_, plan_.result.dims()));
+  }
+
+  bool can_write(const Piece& output, std::span<const AnyShardedView* const> inputs) const {
+    return std::ranges::none_of(inputs, [&](const AnyShardedView* view) {
+      const Piece& input = tensor_of(*view).piece;
+      return overlap(input, output) && !(kernel_->works_in_place() && same_elements(input, output));
+    });
+  }
+
+  AnyShardedView run_fitted(const Execution& exec, const Call& call,
+                            std::span<const AnyShardedView* const> inputs) {
+    const auto compute = [&](const AnyShardedView& result) {
+      if (result.mesh().contains_me()) kernel_->run(exec, {*call.operation, inputs, result});
+    };
+    const Into* into = call.into;
+    if (output_fits_ && into->is_plain() && can_write(tensor_of(into->output).piece, inputs)) {
+      compute(narrowed_to(into->output, plan_.result));
+      return {};
+    }
+
+    AnyShardedView result;
+    const Tensor& first = tensor_of(*inputs[0]);
+    if (std::optional<Piece> alias = kernel_->alias(first.piece, first.mesh.rank())) {
+      result = AnyShardedView(
+          Tensor{first.label, first.mesh, plan_.result, std::move(*alias), first.region});
+    } else {
+      result = new_result(call);
+      compute(result);
+    }
+    if (into == nullptr) return result;
+    if (into->is_plain()) {
+      move_unchecked(exec, result, into->output);
+    } else {
+      const ExplicitRedistribution already_judged({.enable = false});
+      run_einsum(exec, "...->...", EinsumArguments(result, *into));
+    }
+    return {};
+  }
+
+  CallForm form_;
+  ElementType type_;
+  std::string label_;
+  Shardings plan_;
+  std::unique_ptr<PieceKernel> kernel_;
+  std::vector<Change> changes_;
+  std::vector<ImplicitMove> moves_;
+  bool inputs_fit_ = false;
+  bool output_fits_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> PieceOperation::kernel(const Call& call) const {
+  return std::make_unique<FittingKernel>(*this, call);
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <ostraka/ops/detail/operation.hpp>
+
+namespace ostraka::detail {
+
+/// The shardings under which each rank can compute its piece alone, with the fewest bytes moved to
+/// reach them. Coupled and regrouped labels are left uncut.
+Shardings propagate(const Operation& operation, const DimRule& rule, const Signature& signature);
+
+}  // namespace ostraka::detail
