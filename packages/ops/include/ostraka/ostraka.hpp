@@ -8,7 +8,9 @@
 #include <ostraka/io/save.hpp>
 #include <ostraka/ops/blas.hpp>
 #include <ostraka/ops/einsum.hpp>
+#include <ostraka/ops/elementwise.hpp>
 #include <ostraka/ops/explicit_redistribution.hpp>
+#include <ostraka/ops/reductions.hpp>
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>

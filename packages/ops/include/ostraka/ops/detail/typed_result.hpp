@@ -1,0 +1,93 @@
+// The static type of an operation's result: a typed View wherever the operands' types tell it.
+#pragma once
+
+#include <ostraka/ops/detail/apply.hpp>
+
+namespace ostraka::detail::math {
+
+template <class T>
+concept Scalar = std::is_convertible_v<const T&, Multiplier>;
+
+template <class T>
+concept Operand = ViewOrValue<T> || Scalar<T>;
+
+/// One of two operands must be a tensor.
+template <class T, class Other>
+concept OperandBeside = (ViewOrValue<T> || ViewOrValue<Other>)&&Operand<T>;
+
+template <class T, int Dims>
+struct DataTypeOf : DataTypeOf<T*, Dims - 1> {};
+template <class T>
+struct DataTypeOf<T, 0> {
+  using type = T;
+};
+
+template <class T>
+struct RealPart {
+  using type = T;
+};
+template <class T>
+struct RealPart<Kokkos::complex<T>> : RealPart<T> {};
+template <class T>
+struct RealPart<std::complex<T>> : RealPart<T> {};
+
+/// What the type of an operand says.
+template <class T>
+struct Known {
+  static constexpr bool is_typed = Scalar<T>;
+  static constexpr int dims = -1;
+  using Element = T;
+};
+template <class DataType, class... Properties>
+struct Known<ShardedView<DataType, Properties...>> {
+  using View = Kokkos::View<DataType, Properties...>;
+  static constexpr bool is_typed = true;
+  static constexpr int dims = dims_of<View>;
+  using Element = typename View::non_const_value_type;
+  template <class Other, int Dims>
+  using With = ResultOf<typename DataTypeOf<Other, Dims>::type, Properties...>;
+};
+
+/// The most dims of any operand, and the operand whose memory order the result takes.
+template <class First, class... Rest>
+struct Broadcast {
+  static constexpr int dims = Known<First>::dims;
+  using Guide = Known<First>;
+};
+template <class First, class Second, class... Rest>
+struct Broadcast<First, Second, Rest...> {
+  using Others = Broadcast<Second, Rest...>;
+  static constexpr int own = Known<First>::dims;
+  static constexpr int dims = own > Others::dims ? own : Others::dims;
+  using Guide = std::conditional_t<own >= 2 || own == dims, Known<First>, typename Others::Guide>;
+};
+
+template <bool IsTyped, class Element, int Dims, class... Operands>
+struct TypedResult {
+  using type = Result<Operands...>;
+};
+template <class Element, int Dims, class... Operands>
+struct TypedResult<true, Element, Dims, Operands...> {
+  using type = typename Broadcast<Operands...>::Guide::template With<Element, Dims>;
+};
+
+/// The result of an elementwise operation.
+template <class Element, class... Operands>
+using Mapped = typename TypedResult<(Known<Operands>::is_typed && ...), Element,
+                                    Broadcast<Operands...>::dims, Operands...>::type;
+
+/// The result of a reduction over all dims.
+template <class Element, class... Operands>
+using Total =
+    typename TypedResult<(Known<Operands>::is_typed && ...), Element, 0, Operands...>::type;
+
+/// That of the tensor among two operands; of two numbers, the wider type.
+template <class A, class B = A>
+using ElementOf = typename Known<std::conditional_t<
+    ViewOrValue<A> || (!ViewOrValue<B> && element_type_of<A>.kind >= element_type_of<B>.kind), A,
+    B>>::Element;
+
+template <class A>
+using RealElementOf = typename RealPart<ElementOf<A>>::type;
+
+}  // namespace ostraka::detail::math
