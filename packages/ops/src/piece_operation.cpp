@@ -51,7 +51,11 @@ class FittingKernel final : public Kernel {
   }
 
   bool fits(const Call& call) const override { return form_.fits(call); }
-  void check(const Call& call) const override { form_.check(call); }
+  void check(const Call& call) const override {
+    form_.check(call);
+    if (!kernel_ || call.into != nullptr) return;
+    kernel_->check_alias(call.input(0).piece, call.input(0).mesh.rank());
+  }
   std::span<const ImplicitMove> implicit_moves() const override { return moves_; }
 
   AnyShardedView run(const Execution& exec, const Call& call) override {
@@ -109,8 +113,9 @@ class FittingKernel final : public Kernel {
   AnyShardedView fit_input(const Execution& exec, const AnyShardedView& input, int number) const {
     if (changes_[number] <= Change::sliced) return narrowed_to(input, plan_.inputs[number]);
     const Tensor& tensor = tensor_of(input);
-    AnyShardedView moved =
-        new_tensor(tensor.label, tensor.mesh, plan_.inputs[number], tensor.piece);
+    Form form = tensor.piece;
+    if (form.strided) form.order = {};  // It comes from the strides, which differ between ranks.
+    AnyShardedView moved = new_tensor(tensor.label, tensor.mesh, plan_.inputs[number], form);
     move_unchecked(exec, input, moved);
     return moved;
   }
@@ -141,6 +146,7 @@ class FittingKernel final : public Kernel {
     AnyShardedView result;
     const Tensor& first = tensor_of(*inputs[0]);
     if (std::optional<Piece> alias = kernel_->alias(first.piece, first.mesh.rank())) {
+      if (kernel_->writes_through() && changes_[0] > Change::sliced) alias->read_only = true;
       result = AnyShardedView(
           Tensor{first.label, first.mesh, plan_.result, std::move(*alias), first.region});
     } else {

@@ -10,7 +10,9 @@
 #include <ostraka/ops/einsum.hpp>
 #include <ostraka/ops/elementwise.hpp>
 #include <ostraka/ops/explicit_redistribution.hpp>
+#include <ostraka/ops/random.hpp>
 #include <ostraka/ops/reductions.hpp>
+#include <ostraka/ops/shape_operations.hpp>
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>

@@ -27,6 +27,10 @@ class PieceKernel {
   virtual bool works_in_place() const { return false; }
   /// The result, if this rank's strides let it be the first input's memory.
   virtual std::optional<Piece> alias(const Piece& /*input*/, int /*rank*/) const { return {}; }
+  /// Throws `ShardingError` if a call without `into` may not copy, and cannot be an alias.
+  virtual void check_alias(const Piece& /*input*/, int /*rank*/) const {}
+  /// Whether writes to an alias must reach the input, so that one of a moved input is read-only.
+  virtual bool writes_through() const { return false; }
 
   /// Moves that `run` makes, such as of row statistics.
   virtual std::vector<ImplicitMove> exchanges() const { return {}; }
