@@ -1,3 +1,3 @@
-ostraka_add_package(moe DEPENDS ops UNITY_FOLDERS src/dispatch)
+ostraka_add_package(moe DEPENDS graph UNITY_FOLDERS src/dispatch)
 # Tokens travel through the engine's workspace, and its kernels read the routing.
 target_include_directories(ostraka_moe PRIVATE ../view/src)

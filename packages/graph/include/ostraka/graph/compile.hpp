@@ -1,0 +1,49 @@
+#pragma once
+
+#include <ostraka/graph/batch_dim_analyzer.hpp>
+#include <ostraka/graph/program.hpp>
+
+namespace ostraka {
+
+/// Where an input, a parameter or an output lies: `{"x", "dp:S(0)"}`. Or `{"w", view}`, which takes
+/// the View's sharding and binds it.
+struct NamedSharding {
+  NamedSharding(std::string of, PlacementSpec given)
+      : name(std::move(of)), placements(std::move(given)) {}
+  NamedSharding(std::string of, const AnyShardedView& given)
+      : name(std::move(of)), placements(given.sharding()), view(given) {}
+
+  std::string name;
+  PlacementSpec placements;
+  AnyShardedView view;
+};
+
+struct CompileOptions {
+  /// Where the program's tensors lie, unless Views are given: then it is where those do.
+  Space space = Space::device;
+  /// Smaller reductions of gradients and outputs are joined until they have this many bytes.
+  std::int64_t bucket_bytes = 1 << 20;
+};
+
+/// Plans the graph as it is now. Inputs and parameters that are not listed are `R`; outputs that
+/// are not listed stay as they are computed, with `R` in place of `P`.
+///
+/// Every member of the mesh calls it alike; it sends nothing unless checking is on. An
+/// `ExplicitRedistribution` applies here, to operations that do not come from `gradients`, and not
+/// when the program runs.
+Program compile(const Graph& graph, const Mesh& mesh,
+                const std::vector<NamedSharding>& shardings = {},
+                const CompileOptions& options = {});
+
+/// Compiles with the batch cut along `axis`, as the analyzer places its inputs and the nodes that
+/// were set by hand. `shardings` may place tensors along the other axes.
+Program data_parallel(const BatchDimAnalyzer& analyzer, const Mesh& mesh, std::string_view axis,
+                      const std::vector<NamedSharding>& shardings = {},
+                      const CompileOptions& options = {});
+
+/// The same for a batch along dim 0 of each input.
+Program data_parallel(const Graph& graph, const Mesh& mesh, std::string_view axis,
+                      const std::vector<NamedSharding>& shardings = {},
+                      const CompileOptions& options = {});
+
+}  // namespace ostraka
