@@ -13,6 +13,15 @@ namespace detail {
 struct DispatcherState;
 enum class TokenMove { dispatch, combine, dispatch_adjoint, combine_adjoint };
 
+/// The Views of one move, whichever way it goes.
+struct TokenCall {
+  TokenMove move;
+  const Matrix& tokens;
+  const Matrix& rows;
+  const Matrix* combined_rows = nullptr;  ///< Set for `combine_adjoint` alone, as is the next.
+  const Matrix* d_weights = nullptr;
+};
+
 }  // namespace detail
 
 /// The same on all ranks of the group.
@@ -77,46 +86,46 @@ class Dispatcher {
   template <detail::ExecutionSpace Exec>
   void dispatch(const Exec& exec, const RoutedBatch& batch, const Matrix& tokens,
                 const Matrix& rows) const {
-    run(exec, {Move::dispatch, batch, tokens, rows});
+    run(exec, batch, {Move::dispatch, tokens, rows});
   }
   void dispatch(const RoutedBatch& batch, const Matrix& tokens, const Matrix& rows) const {
-    run({}, {Move::dispatch, batch, tokens, rows});
+    run({}, batch, {Move::dispatch, tokens, rows});
   }
   template <detail::ExecutionSpace Exec>
   Request start_dispatch(const Exec& exec, const RoutedBatch& batch, const Matrix& tokens,
                          const Matrix& rows) const {
-    return start(exec, {Move::dispatch, batch, tokens, rows});
+    return start(exec, batch, {Move::dispatch, tokens, rows});
   }
 
   /// Each token becomes the sum of its rows times their weights: zero if all were dropped.
   template <detail::ExecutionSpace Exec>
   void combine(const Exec& exec, const RoutedBatch& batch, const Matrix& rows,
                const Matrix& tokens) const {
-    run(exec, {Move::combine, batch, tokens, rows});
+    run(exec, batch, {Move::combine, tokens, rows});
   }
   void combine(const RoutedBatch& batch, const Matrix& rows, const Matrix& tokens) const {
-    run({}, {Move::combine, batch, tokens, rows});
+    run({}, batch, {Move::combine, tokens, rows});
   }
   template <detail::ExecutionSpace Exec>
   Request start_combine(const Exec& exec, const RoutedBatch& batch, const Matrix& rows,
                         const Matrix& tokens) const {
-    return start(exec, {Move::combine, batch, tokens, rows});
+    return start(exec, batch, {Move::combine, tokens, rows});
   }
 
   /// Each token's gradient becomes the sum of its rows' gradients.
   template <detail::ExecutionSpace Exec>
   void dispatch_adjoint(const Exec& exec, const RoutedBatch& batch, const Matrix& d_rows,
                         const Matrix& d_tokens) const {
-    run(exec, {Move::dispatch_adjoint, batch, d_tokens, d_rows});
+    run(exec, batch, {Move::dispatch_adjoint, d_tokens, d_rows});
   }
   void dispatch_adjoint(const RoutedBatch& batch, const Matrix& d_rows,
                         const Matrix& d_tokens) const {
-    run({}, {Move::dispatch_adjoint, batch, d_tokens, d_rows});
+    run({}, batch, {Move::dispatch_adjoint, d_tokens, d_rows});
   }
   template <detail::ExecutionSpace Exec>
   Request start_dispatch_adjoint(const Exec& exec, const RoutedBatch& batch, const Matrix& d_rows,
                                  const Matrix& d_tokens) const {
-    return start(exec, {Move::dispatch_adjoint, batch, d_tokens, d_rows});
+    return start(exec, batch, {Move::dispatch_adjoint, d_tokens, d_rows});
   }
 
   /// Each row's gradient becomes its weight times its token's gradient. Each weight's gradient
@@ -126,32 +135,25 @@ class Dispatcher {
   template <detail::ExecutionSpace Exec>
   void combine_adjoint(const Exec& exec, const RoutedBatch& batch, const Matrix& d_tokens,
                        const Matrix& rows, const Matrix& d_rows, const Matrix& d_weights) const {
-    run(exec, {Move::combine_adjoint, batch, d_tokens, d_rows, &rows, &d_weights});
+    run(exec, batch, {Move::combine_adjoint, d_tokens, d_rows, &rows, &d_weights});
   }
   void combine_adjoint(const RoutedBatch& batch, const Matrix& d_tokens, const Matrix& rows,
                        const Matrix& d_rows, const Matrix& d_weights) const {
-    run({}, {Move::combine_adjoint, batch, d_tokens, d_rows, &rows, &d_weights});
+    run({}, batch, {Move::combine_adjoint, d_tokens, d_rows, &rows, &d_weights});
   }
   template <detail::ExecutionSpace Exec>
   Request start_combine_adjoint(const Exec& exec, const RoutedBatch& batch, const Matrix& d_tokens,
                                 const Matrix& rows, const Matrix& d_rows,
                                 const Matrix& d_weights) const {
-    return start(exec, {Move::combine_adjoint, batch, d_tokens, d_rows, &rows, &d_weights});
+    return start(exec, batch, {Move::combine_adjoint, d_tokens, d_rows, &rows, &d_weights});
   }
 
  private:
-  struct Call {
-    Move move;
-    const RoutedBatch& batch;
-    const Matrix& tokens;
-    const Matrix& rows;
-    const Matrix* combined_rows = nullptr;
-    const Matrix* d_weights = nullptr;
-  };
-
   void route_into(const detail::Execution& exec, const Routing& routing, RoutedBatch& batch) const;
-  void run(const detail::Execution& exec, const Call& call) const;
-  Request start(const detail::Execution& exec, const Call& call) const;
+  void run(const detail::Execution& exec, const RoutedBatch& batch,
+           const detail::TokenCall& call) const;
+  Request start(const detail::Execution& exec, const RoutedBatch& batch,
+                const detail::TokenCall& call) const;
 
   std::shared_ptr<detail::DispatcherState> state_;
 };

@@ -1,0 +1,87 @@
+// A routed batch, as tables that kernels read.
+//
+// A token that goes to another rank is a *parcel* where it leaves and a *visit* where it arrives.
+// All of a rank's own tokens count as visits too, even those with no choice there. Parcels, visits
+// and choices are numbered rank by rank, then token by token. On the way back, a token with several
+// parcels has them *parked* until all are there, so that its sum has a fixed order.
+#pragma once
+
+#include "form.hpp"
+#include "growing_buffer.hpp"
+
+namespace ostraka::detail {
+namespace experts {
+
+/// One choice, as its expert's rank learns of it.
+struct Choice {
+  Index expert;  ///< Among that rank's.
+  Index visit;   ///< Among those from the same rank.
+  double weight;
+};
+
+/// Where each rank's entries begin in a table, and then the total.
+class Shares {
+ public:
+  explicit Shares(int ranks) : first_(ranks + 1) {}
+
+  template <class Count>
+  void assign(const Count& count_of) {
+    for (int rank = 0; rank + 1 < std::ssize(first_); ++rank) {
+      first_[rank + 1] = first_[rank] + count_of(rank);
+    }
+  }
+  std::int64_t first(int rank) const { return first_[rank]; }
+  std::int64_t count(int rank) const { return first_[rank + 1] - first_[rank]; }
+  std::int64_t total() const { return first_.back(); }
+
+ private:
+  std::vector<std::int64_t> first_;
+};
+
+struct Tables {
+  // For this rank's experts.
+  std::int64_t* offsets;
+  double* choice_weight;
+  Index* choice_row;
+  Index* visit_begin;  ///< Each visit's first choice, and then the total.
+
+  // For this rank's tokens.
+  Index* choice_slot;  ///< token * k + j of each choice that was sent, then of the dropped ones.
+  Index* parcel_token;
+  Index* parcel_sole_token;  ///< The same, or -1 if the parcel is parked.
+  Index* parcel_place;       ///< Where it is parked, or -1.
+  Index* place_begin;        ///< Each token's first parking place, and then the total.
+  Index* home_tokens;        ///< Those with no parcel.
+  Index* parked_tokens;
+};
+
+}  // namespace experts
+
+struct BatchState {
+  explicit BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_form);
+
+  /// Makes it a batch of no tokens.
+  void clear();
+  /// Makes room for tables of the counts below. Their contents are lost.
+  void lay_out();
+  /// Fills the tables for this rank's experts, from the choices that arrived, rank by rank.
+  void seat(const experts::Choice* choices);
+  /// Copies the tables to the device, if there is one, and waits for that.
+  void upload(const Kokkos::DefaultExecutionSpace* exec);
+
+  std::shared_ptr<const experts::DispatchForm> form;
+  std::uint32_t serial = 0;  ///< Tells this routing from its neighbours, and is the group's.
+  std::int64_t tokens = 0;
+  experts::Shares parcels, sent_choices, visits, choices;
+  std::int64_t home_tokens = 0;
+  std::int64_t parked_tokens = 0;
+  experts::Tables host{};
+  experts::Tables device{};  ///< The host's, if there is no device.
+
+ private:
+  std::int64_t bytes_ = 0;
+  experts::GrowingBuffer host_memory_{memory_of(Space::host)};
+  experts::GrowingBuffer device_memory_{memory_of(Space::device)};
+};
+
+}  // namespace ostraka::detail

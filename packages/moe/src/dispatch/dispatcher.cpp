@@ -1,0 +1,138 @@
+#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/moe/dispatcher.hpp>
+
+#include "engine/call.hpp"
+#include "lifetime.hpp"
+#include "router.hpp"
+#include "token_mover.hpp"
+
+namespace ostraka {
+namespace detail {
+
+struct DispatcherState {
+  /// Checks the call and starts it. Null outside the group.
+  std::shared_ptr<experts::TokenMover> launch(const Execution& exec,
+                                              const std::shared_ptr<BatchState>& batch,
+                                              const TokenCall& call, bool overlapped);
+
+  std::shared_ptr<const experts::DispatchForm> form;
+  std::shared_ptr<experts::Router> router;
+  /// As many as have been under way at once.
+  std::vector<std::shared_ptr<experts::TokenMover>> movers;
+};
+
+std::shared_ptr<experts::TokenMover> DispatcherState::launch(
+    const Execution& exec, const std::shared_ptr<BatchState>& batch, const TokenCall& call,
+    bool overlapped) {
+  if (form->me < 0) return nullptr;
+  const char* operation = experts::name_of(call.move);
+  require_kokkos();
+  form->context().require_usable(operation);
+  const bool on_device = form->on_device(call.tokens.space);
+  if (form->context().settings().check) {
+    agree_on(form->group, operation, [&] {
+      experts::check_call(*form, batch.get(), call);
+      return "batch " + std::to_string(batch->serial) + " on the " +
+             (on_device ? "device, " : "host, ") + form->describe();
+    });
+  } else {
+    experts::check_call(*form, batch.get(), call);
+  }
+
+  const auto idle = std::find_if(movers.begin(), movers.end(),
+                                 [&](const auto& mover) { return mover->can_start(on_device); });
+  const auto mover =
+      idle != movers.end()
+          ? *idle
+          : movers.emplace_back(std::make_shared<experts::TokenMover>(form, on_device));
+  mover->start(exec, batch, call, overlapped);
+  return mover;
+}
+
+namespace {
+
+DispatcherState& made(const std::shared_ptr<DispatcherState>& state) {
+  if (!state) throw Error("this Dispatcher is empty; construct it from a mesh and options");
+  return *state;
+}
+
+const char* region_of(TokenMove move) {
+  constexpr const char* names[] = {"ostraka::dispatch", "ostraka::combine",
+                                   "ostraka::dispatch_adjoint", "ostraka::combine_adjoint"};
+  return names[static_cast<int>(move)];
+}
+
+}  // namespace
+}  // namespace detail
+
+Dispatcher::Dispatcher(const Mesh& group, const DispatchOptions& options)
+    : state_(std::make_shared<detail::DispatcherState>()) {
+  using namespace detail::experts;
+  detail::require_kokkos();
+  const auto form = state_->form = std::make_shared<const DispatchForm>(group, options);
+  if (form->me < 0) return;
+  state_->router = std::make_shared<Router>(form);
+  state_->movers.push_back(std::make_shared<TokenMover>(form, form->uses_device()));
+}
+
+const std::vector<int>& Dispatcher::local_experts() const {
+  return detail::made(state_).form->local_experts;
+}
+
+std::int64_t Dispatcher::max_rows() const {
+  const auto& form = *detail::made(state_).form;
+  if (!form.options.max_tokens) {
+    throw Error("max_rows: the Dispatcher has no max_tokens; set it, or ask each batch for rows()");
+  }
+  return form.most_rows();
+}
+
+RoutedBatch Dispatcher::make_batch() const {
+  RoutedBatch batch;
+  batch.state_ = std::make_shared<detail::BatchState>(detail::made(state_).form);
+  return batch;
+}
+
+RoutedBatch Dispatcher::route(const Routing& routing) const {
+  RoutedBatch batch;
+  route(routing, batch);
+  return batch;
+}
+
+void Dispatcher::route_into(const detail::Execution& exec, const Routing& routing,
+                            RoutedBatch& batch) const {
+  const detail::ProfiledRegion region("ostraka::route");
+  const detail::DispatcherState& state = detail::made(state_);
+  const auto& form = *state.form;
+  detail::require_kokkos();
+  const auto routed = batch.state_ ? batch.state_ : make_batch().state_;
+  if (form.me >= 0) {
+    form.context().require_usable("route");
+    if (form.context().settings().check) {
+      detail::agree_on(form.group, "route", [&] { return form.describe(); });
+    }
+    // Earlier moves may still read the tables that are about to change.
+    for (const auto& mover : state.movers) {
+      if (mover->batch() == routed.get()) mover->wait();
+    }
+    if (form.uses_device()) detail::wait_for_stream_transfers();
+    state.router->route(exec, routing.experts_, routing.weights_, *routed);
+  }
+  batch.state_ = routed;
+}
+
+void Dispatcher::run(const detail::Execution& exec, const RoutedBatch& batch,
+                     const detail::TokenCall& call) const {
+  const detail::ProfiledRegion region(detail::region_of(call.move));
+  const auto mover = detail::made(state_).launch(exec, batch.state_, call, false);
+  if (mover) mover->complete(exec);
+}
+
+Request Dispatcher::start(const detail::Execution& exec, const RoutedBatch& batch,
+                          const detail::TokenCall& call) const {
+  const detail::ProfiledRegion region(detail::region_of(call.move));
+  auto mover = detail::made(state_).launch(exec, batch.state_, call, true);
+  return mover ? Request(std::move(mover)) : Request();
+}
+
+}  // namespace ostraka

@@ -1,0 +1,102 @@
+#include "form.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/sharding/error.hpp>
+
+namespace ostraka::detail::experts {
+namespace {
+
+constexpr std::int64_t widest_token = std::int64_t{1} << 27;
+constexpr std::int64_t host_chunk_bytes = 1 << 20;
+constexpr std::int64_t device_chunk_bytes = 4 << 20;
+
+void require_option(bool holds, const std::string& name, std::int64_t value,
+                    const std::string& range) {
+  if (holds) return;
+  throw ShardingError("Dispatcher: " + name + " is " + std::to_string(value) + "; it must be " +
+                      range);
+}
+
+}  // namespace
+
+bool is_float(ElementType type) {
+  return type == element_type_of<float> || type == element_type_of<double> ||
+         type == element_type_of<float16> || type == element_type_of<bfloat16>;
+}
+
+DispatchForm::DispatchForm(const Mesh& group_mesh, const DispatchOptions& wanted)
+    : group(group_mesh), options(wanted), ranks(group.size()), me(group.rank()) {
+  const int experts = options.experts;
+  require_option(experts >= 1, "experts", experts, "at least 1");
+  require_option(options.k >= 1, "k", options.k, "at least 1");
+  require_option(options.width >= 1 && options.width <= widest_token, "width", options.width,
+                 "from 1 to " + std::to_string(widest_token));
+  token_limit = std::numeric_limits<Index>::max() / ranks / options.k;
+  const std::int64_t most = options.max_tokens.value_or(0);
+  require_option(most >= 0 && most <= token_limit, "max_tokens", most,
+                 "from 0 to " + std::to_string(token_limit));
+  if (!is_float(options.type)) {
+    throw ShardingError("Dispatcher: tokens of " + to_string(options.type) +
+                        " cannot be weighted; use f32, f64, f16 or bf16");
+  }
+
+  std::vector<int>& table = options.expert_ranks;
+  if (table.empty()) {
+    const int share = (experts - 1) / ranks + 1;
+    for (int expert = 0; expert < experts; ++expert) table.push_back(expert / share);
+  }
+  require_option(std::ssize(table) == experts, "the length of expert_ranks", std::ssize(table),
+                 std::to_string(experts) + ", with one rank for each expert");
+  std::vector<Index> held(ranks);
+  for (int expert = 0; expert < experts; ++expert) {
+    const int rank = table[expert];
+    require_option(rank >= 0 && rank < ranks, "expert_ranks[" + std::to_string(expert) + "]", rank,
+                   "a position in the group, from 0 to " + std::to_string(ranks - 1));
+    place_on_rank.push_back(held[rank]++);
+    if (rank == me) local_experts.push_back(expert);
+  }
+}
+
+bool DispatchForm::on_device(Space space) const {
+  if (has_device) return space == Space::device;
+  return context().settings().force_device_path != DevicePath::none;
+}
+
+RoundPeers DispatchForm::peers() const {
+  RoundPeers peers;
+  for (int step = 0; step < ranks; ++step) {
+    if (step < ranks - 1) peers.sends.push_back(group.comm_rank(destination(step)));
+    peers.receives.push_back({group.comm_rank(source(step))});
+  }
+  return peers;
+}
+
+TransferOptions DispatchForm::transfer_options(bool device, std::int64_t expected_bytes) const {
+  const std::int64_t limit = context().settings().message_bytes;
+  const std::int64_t usual = device ? device_chunk_bytes : host_chunk_bytes;
+  return {.chunk_bytes = limit > 0 ? limit : usual,
+          .shared_memory = !device,
+          .batched = device,
+          .expected_bytes = expected_bytes};
+}
+
+std::int64_t DispatchForm::most_parcels() const {
+  return most_tokens() * std::min(options.k, ranks - 1);
+}
+
+std::int64_t DispatchForm::most_rows() const {
+  return local_experts.empty() ? 0 : most_tokens() * ranks * options.k;
+}
+
+std::string DispatchForm::describe() const {
+  std::string table;
+  for (const int rank : options.expert_ranks) table += " " + std::to_string(rank);
+  return "tokens of " + std::to_string(options.width) + " " + to_string(options.type) +
+         ", k = " + std::to_string(options.k) +
+         ", max_tokens = " + (options.max_tokens ? std::to_string(*options.max_tokens) : "none") +
+         ", experts on ranks" + table;
+}
+
+}  // namespace ostraka::detail::experts

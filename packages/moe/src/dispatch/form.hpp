@@ -1,0 +1,51 @@
+#pragma once
+
+#include <ostraka/comm/detail/mesh_state.hpp>
+#include <ostraka/comm/detail/transfer.hpp>
+#include <ostraka/moe/dispatcher.hpp>
+#include <string>
+
+namespace ostraka::detail::experts {
+
+/// Numbers tokens, choices and rows in a batch's tables.
+using Index = std::int32_t;
+
+bool is_float(ElementType type);
+
+/// What a dispatcher knows before any token is routed. Ranks are positions in the group.
+struct DispatchForm {
+  /// Throws `ShardingError` for options that make no sense.
+  DispatchForm(const Mesh& group_mesh, const DispatchOptions& wanted);
+
+  Context& context() const { return *state_of(group).context; }
+  Traffic* traffic() const { return state_of(group).traffic.get(); }
+  std::int64_t row_bytes() const { return options.width * options.type.bytes; }
+  /// Whether memory of this space takes the device's path.
+  bool on_device(Space space) const;
+  /// Whether Views of the default memory space do.
+  bool uses_device() const { return on_device(memory_of<DeviceSpace>().space); }
+
+  /// The ranks that a round's messages go to and come from. The last receive is this rank's own.
+  int destination(int send) const { return (me + 1 + send) % ranks; }
+  int source(int receive) const { return (me + ranks - 1 - receive) % ranks; }
+  RoundPeers peers() const;
+  TransferOptions transfer_options(bool device, std::int64_t expected_bytes) const;
+
+  /// Bounds that hold for any routing within `max_tokens`, and are zero without it.
+  std::int64_t most_tokens() const { return me < 0 ? 0 : options.max_tokens.value_or(0); }
+  std::int64_t most_parcels() const;
+  std::int64_t most_rows() const;
+
+  /// The same text on ranks that agree.
+  std::string describe() const;
+
+  Mesh group;
+  DispatchOptions options;  ///< With `expert_ranks` filled in.
+  int ranks;
+  int me;                    ///< -1 outside the group.
+  std::int64_t token_limit;  ///< Keeps all the choices of the group within an `Index`.
+  std::vector<int> local_experts;
+  std::vector<Index> place_on_rank;  ///< Of each expert, among those of its rank.
+};
+
+}  // namespace ostraka::detail::experts

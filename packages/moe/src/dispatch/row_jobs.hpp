@@ -1,0 +1,148 @@
+// What token routing computes, for the host and the device alike. A job has `count` items of
+// `width` columns. `columns<T, N>` does N columns of one item; for N > 1 all column strides must
+// be 1.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <ostraka/view/element_type.hpp>
+
+namespace ostraka::detail::experts {
+
+template <class T>
+using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+/// Calls `work(T{})` with the float type of that kind.
+template <class Work>
+void visit_float(ElementKind kind, const Work& work) {
+  if (kind == ElementKind::float32) return work(float{});
+  if (kind == ElementKind::float64) return work(double{});
+  if (kind == ElementKind::bfloat16) return work(bfloat16{});
+  work(float16{});
+}
+
+struct RowMemory {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T* at(std::int64_t row, std::int64_t column) const {
+    return reinterpret_cast<T*>(data) + row * row_stride + column * column_stride;
+  }
+
+  std::byte* data = nullptr;
+  std::int64_t row_stride = 0;
+  std::int64_t column_stride = 1;
+};
+
+/// The entries of a table from `first` on or, without a table, the numbers from `first` on.
+struct Lookup {
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator[](std::int64_t i) const {
+    return table != nullptr ? table[first + i] : first + i;
+  }
+
+  const std::int32_t* table = nullptr;
+  std::int64_t first = 0;
+};
+
+/// Item i is row `source[i]` of `from`. For each c from `begin[i]` up to `begin[i + 1]`, it goes to
+/// row `target[c]` of `to`, unless that is -1, times `weights[c]` if there are weights.
+struct SpreadJob {
+  template <class T, int N, class Store>
+  KOKKOS_FORCEINLINE_FUNCTION void columns(std::int64_t i, std::int64_t column,
+                                           const Store& store) const {
+    const T* const values = from.at<T>(source[i], column);
+    for (std::int64_t c = begin[i], end = begin[i + 1]; c < end; ++c) {
+      if (target[c] < 0) continue;
+      if (weights == nullptr) {
+        store.template put<N>(to.at<T>(target[c], column), values);
+        continue;
+      }
+      const auto weight = static_cast<Accumulator<T>>(weights[c]);
+      T scaled[N];
+      for (int n = 0; n < N; ++n) scaled[n] = weight * static_cast<Accumulator<T>>(values[n]);
+      store.template put<N>(to.at<T>(target[c], column), scaled);
+    }
+  }
+
+  bool has_unit_strides() const {
+    return from.column_stride == 1 && to.column_stride == 1 && paired.column_stride == 1;
+  }
+
+  std::int64_t count = 0;
+  std::int64_t width = 1;
+  RowMemory from{};
+  RowMemory to{};
+  Lookup source{};
+  Lookup begin{};
+  Lookup target{};
+  const double* weights = nullptr;
+  /// With `dots`, `dots[c]` first becomes the item's dot product with row `target[c]` of `paired`.
+  RowMemory paired{};
+  double* dots = nullptr;
+};
+
+/// Item i writes row t = `target[i]` of `to`, unless that is -1. It sums rows `source[c]` of `from`
+/// for c from `begin[t]` up to `begin[t + 1]`, times `weights[c]` if there are weights. It then
+/// adds rows of `partial`, if that is set: from `partial_begin[t]` up to the next or, without that
+/// table, row i.
+struct SumJob {
+  template <class T, int N, class Store>
+  KOKKOS_FORCEINLINE_FUNCTION void columns(std::int64_t i, std::int64_t column,
+                                           const Store& store) const {
+    using Sum = Accumulator<T>;
+    const std::int64_t t = target[i];
+    if (t < 0) return;
+    Sum sums[N] = {};
+    for (std::int64_t c = begin[t], end = begin[t + 1]; c < end; ++c) {
+      const T* const values = from.at<T>(source[c], column);
+      const Sum weight = weights != nullptr ? static_cast<Sum>(weights[c]) : 1;
+      for (int n = 0; n < N; ++n) sums[n] += weight * static_cast<Sum>(values[n]);
+    }
+    if (partial.data != nullptr) {
+      const std::int64_t end = partial_begin != nullptr ? partial_begin[t + 1] : i + 1;
+      for (std::int64_t p = partial_begin != nullptr ? partial_begin[t] : i; p < end; ++p) {
+        const T* const values = partial.at<T>(p, column);
+        for (int n = 0; n < N; ++n) sums[n] += static_cast<Sum>(values[n]);
+      }
+    }
+    T rounded[N];
+    for (int n = 0; n < N; ++n) rounded[n] = sums[n];
+    store.template put<N>(to.at<T>(t, column), rounded);
+  }
+
+  bool has_unit_strides() const { return from.column_stride == 1 && to.column_stride == 1; }
+
+  std::int64_t count = 0;
+  std::int64_t width = 1;
+  RowMemory from{};
+  RowMemory to{};
+  Lookup target{};
+  Lookup begin{};
+  const std::int32_t* source = nullptr;
+  const double* weights = nullptr;
+  RowMemory partial{};
+  const std::int32_t* partial_begin = nullptr;
+};
+
+/// Item i writes `from[i]`, or zero without `from`, to element `slots[i]` of the k columns of `to`.
+struct ScatterJob {
+  template <class T, int N, class Store>
+  KOKKOS_FORCEINLINE_FUNCTION void columns(std::int64_t i, std::int64_t /*column*/,
+                                           const Store& /*store*/) const {
+    *to.at<T>(slots[i] / k, slots[i] % k) = static_cast<T>(from != nullptr ? from[i] : 0);
+  }
+
+  bool has_unit_strides() const { return false; }
+
+  static constexpr std::int64_t width = 1;
+  std::int64_t count = 0;
+  const double* from = nullptr;
+  RowMemory to{};
+  const std::int32_t* slots = nullptr;
+  int k = 1;
+};
+
+/// Runs items `first` up to `last` on this thread. With `streaming`, stores may go past the cache.
+template <class Job>
+void run_on_thread(ElementKind kind, const Job& job, std::int64_t first, std::int64_t last,
+                   bool streaming);
+
+}  // namespace ostraka::detail::experts

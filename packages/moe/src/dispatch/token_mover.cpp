@@ -1,0 +1,145 @@
+#include "token_mover.hpp"
+
+#include <ostraka/comm/detail/context.hpp>
+
+namespace ostraka::detail::experts {
+namespace {
+
+// Threads need larger pieces of work than one core does, to repay each launch.
+constexpr std::int64_t threaded_slot_bytes = 256 << 10;
+constexpr std::int64_t threaded_slice_bytes = 1 << 20;
+// A stream transfer shares the workspace's reserve among this many peers at most.
+constexpr int peers_in_wave = 8;
+
+/// Chunks hold whole tokens, so a token larger than the workspace's reserve would never go.
+void require_room_for_token(const DispatchForm& form, bool on_stream) {
+  const std::int64_t workspace = form.context().settings().workspace_bytes;
+  const std::int64_t item = std::max<std::int64_t>(form.row_bytes(), sizeof(double));
+  const std::int64_t needed = item * std::min(form.ranks - 1, on_stream ? peers_in_wave : 1);
+  if (needed <= Workspace::reserve_bytes(workspace, Workspace::Use::send)) return;
+  throw ShardingError("Dispatcher: tokens of " + std::to_string(form.row_bytes()) +
+                      " bytes do not fit a workspace of " + std::to_string(workspace) +
+                      " bytes; raise OSTRAKA_WORKSPACE");
+}
+
+}  // namespace
+
+TokenMover::Rounds::Rounds(const DispatchForm& form, int count, bool on_device, bool on_stream)
+    : transfer(form.context(), std::vector(on_stream ? 0 : count, form.peers()),
+               form.transfer_options(on_device, form.most_tokens() * form.row_bytes())) {
+  if (on_stream) stream.emplace(form.context(), std::vector(count, form.peers()), form.ranks);
+}
+
+TokenMover::TokenMover(std::shared_ptr<const DispatchForm> form, bool on_device)
+    : form_(std::move(form)),
+      on_device_(on_device),
+      on_stream_(on_device && form_->context().stream_transport()),
+      codec_(*form_, on_device),
+      one_round_(*form_, 1, on_device, on_stream_),
+      two_rounds_(*form_, 2, on_device, on_stream_) {
+  require_room_for_token(*form_, on_stream_);
+  find_workspace();
+}
+
+void TokenMover::find_workspace() {
+  if (form_->ranks == 1 || (lanes_ && !lanes_->abandoned())) return;
+  const Settings& settings = form_->context().settings();
+  const Memory* memory = &memory_of(Space::host);
+  if (on_device_) {
+    const bool direct = on_stream_ || settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
+    memory = direct ? &memory_of(Space::device) : &memory_of<PinnedSpace>();
+  }
+  lanes_ = SharedWorkspace::in(*memory, settings.workspace_bytes);
+}
+
+void TokenMover::start(const Execution& exec, std::shared_ptr<const BatchState> batch,
+                       const TokenCall& call, bool overlapped) {
+  find_workspace();
+  move_ = call.move;
+  // Note 0 belongs to `route`.
+  note_ = 1 + (batch->serial * 4 + static_cast<std::uint32_t>(move_)) %
+                  (form_->context().note_limit() - 1);
+  rounds_ = move_ == TokenMove::combine_adjoint ? &two_rounds_ : &one_round_;
+  codec_.bind(exec, std::move(batch), call);
+  TransferRun run{shared_from_this(), lanes_.get(), {form_->traffic(), nullptr}, overlapped};
+  if (!on_stream_) return rounds_->transfer.start(std::move(run));
+  rounds_->stream->open(stream_of(codec_.kernels().device()));
+  rounds_->stream->enqueue(run, nullptr);
+}
+
+bool TokenMover::test() {
+  if (!on_stream_) return rounds_->transfer.test();
+  return batch() == nullptr || rounds_->stream->test(*this);
+}
+
+void TokenMover::wait() {
+  if (!on_stream_) return rounds_->transfer.wait();
+  if (batch() != nullptr) rounds_->stream->wait(*this);
+  drop();
+}
+
+void TokenMover::wait(const Kokkos::DefaultExecutionSpace& exec) {
+  if (!on_stream_) return rounds_->transfer.wait();
+  if (batch() != nullptr) rounds_->stream->precede(stream_of(exec), *this);
+  drop();
+}
+
+void TokenMover::drop() noexcept {
+  // Kokkos waits for the device before it frees a View's memory.
+  if (on_stream_) codec_.release();
+}
+
+bool TokenMover::begin_round(int round, bool /*earliest*/, RoundForm& form) {
+  codec_.begin_round(round);
+  form = {.unit = codec_.item_bytes()};
+  if (const int threads = codec_.kernels().host_threads(); threads > 1) {
+    form.slot_bytes = threaded_slot_bytes * threads;
+    form.slice_bytes = threaded_slice_bytes * threads;
+  }
+  if (on_device_ || form_->ranks == 1) form.slice_bytes = max_tensor_bytes;
+  return true;
+}
+
+Message TokenMover::outgoing(int send) {
+  return {codec_.items_to(form_->destination(send)) * codec_.item_bytes(), note_};
+}
+
+Message TokenMover::incoming(int receive) {
+  return {codec_.items_from(form_->source(receive)) * codec_.item_bytes(), note_};
+}
+
+void TokenMover::pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
+                      bool streaming) {
+  const std::int64_t item = codec_.item_bytes();
+  codec_.pack(form_->destination(send), offset / item, bytes / item, to, streaming);
+}
+
+void TokenMover::unpack(int receive, std::int64_t offset, std::int64_t bytes,
+                        std::span<const Arrival> terms) {
+  if (!on_stream_ && terms[0].data != nullptr) require_note(terms[0], note_);
+  const std::int64_t item = codec_.item_bytes();
+  codec_.unpack(form_->source(receive), offset / item, bytes / item, terms[0].data);
+}
+
+void TokenMover::flush() {
+  if (!on_stream_) codec_.kernels().flush();
+}
+
+void TokenMover::finish() {
+  if (on_stream_) return;
+  flush();
+  codec_.release();
+}
+
+void TokenMover::abandon() noexcept {
+  // A stream transport that is aborted stops at once, but MPI cannot withdraw a send.
+  if (lanes_ && !on_stream_) lanes_->leak();
+  // Messages touch only the lanes, so the Views may go.
+  codec_.release();
+}
+
+std::string TokenMover::describe() const {
+  return std::string(name_of(move_)) + " on mesh " + to_string(form_->group);
+}
+
+}  // namespace ostraka::detail::experts

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <ostraka/comm/detail/stream_transfer.hpp>
+
+#include "engine/pending.hpp"
+#include "engine/shared_workspace.hpp"
+#include "noted_payload.hpp"
+#include "token_codec.hpp"
+
+namespace ostraka::detail::experts {
+
+/// Runs a dispatcher's moves, one at a time, on host memory or on device memory.
+class TokenMover final : public NotedPayload,
+                         public Pending,
+                         public std::enable_shared_from_this<TokenMover> {
+ public:
+  TokenMover(std::shared_ptr<const DispatchForm> form, bool on_device);
+
+  bool can_start(bool on_device) const {
+    return on_device == on_device_ && !requested && batch() == nullptr;
+  }
+  /// That of the move under way, if any.
+  const BatchState* batch() const { return codec_.batch(); }
+
+  /// The call must have been checked.
+  void start(const Execution& exec, std::shared_ptr<const BatchState> batch, const TokenCall& call,
+             bool overlapped);
+  bool test() override;
+  void wait() override;
+  void wait(const Kokkos::DefaultExecutionSpace& exec) override;
+  void drop() noexcept override;
+
+ private:
+  /// A sequence of rounds among all ranks.
+  struct Rounds {
+    Rounds(const DispatchForm& form, int count, bool on_device, bool on_stream);
+
+    Transfer transfer;
+    std::optional<StreamTransfer> stream;  ///< If set, it takes the place of `transfer`.
+  };
+
+  bool begin_round(int round, bool earliest, RoundForm& form) override;
+  Message outgoing(int send) override;
+  Message incoming(int receive) override;
+  void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
+            bool streaming) override;
+  void unpack(int receive, std::int64_t offset, std::int64_t bytes,
+              std::span<const Arrival> terms) override;
+  void landed(int /*receive*/, const Arrival& /*message*/) override {}
+  void flush() override;
+  void finish() override;
+  void abandon() noexcept override;
+  std::string describe() const override;
+
+  void find_workspace();
+
+  std::shared_ptr<const DispatchForm> form_;
+  bool on_device_;
+  bool on_stream_;
+  TokenCodec codec_;
+  Rounds one_round_;
+  Rounds two_rounds_;
+  std::shared_ptr<SharedWorkspace> lanes_;
+
+  // The current call.
+  Rounds* rounds_ = &one_round_;
+  TokenMove move_ = TokenMove::dispatch;
+  std::uint32_t note_ = 0;
+};
+
+}  // namespace ostraka::detail::experts
