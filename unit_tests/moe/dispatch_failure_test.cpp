@@ -81,7 +81,8 @@ TEST_CASE("Views that do not fit are refused before anything is sent") {
   RoutedBatch batch = route_evenly(d);
   const Traffic before = mesh.traffic();
   const Sheet x(f32, 4, 2), y(f32, 4, 2), few(f32, 3, 2), wide(f32, 4, 3), ints(i64, 4, 2);
-  check_refused("dispatch: tokens is f32 (3, 2); it must be (4, 2)", [&] { d.dispatch(batch, few, y); });
+  check_refused("dispatch: tokens is f32 (3, 2); it must be (4, 2)",
+                [&] { d.dispatch(batch, few, y); });
   check_refused("must be (4 or more, 2)", [&] { d.dispatch(batch, x, few); });
   check_refused("combine: rows is f32 (4, 3)", [&] { d.combine(batch, wide, x); });
   check_refused("hold f32", [&] { d.dispatch_adjoint(batch, y, ints); });

@@ -124,8 +124,10 @@ TEST_CASE("ranks outside the mesh return at once") {
   const Dispatcher dispatcher(pair, "ep", {.experts = 2, .width = 1, .max_tokens = 1});
   const RoutedBatch batch = dispatcher.route({view_of<int>(1, 1, {0}), view_of<float>(1, 1, {1})});
   const auto rows = view_of<float>(2, 1, {-1, -1});
-  dispatcher.start_dispatch(Kokkos::DefaultExecutionSpace(), batch,
-                            view_of<float>(1, 1, {1.0 * world_rank()}), rows).wait();
+  dispatcher
+      .start_dispatch(Kokkos::DefaultExecutionSpace(), batch,
+                      view_of<float>(1, 1, {1.0 * world_rank()}), rows)
+      .wait();
   CHECK(numbers_of(rows) == (world_rank() == 3 ? Numbers{3, 1} : Numbers{-1, -1}));
   CHECK(batch.tokens() == (pair.contains_me() ? 1 : 0));
   CHECK(dispatcher.max_rows() == (pair.contains_me() ? 2 : 0));
@@ -151,7 +153,8 @@ TEST_CASE("batches stay apart, and a request outlives its Views, batch and dispa
     dispatcher.start_dispatch(exec, reused, view_of<float>(first.tokens[me], 200, x[me]), a);
     dispatcher.route(RoutingSheets(second, me), reused);
     dispatcher.dispatch(reused, view_of<float>(second.tokens[me], 200, other_x[me]), c);
-    request = dispatcher.start_dispatch(exec, kept, view_of<float>(first.tokens[me], 200, x[me]), b);
+    request =
+        dispatcher.start_dispatch(exec, kept, view_of<float>(first.tokens[me], 200, x[me]), b);
   }
   request.wait();
   CHECK(numbers_of(a) == first.spread(me, x, false));

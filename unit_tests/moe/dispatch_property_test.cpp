@@ -23,8 +23,10 @@ const std::pair<const char*, Settings> paths[] = {
     {"small messages", {.message_bytes = 700, .shared_memory = SharedMemory::off}},
     {"little workspace", {.workspace_bytes = 16384, .shared_memory = SharedMemory::off}},
     {"checking", {.check = true}},
-    {"pinned lanes", {.message_bytes = 3000, .gpu_aware_mpi = false, .force_device_path = DevicePath::both}},
-    {"device, little workspace", {.workspace_bytes = 16384, .force_device_path = DevicePath::both}}};
+    {"pinned lanes",
+     {.message_bytes = 3000, .gpu_aware_mpi = false, .force_device_path = DevicePath::both}},
+    {"device, little workspace",
+     {.workspace_bytes = 16384, .force_device_path = DevicePath::both}}};
 
 ElementType any_float(Dice& dice) {
   return dice.among({element_type_of<float>, element_type_of<double>, element_type_of<float16>,
@@ -34,7 +36,8 @@ ElementType any_float(Dice& dice) {
 /// Gives a call's traffic, and checks it against what the reference says must cross.
 class TrafficCheck {
  public:
-  TrafficCheck(const Mesh& group, const Reference& reference) : group_(group), last_(group.traffic()) {
+  TrafficCheck(const Mesh& group, const Reference& reference)
+      : group_(group), last_(group.traffic()) {
     for (int rank = 0; rank < group.size(); ++rank) {
       const auto out = reference.crossing(group.rank(), rank);
       const auto in = reference.crossing(rank, group.rank());
@@ -76,7 +79,8 @@ void check_batch(const Mesh& group, const Dispatcher& dispatcher, const Referenc
   const auto index_type = own.among({element_type_of<std::int32_t>, element_type_of<std::int64_t>});
   const Sheet experts = sheet(index_type, tokens, options.k, own.between(0, 1) == 0);
   const Sheet weights = sheet(any_float(own), tokens, options.k, own.between(0, 1) == 0);
-  dispatcher.route(exec, {experts.set(reference.experts[me]), weights.set(reference.weights[me])}, batch);
+  dispatcher.route(exec, {experts.set(reference.experts[me]), weights.set(reference.weights[me])},
+                   batch);
   traffic.expect(16 * traffic.choices_out, 16 * traffic.choices_in);
   REQUIRE(batch.tokens() == tokens);
   REQUIRE(std::ranges::equal(batch.offsets(), reference.offsets[me]));

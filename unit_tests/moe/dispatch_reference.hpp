@@ -60,7 +60,8 @@ struct Reference {
       const int rank = options.expert_ranks[expert];
       for (int source = 0; source < ranks; ++source) {
         for (std::int64_t slot = 0; slot < std::ssize(experts[source]); ++slot) {
-          if (experts[source][slot] == expert) rows[rank].push_back({source, slot / options.k, slot});
+          if (experts[source][slot] == expert)
+            rows[rank].push_back({source, slot / options.k, slot});
         }
       }
       offsets[rank].push_back(std::ssize(rows[rank]));
