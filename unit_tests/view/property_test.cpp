@@ -1,38 +1,11 @@
 // Random moves against the serial reference, over every path that bytes can take.
-#include <ostraka/view/detail/kokkos_compat.hpp>
 #include <support/test.hpp>
 
+#include "paths.hpp"
 #include "random_moves.hpp"
 
 using namespace ostraka;
 using namespace ostraka::test;
-
-namespace {
-
-const std::map<std::string, Settings>& paths() {
-  constexpr auto off = SharedMemory::off;
-  static const std::map<std::string, Settings> all{
-      {"default", {}},
-      {"cached rings", {.ring_bytes = 700'000, .shared_memory = SharedMemory::cached}},
-      {"streamed rings", {.shared_memory = SharedMemory::streamed}},
-      {"tiny rings", {.message_bytes = 3000, .ring_bytes = 100'000}},
-      {"MPI", {.shared_memory = off}},
-      {"MPI in small messages", {.message_bytes = 1000, .shared_memory = off}},
-      {"MPI with little workspace", {.workspace_bytes = 8192, .shared_memory = off}},
-      {"nodes of 2", {.message_bytes = 5000, .ranks_per_node = 2, .check = true}},
-      {"nodes of 3 with little workspace", {.workspace_bytes = 16384, .ranks_per_node = 3}},
-      {"host staging",
-       {.message_bytes = 5000, .gpu_aware_mpi = false, .force_device_path = DevicePath::both}},
-      {"device to host", {.workspace_bytes = 65536, .force_device_path = DevicePath::source}},
-      {"host to device", {.message_bytes = 2000, .force_device_path = DevicePath::target}},
-      {"GPU-aware MPI",
-       {.message_bytes = 7000,
-        .gpu_aware_mpi = detail::has_device ? std::optional<bool>() : true,
-        .force_device_path = DevicePath::both}}};
-  return all;
-}
-
-}  // namespace
 
 TEST_CASE("random moves equal the serial reference on every path", "[property]") {
   check_random_moves(paths(), detail::fence_all);

@@ -94,6 +94,10 @@ bool Exchange::advance_receivers(RoundState& state, bool earliest, bool idle) {
   bool unpacked = false;
   for (std::size_t i = first_receiver_; i < receivers_.size(); ++i) {
     Receiver& receiver = receivers_[i];
+    if (state.form.in_turn && i > first_receiver_) {
+      progressed = (receiver.is_connecting() && receiver.connect(state, false)) || progressed;
+      continue;
+    }
     // The local copy keeps pace with the packing, which reads the same or nearby memory.
     const bool ahead =
         receiver.is_local() && static_cast<double>(receiver.bytes_handled()) >

@@ -1,6 +1,6 @@
 #include <array>
 #include <cstdio>
-#include <ostraka/plan/detail/planner.hpp>
+#include <ostraka/plan/detail/cover.hpp>
 #include <utility>
 
 #include "route.hpp"
@@ -54,6 +54,22 @@ std::string explain(const MoveSpec& move, int comm_rank) {
             duration(step.cost.seconds) + "\n";
   }
   return text;
+}
+
+std::string explain(const Schedule& schedule, int comm_rank) {
+  std::int64_t received = 0;
+  std::int64_t messages = 0;
+  for (const Round& round : schedule.rounds) {
+    for (const Receive& receive : round.receives) {
+      for (const int peer : receive.peers) {
+        if (peer == comm_rank) continue;
+        received += receive.tile.elements();
+        messages += receive.continues ? 0 : 1;
+      }
+    }
+  }
+  return "  rank " + std::to_string(comm_rank) + " receives " + counted(received, "element") +
+         " in " + counted(messages, "message") + "\n";
 }
 
 }  // namespace ostraka::detail

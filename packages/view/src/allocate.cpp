@@ -1,3 +1,5 @@
+#include "allocate.hpp"
+
 #include <algorithm>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/mesh_state.hpp>
@@ -20,7 +22,8 @@ bool is_valid(ElementType type) {
 
 /// The tensor without its memory.
 Tensor lay_out(const std::string& label, const Mesh& mesh, const Shape& shape,
-               const PlacementSpec& placements, const Form& form) {
+               const PlacementSpec& placements, const Form& form,
+               const std::function<void(Tensor&)>& widen) {
   Tensor tensor{label, mesh, Sharding(mesh.shape(), shape, placements), {}};
   const int dims = tensor.sharding.dims();
   if (form.dims != dims) {
@@ -48,6 +51,7 @@ Tensor lay_out(const std::string& label, const Mesh& mesh, const Shape& shape,
     const std::vector<std::int64_t> extents = tensor.sharding.local_shape(mesh.rank());
     std::copy(extents.begin(), extents.end(), piece.extents.begin());
   }
+  if (widen) widen(tensor);
   piece.strides = dense_strides(piece.order, piece.extents);
   return tensor;
 }
@@ -82,11 +86,18 @@ void place_in_shared_memory(Tensor& tensor) {
 AnyShardedView allocate(const std::string& label, const Mesh& mesh, const Shape& shape,
                         const PlacementSpec& placements, const Form& form, Contents contents,
                         bool node_shared) {
+  return AnyShardedView(
+      allocate_widened(label, mesh, shape, placements, form, contents, node_shared, {}));
+}
+
+Tensor allocate_widened(const std::string& label, const Mesh& mesh, const Shape& shape,
+                        const PlacementSpec& placements, const Form& form, Contents contents,
+                        bool node_shared, const std::function<void(Tensor&)>& widen) {
   require_kokkos();
   Tensor tensor;
   const auto describe_call = [&] {
     tensor = with_subject([&] { return "allocating " + quoted(label); },
-                          [&] { return lay_out(label, mesh, shape, placements, form); });
+                          [&] { return lay_out(label, mesh, shape, placements, form, widen); });
     return node_shared ? describe_form(tensor) : std::string();
   };
   if (node_shared) {
@@ -94,7 +105,7 @@ AnyShardedView allocate(const std::string& label, const Mesh& mesh, const Shape&
   } else {
     describe_call();
   }
-  if (!mesh.contains_me()) return AnyShardedView(std::move(tensor));
+  if (!mesh.contains_me()) return tensor;
 
   if (node_shared) place_in_shared_memory(tensor);
   if (tensor.region == nullptr) {
@@ -104,7 +115,7 @@ AnyShardedView allocate(const std::string& label, const Mesh& mesh, const Shape&
     tensor.piece.owner = std::move(allocation.tracker);
     if (contents == Contents::zeros) fill_with_zeros(*form.memory, allocation.data, bytes);
   }
-  return AnyShardedView(std::move(tensor));
+  return tensor;
 }
 
 }  // namespace ostraka::detail

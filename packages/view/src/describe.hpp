@@ -1,6 +1,7 @@
 // Words for error messages.
 #pragma once
 
+#include <ostraka/plan/detail/cover.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/view/any_sharded_view.hpp>
 #include <string>
@@ -11,10 +12,18 @@ inline std::string quoted(const std::string& label) {
   return label.empty() ? "an unlabelled View" : "'" + label + "'";
 }
 
+/// "S(0),R", and the ghost cells; or the boxes.
+inline std::string describe_pieces(const Sharding& sharding, const Cover* cover) {
+  if (cover == nullptr) return to_string(sharding.placements());
+  return (cover->ghosts ? to_string(sharding.placements()) + " with " : "") +
+         describe_cover(*cover);
+}
+
 /// "f64 (5, 3) as S(0),R on mesh dp=2,tp=2", which leaves out what may differ between ranks.
 inline std::string describe_form(const Tensor& tensor) {
   return to_string(tensor.piece.type) + " " + to_string(tensor.sharding.global_shape()) + " as " +
-         to_string(tensor.sharding.placements()) + " on mesh " + to_string(tensor.mesh);
+         describe_pieces(tensor.sharding, tensor.cover.get()) + " on mesh " +
+         to_string(tensor.mesh);
 }
 
 inline std::string describe(const Tensor& tensor) {

@@ -10,6 +10,20 @@ using detail::Move;
 using detail::MoveForm;
 using detail::tensor_of;
 
+namespace {
+
+const AnyShardedView& first_field(const Fields& fields) {
+  if (fields.size() == 0) throw ShardingError("Redistribution: a plan needs a View at each end");
+  return fields[0];
+}
+
+const Sharding& sharding_of(const detail::EndForm& end) {
+  if (end.cover) throw ShardingError("that end of this Redistribution has boxes, and no sharding");
+  return end.sharding;
+}
+
+}  // namespace
+
 struct Redistribution::State {
   /// The plan for exactly these Views. Other than the first, plans are made when first needed:
   /// for several fields through stages, and for gradients that arrive as `P`.
@@ -30,13 +44,7 @@ std::shared_ptr<Move> Redistribution::State::move_for(const MoveForm& form) {
 }
 
 std::shared_ptr<Move> Redistribution::State::prepare(const Fields& sources, const Fields& targets) {
-  for (const auto& move : moves) {
-    if (move->requested) {
-      throw Error(
-          "redistribute: this plan has an open request; wait for it, or make a second plan");
-    }
-    move->finish_dropped();
-  }
+  for (const auto& move : moves) move->require_idle();
   std::shared_ptr<Move> move = moves.front();
   if (!detail::require_pairs(sources, targets)) return move;
   if (is_adjoint && (sources[0].sharding().has_partial() || targets[0].sharding().has_partial())) {
@@ -65,6 +73,10 @@ Redistribution::Redistribution(const AnyShardedView& source, const AnyShardedVie
   form.require_fit(source, target);
   move->reserve_scratch(detail::scratch_bytes(tensor_of(source).piece, target));
 }
+
+Redistribution::Redistribution(const detail::MoveFields& source, const detail::MoveFields& target,
+                               const RedistributionOptions& options)
+    : Redistribution(first_field(source), first_field(target), options) {}
 
 Redistribution::State& Redistribution::state() const {
   if (!state_) throw Error("this Redistribution is empty; assign it a plan first");
@@ -104,9 +116,9 @@ Redistribution Redistribution::adjoint() const {
   return back;
 }
 
-const Sharding& Redistribution::from() const { return state().form().from.sharding; }
+const Sharding& Redistribution::from() const { return sharding_of(state().form().from); }
 
-const Sharding& Redistribution::to() const { return state().form().to.sharding; }
+const Sharding& Redistribution::to() const { return sharding_of(state().form().to); }
 
 std::string Redistribution::explain() const {
   const Move& move = *state().moves.front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostraka/comm/cartesian.hpp>
 #include <ostraka/comm/log.hpp>
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/comm/settings.hpp>
@@ -20,10 +21,13 @@
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>
+#include <ostraka/view/boxes.hpp>
 #include <ostraka/view/build_info.hpp>
 #include <ostraka/view/for_each.hpp>
+#include <ostraka/view/halo_exchange.hpp>
 #include <ostraka/view/inspect.hpp>
 #include <ostraka/view/redistribute.hpp>
+#include <ostraka/view/scalapack.hpp>
 #include <ostraka/view/scope_guard.hpp>
 #include <ostraka/view/whole.hpp>
 #include <ostraka/view/wrap.hpp>

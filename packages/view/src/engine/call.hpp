@@ -29,11 +29,12 @@ class ProfiledRegion {
 /// both meshes then compare their calls, and one rank's fault is thrown on all.
 template <class Prepare>
 std::shared_ptr<Move> checked_move(const Mesh& from, const Mesh& to, int fields,
-                                   const Prepare& prepare) {
+                                   const Prepare& prepare,
+                                   std::string_view operation = "redistribute") {
   if (!from.settings().check) return prepare();
   const bool one_context = state_of(from).context == state_of(to).context;
   std::shared_ptr<Move> move;
-  agree_on(one_context ? Group(from, to) : Group(from), "redistribute", [&] {
+  agree_on(one_context ? Group(from, to) : Group(from), operation, [&] {
     move = prepare();
     return (fields == 1 ? "" : std::to_string(fields) + " fields of ") +
            move->plan().form.describe();

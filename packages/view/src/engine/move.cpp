@@ -62,10 +62,18 @@ void Move::reserve_scratch(std::int64_t bytes) {
   scratch_.emplace(memory_of(plan_.form.from.space), "ostraka::scratch", bytes);
 }
 
+void Move::require_idle() {
+  if (requested) {
+    throw Error(std::string(plan_.form.operation) +
+                ": this plan has an open request; wait for it, or make a second plan");
+  }
+  if (!stream_transfer_) transfer_.wait();
+}
+
 void Move::start(const Execution& exec, const Fields& sources, const Fields& targets,
                  bool overlapped) {
   require_kokkos();
-  plan_.form.context->require_usable("redistribute");
+  plan_.form.context->require_usable(plan_.form.operation);
   find_workspaces();
   const bool host_jobs = !plan_.source_on_device || !plan_.target_on_device;
   kernels_.open(exec, host_jobs, plan_.uses_device(),
@@ -119,19 +127,22 @@ void Move::bind(const Fields& sources, const Fields& targets) {
   std::int64_t scratch = 0;
   for (int field = 0; field < sources.size(); ++field) {
     sources_.push_back(field_memory(tensor_of(sources[field]), Side::source));
+    // Ghost cells and their owners are apart, although they lie in one View.
+    if (!plan_.form.is_halo()) scratch += scratch_bytes(tensor_of(sources[field]).piece, targets);
+  }
+  for (int field = 0; field < targets.size(); ++field) {
     targets_.push_back(field_memory(tensor_of(targets[field]), Side::target));
-    scratch += scratch_bytes(tensor_of(sources[field]).piece, targets);
   }
   if (scratch > 0) {
     reserve_scratch(scratch);
     set_aside_overlapping_sources(sources, targets);
   }
-  for (int field = 0; field < sources.size(); ++field) {
-    views_.push_back(sources[field]);
-    views_.push_back(targets[field]);
+  for (const Fields* end : {&sources, &targets}) {
+    for (int field = 0; field < end->size(); ++field) views_.push_back((*end)[field]);
   }
   const Piece& target = tensor_of(targets[0]).piece;
-  streaming_ = target.elements() * target.type.bytes * targets.size() >= streaming_bytes;
+  streaming_ = !plan_.form.is_halo() && !plan_.form.adds &&
+               target.elements() * target.type.bytes * targets.size() >= streaming_bytes;
 }
 
 void Move::set_aside_overlapping_sources(const Fields& sources, const Fields& targets) {
@@ -141,12 +152,13 @@ void Move::set_aside_overlapping_sources(const Fields& sources, const Fields& ta
     const std::int64_t bytes = scratch_bytes(piece, targets);
     if (bytes == 0) continue;
     Operand copy{next, piece.type, Side::target, dense_strides(piece.order, piece.extents)};
-    kernels_.run(plan_.source_on_device, {plan_.source_piece,
-                                          Window{{}, piece.extents},
-                                          copy,
-                                          {&sources_[field].operand, 1},
-                                          {},
-                                          false});
+    kernels_.run(plan_.source_on_device,
+                 {plan_.source_pieces[plan_.source_pieces.size() > 1 ? field : 0],
+                  Window{{}, piece.extents},
+                  copy,
+                  {&sources_[field].operand, 1},
+                  {},
+                  false});
     copy.side = Side::source;
     sources_[field].operand = copy;
     sources_[field].lendable = false;
@@ -171,7 +183,7 @@ void Move::fill_identity() {
 RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
   const bool is_source = store == Store::source;
   RoundEnd end;
-  end.order = tensor_of(views_[is_source ? 0 : 1]).piece.order;
+  end.order = tensor_of(views_[is_source ? 0 : sources_.size()]).piece.order;
   end.on_device = is_source ? plan_.source_on_device : plan_.target_on_device;
   end.reachable = !end.on_device || plan_.gpu_aware || plan_.on_stream;
   end.streaming = store == Store::target && streaming_;
@@ -211,9 +223,9 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
       as_collective_ ? plan_.collective->round : plan_.schedule.rounds[round_index];
   codec_ = &codecs_[round_index % most_codecs];
   codec_->begin(round, end_of(round.from, round.from_extents, Side::source),
-                end_of(round.to, round.to_extents, Side::target), plan_.hash + targets_.size(),
-                plan_.on_stream);
-  form = {.unit = codec_->unit(), .terms = round.terms};
+                end_of(round.to, round.to_extents, Side::target),
+                plan_.hash + std::min(sources_.size(), targets_.size()), plan_.on_stream);
+  form = {.unit = codec_->unit(), .terms = round.terms, .in_turn = round.adds};
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
     form.slice_bytes = threaded_slice_bytes * kernels_.host_threads();
@@ -244,8 +256,9 @@ void Move::release() noexcept {
 }
 
 std::string Move::describe() const {
-  if (views_.empty()) return "redistribute";
-  return describe_move(tensor_of(views_[0]), tensor_of(views_[1]));
+  if (views_.empty()) return std::string(plan_.form.operation);
+  return describe_move(tensor_of(views_[0]), tensor_of(views_[sources_.size()]),
+                       plan_.form.operation);
 }
 
 }  // namespace ostraka::detail

@@ -20,16 +20,14 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   void reserve_scratch(std::int64_t bytes);
   std::int64_t scratch_size() const { return scratch_ ? scratch_->bytes() : 0; }
 
-  /// The Views must fit the plan's form.
+  /// The Views must fit the plan's form. A rank with several boxes lists them as one field.
   void start(const Execution& exec, const Fields& sources, const Fields& targets, bool overlapped);
   bool test() override;
   void wait() override;
   void wait(const Kokkos::DefaultExecutionSpace& exec) override;
   void drop() noexcept override;
-  /// Makes the move ready to start again after `drop`.
-  void finish_dropped() {
-    if (!stream_transfer_) transfer_.wait();
-  }
+  /// Throws if a request is open, and finishes one that was dropped.
+  void require_idle();
 
  private:
   bool begin_round(int round, bool earliest, RoundForm& form) override;
@@ -70,7 +68,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   std::optional<Buffer> scratch_;
 
   // The current call.
-  std::vector<AnyShardedView> views_;  ///< Source and target of each field in turn.
+  std::vector<AnyShardedView> views_;  ///< The sources, then the targets.
   std::vector<FieldMemory> sources_;
   std::vector<FieldMemory> targets_;
   std::vector<FieldMemory> reads_;  ///< Of a round that does not read the sources.

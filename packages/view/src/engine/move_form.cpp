@@ -20,7 +20,7 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 
 std::string describe_end(const EndForm& end) {
   std::string text = to_string(end.type) + " " + to_string(end.sharding.global_shape()) + " as " +
-                     to_string(end.sharding.placements()) + " on ";
+                     describe_pieces(end.sharding, end.cover.get()) + " on ";
   const MeshShape& mesh = end.sharding.mesh_shape();
   for (int axis = 0; axis < mesh.axes(); ++axis) {
     if (axis > 0) text += 'x';
@@ -55,11 +55,13 @@ EndForm::EndForm(const Tensor& tensor)
     : sharding(tensor.sharding),
       ranks(state_of(tensor.mesh).ranks),
       type(tensor.piece.type),
-      space(tensor.piece.memory->space) {}
+      space(tensor.piece.memory->space),
+      cover{tensor.cover} {}
 
 bool EndForm::fits_but_for_sharding(const Tensor& tensor) const {
   return tensor.piece.type == type && tensor.piece.memory->space == space &&
-         tensor.piece.dims == sharding.dims() && state_of(tensor.mesh).ranks == ranks;
+         tensor.piece.dims == sharding.dims() && state_of(tensor.mesh).ranks == ranks &&
+         cover.is_like(tensor.cover.get());
 }
 
 MoveForm::MoveForm(const Tensor& source, const Tensor& target, const RedistributionOptions& options)
@@ -96,6 +98,10 @@ void MoveForm::validate() const {
     throw ShardingError(to_string(from.type) + " cannot be converted to " + to_string(to.type) +
                         "; give the target the source's element type");
   }
+  if (adds && (from.type != to.type || !can_reduce(to.type, ReduceOp::sum))) {
+    throw ShardingError(to_string(from.type) + " cannot be added to " + to_string(to.type) +
+                        "; sums take floats, complex numbers, i32 and i64, all of one type");
+  }
   require_reducible(to);
   const std::int64_t workspace = context->settings().workspace_bytes;
   std::int64_t elements = std::max<std::int64_t>(require_reducible(from), staged_fields);
@@ -113,13 +119,15 @@ void MoveForm::require_fit(const Fields& sources, const Fields& targets) const {
     const Tensor& source = tensor_of(sources[field]);
     const Tensor& target = tensor_of(targets[field]);
     if (target.piece.read_only) {
-      throw ShardingError(describe_move(source, target) + ": the target is a View of const");
+      throw ShardingError(describe_move(source, target, operation) +
+                          ": the target is a View of const");
     }
     if (from.fits(source) && to.fits(target) && state_of(source.mesh).context.get() == context &&
         state_of(target.mesh).context.get() == context) {
       continue;
     }
-    throw ShardingError(describe_move(source, target) + ": the plan is for " + describe() +
+    throw ShardingError(describe_move(source, target, operation) + ": the plan is for " +
+                        describe() +
                         ", over one communicator; Views of another form need a plan of their own");
   }
 }
@@ -137,9 +145,10 @@ MoveSpec MoveForm::spec() const {
 }
 
 std::uint64_t MoveForm::hash() const {
-  auto hash = static_cast<std::uint64_t>(strategy);
+  auto hash = static_cast<std::uint64_t>(strategy) + (adds ? 4 : 0);
   for (const EndForm* end : {&from, &to}) {
     hash = mix(mix(hash, end->sharding.hash()), end->ranks.hash());
+    if (end->cover) hash = mix(hash, end->cover->hash);
     hash = mix(hash, static_cast<std::uint64_t>(end->type.bytes) * 64 +
                          static_cast<std::uint64_t>(end->type.kind) * 2 +
                          static_cast<std::uint64_t>(end->space));
@@ -148,6 +157,7 @@ std::uint64_t MoveForm::hash() const {
 }
 
 std::string MoveForm::describe() const {
+  if (is_halo()) return describe_end(from);
   std::string text = describe_end(from) + " to " + describe_end(to);
   if (strategy != Strategy::automatic)
     text += strategy == Strategy::direct ? ", direct" : ", staged";
@@ -158,8 +168,9 @@ std::string MoveForm::describe() const {
   return text;
 }
 
-std::string describe_move(const Tensor& source, const Tensor& target) {
-  return "redistribute from " + describe(source) + ", to " + describe(target);
+std::string describe_move(const Tensor& source, const Tensor& target, std::string_view operation) {
+  if (&source == &target) return std::string(operation) + " of " + describe(source);
+  return std::string(operation) + " from " + describe(source) + ", to " + describe(target);
 }
 
 bool require_pairs(const Fields& sources, const Fields& targets) {

@@ -1,10 +1,18 @@
 #pragma once
 
 #include <ostraka/comm/detail/context.hpp>
-#include <ostraka/plan/detail/planner.hpp>
+#include <ostraka/plan/detail/cover.hpp>
 #include <ostraka/view/redistribution.hpp>
 
 namespace ostraka::detail {
+
+/// Compares by value.
+struct SharedCover : std::shared_ptr<const Cover> {
+  bool is_like(const Cover* other) const {
+    return get() == other || (get() != nullptr && other != nullptr && **this == *other);
+  }
+  friend bool operator==(const SharedCover& a, const SharedCover& b) { return a.is_like(b.get()); }
+};
 
 /// What a plan needs to know of its source or its target. It holds no memory and no mesh.
 struct EndForm {
@@ -12,6 +20,7 @@ struct EndForm {
   RankList ranks;
   ElementType type;
   Space space = Space::host;
+  SharedCover cover;
 
   explicit EndForm(const Tensor& tensor);
   /// Whether the tensor has this form, apart from its sharding.
@@ -39,6 +48,9 @@ struct MoveForm {
         from.ranks == to.ranks ? from.ranks.size() : from.ranks.size() + to.ranks.size();
     return std::min(both, context->size());
   }
+  bool has_cover() const { return from.cover || to.cover; }
+  /// Whether it fills ghost cells or adds them, in Views that are both its source and its target.
+  bool is_halo() const { return from.cover && from.cover->ghosts; }
   MoveSpec spec() const;
   /// The same in every process.
   std::uint64_t hash() const;
@@ -54,10 +66,13 @@ struct MoveForm {
   Strategy strategy;
   CostModel model;
   int staged_fields = 1;  ///< How many fields share the stages of a staged plan.
+  bool adds = false;      ///< To the target, from a source that has a cover.
+  std::string_view operation = "redistribute";  ///< For errors.
 };
 
 /// "redistribute from 'u', f64 (4, 4) as ... to 'v', ...", to stand before an error.
-std::string describe_move(const Tensor& source, const Tensor& target);
+std::string describe_move(const Tensor& source, const Tensor& target,
+                          std::string_view operation = "redistribute");
 
 /// Throws `ShardingError` unless the lists are equally long. False if they are empty.
 bool require_pairs(const Fields& sources, const Fields& targets);

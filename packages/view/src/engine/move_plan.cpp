@@ -10,12 +10,40 @@ constexpr std::int64_t host_chunk_bytes = 1 << 20;
 constexpr std::int64_t device_chunk_bytes = 4 << 20;
 constexpr std::int64_t usual_fields = 8;
 
+Tile tile_of_extents(int dims, const DimArray& extents) {
+  return std::count(extents.begin(), extents.begin() + dims, 0) > 0 ? Tile{}
+                                                                    : whole_tile(dims, extents);
+}
+
 Tile piece_tile(const EndForm& end, const Panel* panel, int comm_rank) {
   const int position = end.ranks.position(comm_rank);
   if (position < 0) return {};
-  const DimArray extents = share_extents(end.sharding, panel ? panel->box : Box{}, position);
-  if (std::count(extents.begin(), extents.begin() + end.sharding.dims(), 0) > 0) return {};
-  return whole_tile(end.sharding.dims(), extents);
+  return tile_of_extents(end.sharding.dims(),
+                         share_extents(end.sharding, panel ? panel->box : Box{}, position));
+}
+
+std::vector<Tile> piece_tiles(const EndForm& end, const Panel* panel, int comm_rank) {
+  const int position = end.ranks.position(comm_rank);
+  if (!end.cover || end.cover->ghosts || position < 0) return {piece_tile(end, panel, comm_rank)};
+  std::vector<Tile> tiles;
+  for (const Box& box : end.cover->boxes[position]) {
+    DimArray extents{};
+    for (int d = 0; d < end.cover->dims; ++d) extents[d] = box[d].end - box[d].begin;
+    tiles.push_back(tile_of_extents(end.cover->dims, extents));
+  }
+  return tiles;
+}
+
+/// In elements.
+template <class Entry>
+std::int64_t longest_of(const std::vector<Entry>& entries) {
+  std::int64_t longest = 0;
+  std::int64_t length = 0;
+  for (const Entry& entry : entries) {
+    length = (entry.continues ? length : 0) + entry.tile.elements();
+    longest = std::max(longest, length);
+  }
+  return longest;
 }
 
 /// No kernel reaches both host and device memory, so what stays on a rank also goes as a message.
@@ -60,21 +88,20 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
   choose_schedule(panel);
-  source_piece = piece_tile(form.from, panel, me);
+  source_pieces = piece_tiles(form.from, panel, me);
   target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
     if (panel && panel->sends_only) round.receives.clear();
-    if (round.from == Store::source && source_on_device != target_on_device) {
+    if (round.from == Store::source && source_on_device != target_on_device && !form.has_cover()) {
       send_own_tile(round, me);
     }
     most_messages = std::max({most_messages, round.sends.size(), round.receives.size()});
     most_terms = std::max(most_terms, round.terms);
     has_messages = has_messages || !round.sends.empty();
-    for (const Send& send : round.sends)
-      largest_tile = std::max(largest_tile, send.tile.elements());
+    largest_message =
+        std::max({largest_message, longest_of(round.sends), longest_of(round.receives)});
     for (const Receive& receive : round.receives) {
       has_messages = has_messages || receive.peers != std::vector{me};
-      largest_tile = std::max(largest_tile, receive.tile.elements());
     }
   }
 }
@@ -87,6 +114,16 @@ void MovePlan::choose_schedule(const Panel* panel) {
     // The reserves of the device's workspace then belong to the stream, so no other move has
     // stages.
     if (!on_stream) spec.strategy = Strategy::direct;
+  }
+  if (form.has_cover()) {
+    schedule = make_schedule({.move = spec,
+                              .from = form.from.cover.get(),
+                              .to = form.to.cover.get(),
+                              .adds = form.adds,
+                              .sends_to_itself = source_on_device != target_on_device,
+                              .adds_apart = on_stream},
+                             me);
+    return;
   }
   if (on_stream && panel == nullptr) collective = find_collective(spec, me);
   if (!collective) {
@@ -108,8 +145,12 @@ std::vector<RoundPeers> MovePlan::peers() const {
   std::vector<RoundPeers> rounds;
   for (const Round& round : schedule.rounds) {
     RoundPeers& peers = rounds.emplace_back();
-    for (const Send& send : round.sends) peers.sends.push_back(send.peer);
-    for (const Receive& receive : round.receives) peers.receives.push_back(receive.peers);
+    for (const Send& send : round.sends) {
+      if (!send.continues) peers.sends.push_back(send.peer);
+    }
+    for (const Receive& receive : round.receives) {
+      if (!receive.continues) peers.receives.push_back(receive.peers);
+    }
   }
   return rounds;
 }
@@ -118,7 +159,7 @@ TransferOptions MovePlan::transfer_options() const {
   const std::int64_t limit = form.context->settings().message_bytes;
   const std::int64_t usual = uses_device() ? device_chunk_bytes : host_chunk_bytes;
   const std::int64_t largest =
-      std::min(largest_tile * std::max(form.from.type.bytes, form.to.type.bytes),
+      std::min(largest_message * std::max(form.from.type.bytes, form.to.type.bytes),
                max_tensor_bytes / usual_fields);
   return {.chunk_bytes = limit > 0 ? limit : usual,
           .shared_memory = !uses_device(),
@@ -136,6 +177,11 @@ const Memory& MovePlan::lane_memory() const {
 std::int64_t MovePlan::footprint() const {
   constexpr std::size_t per_message = 1024;
   std::size_t bytes = sizeof(MovePlan);
+  for (const Cover* cover : {form.from.cover.get(), form.to.cover.get()}) {
+    if (cover == nullptr) continue;
+    for (const std::vector<Box>& boxes : cover->boxes)
+      bytes += sizeof boxes + boxes.size() * sizeof(Box);
+  }
   for (const Round& round : schedule.rounds) {
     for (const Send& send : round.sends) {
       bytes += per_message + send.tile.segments.size() * sizeof(Segment);
@@ -148,7 +194,10 @@ std::int64_t MovePlan::footprint() const {
 }
 
 std::string MovePlan::explain() const {
-  std::string text = detail::explain(spec, form.context->rank());
+  const int me = form.context->rank();
+  std::string text = form.has_cover() ? std::string(form.operation) + " of " + form.describe() +
+                                            "\n" + detail::explain(schedule, me)
+                                      : detail::explain(spec, me);
   if (!text.ends_with('\n')) text += '\n';
   text += "elements: " + to_string(form.from.type);
   if (form.to.type != form.from.type) text += " to " + to_string(form.to.type);

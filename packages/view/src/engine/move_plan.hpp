@@ -43,12 +43,12 @@ struct MovePlan {
   /// What a stream transport does in place of the schedule, if it has a communicator for the group.
   std::optional<Collective> collective;
   VendorScalar collective_scalar = VendorScalar::bytes;
-  Tile source_piece;  ///< The whole of each piece, unless it is empty.
+  std::vector<Tile> source_pieces;  ///< The whole of the piece, or of each box, unless it is empty.
   Tile target_piece;
   bool has_messages = false;
   int most_terms = 1;
-  std::size_t most_messages = 0;  ///< In one direction of one round.
-  std::int64_t largest_tile = 0;
+  std::size_t most_messages = 0;     ///< Counted in tiles, in one direction of one round.
+  std::int64_t largest_message = 0;  ///< In elements of one field.
 
  private:
   void choose_schedule(const Panel* panel);

@@ -28,7 +28,10 @@ RoundCodec::RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit,
       note_limit_(note_limit),
       sends_(most_messages),
       receives_(most_messages),
-      terms_(most_terms) {}
+      outgoing_(most_messages),
+      incoming_(most_messages),
+      terms_(most_terms + 1),
+      arrivals_(most_terms) {}
 
 void RoundCodec::begin(const Round& round, const RoundEnd& from, const RoundEnd& to,
                        std::uint64_t call, bool fixed_format) {
@@ -40,8 +43,15 @@ void RoundCodec::begin(const Round& round, const RoundEnd& from, const RoundEnd&
   from_strides_ = from.fields[0].operand.strides;
   to_strides_ = to.fields[0].operand.strides;
   choose_format(call, fixed_format);
-  for (std::size_t i = 0; i < round.sends.size(); ++i) sends_[i] = study(round.sends[i]);
-  for (std::size_t i = 0; i < round.receives.size(); ++i) receives_[i] = study(round.receives[i]);
+  const auto study_all = [&](const auto& tiles, std::vector<Known>& facts, Bundles& messages) {
+    messages.clear();
+    for (std::size_t i = 0; i < tiles.size(); ++i) {
+      facts[i] = study(tiles[i]);
+      messages.add(facts[i].bytes, tiles[i].continues);
+    }
+  };
+  study_all(round.sends, sends_, outgoing_);
+  study_all(round.receives, receives_, incoming_);
 }
 
 bool RoundCodec::is_like_last(const Round& round, const RoundEnd& from, const RoundEnd& to) const {
@@ -85,7 +95,8 @@ RoundCodec::Known RoundCodec::study(const Send& send) const {
 RoundCodec::Known RoundCodec::study(const Receive& receive) const {
   const Tile& tile = receive.tile;
   Known known{message_bytes(tile), -1, {}};
-  if (to_.fields.size() > 1 || receive.peers.size() > 1 || round_->combine.scales()) return known;
+  const bool copies = receive.peers.size() == 1 && !round_->combine.scales() && !round_->adds;
+  if (!copies || from_.fields.size() > 1 || to_.fields.size() > 1) return known;
   const Operand& target = to_.fields[0].operand;
   if (to_.reachable && target.type == wire_type_) {
     known.contiguous_at = contiguous_offset(tile, format_, target);
@@ -99,8 +110,16 @@ RoundCodec::Known RoundCodec::study(const Receive& receive) const {
   return known;
 }
 
-void RoundCodec::pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
+void RoundCodec::pack(int number, std::int64_t offset, std::int64_t bytes, std::byte* to,
                       bool streaming) {
+  outgoing_.split(number, offset, bytes,
+                  [&](int send, std::int64_t first, std::int64_t part, std::int64_t before) {
+                    pack_tile(send, first, part, to + before, streaming);
+                  });
+}
+
+void RoundCodec::pack_tile(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
+                           bool streaming) {
   if (const Known& known = sends_[send]; known.whole && bytes == known.bytes && !streaming) {
     return known.whole.run(to, from_.fields[0].operand.data);
   }
@@ -109,7 +128,7 @@ void RoundCodec::pack(int send, std::int64_t offset, std::int64_t bytes, std::by
        [&](std::size_t field, const Window& window, std::int64_t before) {
          const Operand result = packed(to + before, format_.order, window.extents);
          kernels_.run(from_.on_device,
-                      {tile, window, result, {&from_.fields[field].operand, 1}, {}, streaming});
+                      {tile, window, result, {&source_of(tile, field), 1}, {}, streaming});
        });
 }
 
@@ -122,8 +141,8 @@ WireFormat RoundCodec::format_of(const Arrival& term) const {
   return WireFormat::from_code(term.note % WireFormat::code_limit, format_.order.dims());
 }
 
-Operand RoundCodec::in_place(const Arrival& term, std::size_t field) const {
-  Operand operand = from_.fields[field].operand;
+Operand RoundCodec::in_place(const Arrival& term, const Tile& tile, std::size_t field) const {
+  Operand operand = source_of(tile, field);
   if (term.loan == nullptr) return operand;
   const Loan loan = read_loan(term, field);
   operand.data = from_.fields[field].region->part(term.peer)->data + loan.offset;
@@ -131,8 +150,20 @@ Operand RoundCodec::in_place(const Arrival& term, std::size_t field) const {
   return operand;
 }
 
-void RoundCodec::unpack(int receive, std::int64_t offset, std::int64_t bytes,
+void RoundCodec::unpack(int number, std::int64_t offset, std::int64_t bytes,
                         std::span<const Arrival> terms) {
+  incoming_.split(number, offset, bytes,
+                  [&](int receive, std::int64_t first, std::int64_t part, std::int64_t before) {
+                    for (std::size_t t = 0; t < terms.size(); ++t) {
+                      arrivals_[t] = terms[t];
+                      if (terms[t].data != nullptr) arrivals_[t].data += before;
+                    }
+                    unpack_tile(receive, first, part, {arrivals_.data(), terms.size()});
+                  });
+}
+
+void RoundCodec::unpack_tile(int receive, std::int64_t offset, std::int64_t bytes,
+                             std::span<const Arrival> terms) {
   if (const Known& known = receives_[receive]; known.whole && bytes == known.bytes) {
     const Arrival& term = terms[0];
     std::byte* target = to_.fields[0].operand.data;
@@ -154,17 +185,20 @@ void RoundCodec::unpack(int receive, std::int64_t offset, std::int64_t bytes,
        [&](std::size_t field, const Window& window, std::int64_t before) {
          for (std::size_t t = 0; t < terms.size(); ++t) {
            terms_[t] = terms[t].data == nullptr
-                           ? in_place(terms[t], field)
+                           ? in_place(terms[t], tile, field)
                            : packed(terms[t].data + before, format.order, window.extents);
          }
+         const Operand& target = target_of(tile, field);
+         if (round_->adds) terms_[terms.size()] = target;
          kernels_.run(to_.on_device, {tile,
                                       window,
-                                      to_.fields[field].operand,
-                                      {terms_.data(), terms.size()},
+                                      target,
+                                      {terms_.data(), terms.size() + (round_->adds ? 1 : 0)},
                                       round_->combine,
                                       to_.streaming});
        });
-  if (lead == nullptr) kernels_.launch();
+  // The next tile may add to the same elements, so it needs a batch of its own.
+  if (lead == nullptr || round_->adds) kernels_.launch();
 }
 
 bool RoundCodec::lend(std::span<std::byte> loan) const {

@@ -5,6 +5,7 @@
 #include <ostraka/comm/detail/shared_region.hpp>
 #include <vector>
 
+#include "bundles.hpp"
 #include "kernel_queue.hpp"
 #include "kernels/host/copy_recipe.hpp"
 #include "memory.hpp"
@@ -19,7 +20,7 @@ struct FieldMemory {
   bool lendable = true;                  ///< False if this rank's has been moved out of `region`.
 };
 
-/// The memory of all fields at one end of a round.
+/// The memory of all fields at one end of a round, or of all of a rank's boxes of one field.
 struct RoundEnd {
   std::span<const FieldMemory> fields;
   Order order;
@@ -30,7 +31,8 @@ struct RoundEnd {
   ElementType type() const { return fields[0].operand.type; }
 };
 
-/// Turns a round's tiles into bytes and back. A message is its tile of each field in turn.
+/// Turns a round's tiles into bytes and back. A message is its first tile of each field in turn,
+/// then its next tile, and so on.
 class RoundCodec {
  public:
   RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms,
@@ -42,16 +44,17 @@ class RoundCodec {
              bool fixed_format);
   std::int64_t unit() const { return wire_type_.bytes; }
 
-  Message outgoing(int send) const { return message(sends_[send], from_); }
-  Message incoming(int receive) const { return message(receives_[receive], to_); }
-  void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
-  void unpack(int receive, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
-  void landed(int receive, const Arrival& message);
+  // These number messages; the private ones number the round's tiles.
+  Message outgoing(int send) const { return message(outgoing_[send], sends_, from_); }
+  Message incoming(int receive) const { return message(incoming_[receive], receives_, to_); }
+  void pack(int number, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
+  void unpack(int number, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
+  void landed(int number, const Arrival& message);
   bool lend(std::span<std::byte> loan) const;
   bool can_borrow(const Arrival& offer) const;
 
  private:
-  /// What is known of a message for as long as the Views keep their strides.
+  /// What is known of a tile for as long as the Views keep their strides.
   struct Known {
     std::int64_t bytes = 0;
     std::int64_t contiguous_at = -1;  ///< From the first field's data.
@@ -62,12 +65,23 @@ class RoundCodec {
   void choose_format(std::uint64_t call, bool fixed_format);
   Known study(const Send& send) const;
   Known study(const Receive& receive) const;
-  Message message(const Known& known, const RoundEnd& end) const {
+  Message message(const Bundles::Bundle& bundle, const std::vector<Known>& known,
+                  const RoundEnd& end) const {
     const FieldMemory& first = end.fields[0];
-    std::byte* contiguous =
-        known.contiguous_at < 0 ? nullptr : first.operand.data + known.contiguous_at;
-    return {known.bytes, note_, contiguous, first.region != nullptr};
+    const std::int64_t at = bundle.tiles == 1 ? known[bundle.first].contiguous_at : -1;
+    return {bundle.bytes, note_, at < 0 ? nullptr : first.operand.data + at,
+            first.region != nullptr};
   }
+  void pack_tile(int send, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
+  void unpack_tile(int receive, std::int64_t offset, std::int64_t bytes,
+                   std::span<const Arrival> terms);
+  const Operand& source_of(const Tile& tile, std::size_t field) const {
+    return from_.fields[tile.source_box + field].operand;
+  }
+  const Operand& target_of(const Tile& tile, std::size_t field) const {
+    return to_.fields[tile.target_box + field].operand;
+  }
+  std::size_t fields() const { return std::min(from_.fields.size(), to_.fields.size()); }
   /// Calls `visit(field, window, bytes before it in the range)`.
   template <class Visit>
   void walk(const Tile& tile, const WireFormat& format, std::int64_t offset, std::int64_t bytes,
@@ -76,9 +90,9 @@ class RoundCodec {
     return {const_cast<std::byte*>(data), wire_type_, Side::packed, dense_strides(order, extents)};
   }
   /// A term that is read where it lies: this rank's own, or one that is lent.
-  Operand in_place(const Arrival& term, std::size_t field) const;
+  Operand in_place(const Arrival& term, const Tile& tile, std::size_t field) const;
   std::int64_t message_bytes(const Tile& tile) const {
-    return tile.elements() * unit() * std::ssize(from_.fields);
+    return tile.elements() * unit() * static_cast<std::int64_t>(fields());
   }
   WireFormat format_of(const Arrival& term) const;
   void unpack_unlike_terms(int receive, std::int64_t offset, std::int64_t bytes,
@@ -100,7 +114,10 @@ class RoundCodec {
   DimArray to_strides_{};
   std::vector<Known> sends_;
   std::vector<Known> receives_;
+  Bundles outgoing_;
+  Bundles incoming_;
   std::vector<Operand> terms_;
+  std::vector<Arrival> arrivals_;
   std::map<int, std::shared_ptr<Buffer>> spills_;  ///< By receive.
 };
 

@@ -4,8 +4,9 @@
 namespace ostraka::detail {
 
 /// The message has landed in the target in the wrong order, so it is taken out and unpacked.
-void RoundCodec::landed(int receive, const Arrival& message) {
+void RoundCodec::landed(int number, const Arrival& message) {
   if (message.note == note_) return;
+  const int receive = incoming_[number].first;
   const Tile& tile = round_->receives[receive].tile;
   if (contiguous_offset(tile, format_of(message), to_.fields[0].operand) >= 0) return;
 
@@ -19,7 +20,7 @@ void RoundCodec::landed(int receive, const Arrival& message) {
                                false});
   kernels_.flush();
   const Arrival moved{message.peer, message.note, scratch.data()};
-  unpack(receive, 0, message_bytes(tile), {&moved, 1});
+  unpack_tile(receive, 0, message_bytes(tile), {&moved, 1});
   kernels_.flush();
 }
 
@@ -36,7 +37,7 @@ void RoundCodec::unpack_unlike_terms(int receive, std::int64_t offset, std::int6
   const Buffer& scratch = *spill;
   const Order rows = Order::right(tile.dims);
   const auto collected = [&](std::size_t term, std::size_t field) {
-    const auto index = static_cast<std::int64_t>(term * from_.fields.size() + field);
+    const auto index = static_cast<std::int64_t>(term * fields() + field);
     return packed(scratch.data() + index * tile.elements() * unit(), rows, tile.extents);
   };
 
@@ -57,13 +58,13 @@ void RoundCodec::unpack_unlike_terms(int receive, std::int64_t offset, std::int6
 
   kernels_.flush();
   const Window whole{{}, tile.extents};
-  for (std::size_t field = 0; field < to_.fields.size(); ++field) {
+  for (std::size_t field = 0; field < fields(); ++field) {
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      terms_[t] = terms[t].data == nullptr ? in_place(terms[t], field) : collected(t, field);
+      terms_[t] = terms[t].data == nullptr ? in_place(terms[t], tile, field) : collected(t, field);
     }
     kernels_.run(to_.on_device, {tile,
                                  whole,
-                                 to_.fields[field].operand,
+                                 target_of(tile, field),
                                  {terms_.data(), terms.size()},
                                  round_->combine,
                                  to_.streaming});

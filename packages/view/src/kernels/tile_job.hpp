@@ -31,8 +31,8 @@ struct Window {
 /// Writes a window of a tile: each element becomes its terms, combined in their own type (16-bit
 /// floats in float) and then converted to the result's. One unscaled term is a plain copy.
 ///
-/// The terms share one element type and never overlap the result. Only `tile` need outlive the
-/// call that takes the job.
+/// The terms share one element type and never overlap the result, but the last of several may be
+/// the result itself. Only `tile` need outlive the call that takes the job.
 struct TileJob {
   const Tile& tile;
   const Window& window;

@@ -15,6 +15,7 @@ class AnyShardedView;
 namespace detail {
 
 class SharedRegion;
+struct Cover;
 
 struct Tensor {
   std::string label;
@@ -23,6 +24,8 @@ struct Tensor {
   Piece piece;
   const SharedRegion* region = nullptr;  ///< Where a `NodeShared` piece lies; `piece` owns it.
   bool shape_known = true;               ///< False on a rank outside the mesh of a `from_local`.
+  /// Set if `piece` is not the sharding's. Only `HaloView` and `BoxedView` hold such tensors.
+  std::shared_ptr<const Cover> cover{};
 };
 
 inline const Tensor& tensor_of(const AnyShardedView& view);

@@ -35,8 +35,8 @@ using ResultFor = typename Redistributed<Source>::type;
 /// Moves `source` into `target`, whose sharding, mesh, memory order and element type may differ.
 /// Either may be a list of fields. Collective over the members of both meshes.
 template <detail::ExecutionSpace Exec>
-void redistribute(const Exec& exec, const Fields& source, const Fields& target,
-                  const RedistributionOptions& options = {}) {
+void redistribute(const Exec& exec, const detail::MoveFields& source,
+                  const detail::MoveFields& target, const RedistributionOptions& options = {}) {
   detail::redistribute_into(exec, source, target, options);
 }
 

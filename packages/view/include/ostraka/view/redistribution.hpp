@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <ostraka/plan/options.hpp>
+#include <ostraka/view/boxed_view.hpp>
 #include <ostraka/view/request.hpp>
 #include <ostraka/view/sharded_view.hpp>
 #include <span>
@@ -35,11 +36,41 @@ class Fields {
                                                     field * stride_);
   }
 
+ protected:
+  Fields(const AnyShardedView* first, std::size_t size, std::ptrdiff_t stride)
+      : first_(first), size_(static_cast<int>(size)), stride_(stride) {}
+
  private:
   const AnyShardedView* first_;
   int size_;
   std::ptrdiff_t stride_ = sizeof(AnyShardedView);
 };
+
+namespace detail {
+
+/// `Fields`, or the same forms of a kind of View that must not pass for a sharded one elsewhere.
+template <class Other>
+class FieldsOr : public Fields {
+ public:
+  FieldsOr() : Fields(nullptr, 0, 0) {}
+  FieldsOr(std::initializer_list<AnyShardedView> views) : Fields(views) {}
+  template <class Argument>
+  requires std::is_convertible_v<const Argument&, Fields> FieldsOr(const Argument& views)
+      : Fields(views) {}
+
+  FieldsOr(const Other& view) : Fields(view.tensor_) {}
+  FieldsOr(std::initializer_list<Other> views)
+      : FieldsOr(std::span<const Other>(views.begin(), views.size())) {}
+  template <class List>
+  requires std::is_base_of_v<Other, typename List::value_type> FieldsOr(const List& views)
+      : Fields(views.empty() ? nullptr : &static_cast<const Other&>(views[0]).tensor_, views.size(),
+               sizeof(typename List::value_type)) {}
+};
+
+/// One end of a move: `Fields`, or as many `BoxedView`s.
+using MoveFields = FieldsOr<BoxedView>;
+
+}  // namespace detail
 
 /// A persistent plan for moves between two shardings. It holds no Views, and running it allocates
 /// nothing. Copies share one plan.
@@ -50,22 +81,29 @@ class Redistribution {
   /// Plans for Views with the meshes, shardings, element types and memory spaces of these. Local.
   Redistribution(const AnyShardedView& source, const AnyShardedView& target,
                  const RedistributionOptions& options = {});
+  /// The same where an end is a `BoxedView`.
+  Redistribution(const detail::MoveFields& source, const detail::MoveFields& target,
+                 const RedistributionOptions& options = {});
 
   /// Moves each source into its target; several fields share their messages.
   /// Collective over the members of both meshes.
   template <detail::ExecutionSpace Exec>
-  void operator()(const Exec& exec, const Fields& sources, const Fields& targets) const {
+  void operator()(const Exec& exec, const detail::MoveFields& sources,
+                  const detail::MoveFields& targets) const {
     run(exec, sources, targets);
   }
-  void operator()(const Fields& sources, const Fields& targets) const { run({}, sources, targets); }
+  void operator()(const detail::MoveFields& sources, const detail::MoveFields& targets) const {
+    run({}, sources, targets);
+  }
 
   /// Starts the move. Until the request has finished, leave the targets alone, do not write the
   /// sources, and do not use this plan again.
   template <detail::ExecutionSpace Exec>
-  Request start(const Exec& exec, const Fields& sources, const Fields& targets) const {
+  Request start(const Exec& exec, const detail::MoveFields& sources,
+                const detail::MoveFields& targets) const {
     return begin(exec, sources, targets);
   }
-  Request start(const Fields& sources, const Fields& targets) const {
+  Request start(const detail::MoveFields& sources, const detail::MoveFields& targets) const {
     return begin({}, sources, targets);
   }
 
@@ -73,6 +111,7 @@ class Redistribution {
   /// It also takes gradients that are `P` where it has `R`, and reduces them or keeps them `P`.
   Redistribution adjoint() const;
 
+  /// Both throw for an end that is a `BoxedView`.
   const Sharding& from() const;
   const Sharding& to() const;
 

@@ -155,7 +155,8 @@ class BlockPipeline {
     std::swap(result.inner.to, result.inner.from);
     std::swap(result.outer.to, result.outer.from);
     const std::int64_t count = result.inner.extent * result.outer.extent;
-    const bool in_place = !job_.streaming && is_dense(result, &Axis::to);
+    const bool in_place = !job_.streaming && job_.terms.back().data != job_.result.data &&
+                          is_dense(result, &Axis::to);
 
     // Each step writes the buffer that the one before did not; the last may write the result.
     std::size_t steps_left = job_.terms.size() - 1 + (steps_.scale != nullptr ? 1 : 0) +

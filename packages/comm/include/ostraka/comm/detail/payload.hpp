@@ -16,6 +16,9 @@ struct RoundForm {
   std::int64_t slice_bytes = 128 << 10;
   /// How much to put into one slot of a ring, if it has room. It also suits a transposed block.
   std::int64_t slot_bytes = 128 << 10;
+  /// Whether each message is unpacked, and flushed, only after all those listed before it.
+  /// A stream transfer cannot do that.
+  bool in_turn = false;
 };
 
 /// Both ends must give a message the same size, which may be zero.

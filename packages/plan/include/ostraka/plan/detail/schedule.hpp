@@ -23,12 +23,14 @@ struct Combine {
 struct Send {
   int peer = 0;  ///< A communicator rank, never this one.
   Tile tile;
+  bool continues = false;  ///< Whether it is a further tile of the message listed before it.
 };
 
 struct Receive {
   /// One communicator rank for each term, in coordinate order. This rank may be among them.
   std::vector<int> peers;
   Tile tile;
+  bool continues = false;
 };
 
 /// One exchange. It has at most one message in each direction between two ranks.
@@ -45,6 +47,9 @@ struct Round {
   /// Whether the values read have passed the round that converts to the target's element type.
   /// The first round of each slab converts; all later ones read and write the target's type.
   bool converted = false;
+  /// Whether the receives are added to the target, in the order listed. They may then overlap each
+  /// other, but none holds an element twice.
+  bool adds = false;
   std::vector<Send> sends;
   std::vector<Receive> receives;
 };

@@ -32,6 +32,8 @@ struct Tile {
   DimArray extents{};
   std::array<int, max_dims + 1> first_segment{};  ///< Dim d has [first_segment[d], [d + 1]).
   std::vector<Segment> segments;
+  int source_box = 0;  ///< Which one the indices are in, if a rank holds several boxes.
+  int target_box = 0;
 
   std::int64_t elements() const {
     std::int64_t product = 1;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <ostraka/plan/detail/cover.hpp>
+
+namespace ostraka::detail {
+
+/// Throws `ShardingError` if the move is wrong.
+void validate(const CoverMove& move);
+
+}  // namespace ostraka::detail
