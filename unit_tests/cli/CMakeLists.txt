@@ -20,7 +20,7 @@ if(NOT python)
 endif()
 
 list(JOIN MPIEXEC_PREFLAGS " " preflags)
-foreach(suite show_and_plan redistribute einsum files model)
+foreach(suite calibrate show_and_plan redistribute einsum files model)
   ostraka_add_test_run(cli.${suite} TARGET ${python} LABELS cli TIMEOUT 1200
     ARGS -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py
     ENVIRONMENT OSTRAKA_PROGRAM=$<TARGET_FILE:ostraka_cli>

@@ -42,6 +42,18 @@ TEST_CASE("settings are read as people type them") {
   CHECK(settings_with("OSTRAKA_GPU_AWARE_MPI", "0").gpu_aware_mpi == false);
 }
 
+TEST_CASE("the cost model is read from the environment") {
+  const auto model = [](const char* name, const char* value) {
+    return settings_with(name, value).cost_model;
+  };
+  CHECK(model("OSTRAKA_LATENCY_WITHIN_NODE", "250ns").latency_within_node == Approx(0.25e-6));
+  CHECK(model("OSTRAKA_LATENCY_BETWEEN_NODES", "1.5 µs").latency_between_nodes == Approx(1.5e-6));
+  CHECK(model("OSTRAKA_BANDWIDTH_WITHIN_NODE", "2GiB/s").bandwidth_within_node == 2.0 * (1 << 30));
+  CHECK(model("OSTRAKA_BANDWIDTH_BETWEEN_NODES", "12.5 GB/s").bandwidth_between_nodes == 12.5e9);
+  CHECK(model("OSTRAKA_COPY_BANDWIDTH", "3e9").copy_bandwidth == 3e9);
+  CHECK_THROWS_AS(model("OSTRAKA_COPY_BANDWIDTH", "0"), Error);
+}
+
 TEST_CASE("bad settings are refused by name") {
   for (const char* size : {"lots", "-1", "1,5M", "12Q", "1e30", "100"}) {
     CHECK_THAT(thrown<Error>([&] { settings_with("OSTRAKA_WORKSPACE", size); }),

@@ -15,5 +15,6 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   target_link_options(ostraka_fuzz PRIVATE -fsanitize=fuzzer)
 else()
   target_sources(ostraka_fuzz PRIVATE seeded_main.cpp)
-  ostraka_add_test_run(fuzz TARGET ostraka_fuzz LABELS fuzz sanitize)
+  ostraka_add_test_run(fuzz TARGET ostraka_fuzz LABELS fuzz
+    ENVIRONMENT ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1)
 endif()

@@ -124,6 +124,8 @@ Options parse_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", version_line);
   add_command(app, "info", Command::info, options, "Show what this program was built with");
+  add_command(app, "calibrate", Command::calibrate, options,
+              "Measure the cost model; start it with mpirun, on two nodes or more");
   add_show(app, options);
   add_plan(app, options);
   add_redistribute(app, options);

@@ -7,6 +7,7 @@ namespace {
 std::string run(const Options& options) {
   if (!options.usage_error.empty()) throw UsageError(options.usage_error);
   if (!options.help.empty()) return options.help;
+  if (options.command == Command::calibrate) return calibrate(options);
   if (options.command == Command::show) return show(options);
   if (options.command == Command::plan) return plan(options);
   if (options.command == Command::redistribute) return redistribute(options);
@@ -24,7 +25,8 @@ int main(int argc, char** argv) {
   const Options options = parse_command_line(argc, argv);
   const Job job = [&] { return run(options); };
   const bool runs_einsum = options.command == Command::einsum && !options.only_plan;
-  const bool needs_mpi =
-      (options.command == Command::redistribute || runs_einsum) && options.help.empty();
+  const bool needs_mpi = (options.command == Command::redistribute ||
+                          options.command == Command::calibrate || runs_einsum) &&
+                         options.help.empty();
   return needs_mpi ? run_on_all_ranks(job) : run_alone(job);
 }

@@ -14,7 +14,7 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-enum class Command { none, info, show, plan, redistribute, einsum };
+enum class Command { none, info, calibrate, show, plan, redistribute, einsum };
 
 /// The command line, with notation still as text. Each command reads the fields that it has flags
 /// for.

@@ -84,8 +84,24 @@ void read_bytes(const char* name, std::int64_t& field) {
 }
 
 void read_seconds(const char* name, double& field) {
-  const Words<double> units{{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}};
-  Variable(name).read_number(field, units, "a time such as 30, 0.5 or 10min");
+  const Words<double> units{{"", 1},  {"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3},
+                            {"s", 1}, {"m", 60},    {"min", 60},  {"h", 3600}};
+  Variable(name).read_number(field, units, "a time such as 30, 2us or 10min");
+}
+
+/// Unlike sizes, rates are decimal unless they say otherwise, as on data sheets.
+void read_bandwidth(const char* name, double& field) {
+  const Words<double> units{{"", 1},        {"b/s", 1},         {"mb/s", 1e6},     {"gb/s", 1e9},
+                            {"tb/s", 1e12}, {"mib/s", 1 << 20}, {"gib/s", 1 << 30}};
+  Variable(name).read_number(field, units, "bytes per second, such as 5e9 or 5GB/s");
+}
+
+void read_cost_model(CostModel& model) {
+  read_seconds("OSTRAKA_LATENCY_WITHIN_NODE", model.latency_within_node);
+  read_seconds("OSTRAKA_LATENCY_BETWEEN_NODES", model.latency_between_nodes);
+  read_bandwidth("OSTRAKA_BANDWIDTH_WITHIN_NODE", model.bandwidth_within_node);
+  read_bandwidth("OSTRAKA_BANDWIDTH_BETWEEN_NODES", model.bandwidth_between_nodes);
+  read_bandwidth("OSTRAKA_COPY_BANDWIDTH", model.copy_bandwidth);
 }
 
 void require(bool holds, const std::string& rule) {
@@ -123,6 +139,7 @@ Settings current_settings() {
   read_bytes("OSTRAKA_RING_BUDGET", settings.ring_bytes);
   read_seconds("OSTRAKA_TIMEOUT", settings.timeout_seconds);
   read_seconds("OSTRAKA_WARN_AFTER", settings.warn_seconds);
+  read_cost_model(settings.cost_model);
   Variable("OSTRAKA_RANKS_PER_NODE").read_number(settings.ranks_per_node, {{"", 1}}, "a count");
   Variable("OSTRAKA_CHECK").read_word<bool>(settings.check, {}, false, true, "0 or 1");
   Variable("OSTRAKA_GPU_AWARE_MPI")

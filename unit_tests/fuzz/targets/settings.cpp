@@ -23,7 +23,7 @@ void read_variable(const std::string& text) {
            settings.ring_bytes >= 0 && settings.ranks_per_node >= 0 &&
            std::isfinite(settings.timeout_seconds) && std::isfinite(settings.warn_seconds) &&
            std::isfinite(settings.cost_model.latency_between_nodes) &&
-           std::isnormal(settings.cost_model.bandwidth_between_nodes);
+           settings.cost_model.bandwidth_between_nodes > 0;
   });
 }
 
@@ -31,7 +31,8 @@ const Register settings_target(
     {"settings",
      {"WORKSPACE=64MiB", "WORKSPACE=\"2.097152e6\"", "MESSAGE_LIMIT=512 K", "RING_BUDGET=1gb",
       "TIMEOUT=1.5min", "WARN_AFTER=300ms", "RANKS_PER_NODE=4", "CHECK=on", "GPU_AWARE_MPI=0",
-      "SHARED_MEMORY=streamed", "FORCE_DEVICE_PATH=source"},
+      "SHARED_MEMORY=streamed", "FORCE_DEVICE_PATH=source", "LATENCY_BETWEEN_NODES=2us",
+      "BANDWIDTH_BETWEEN_NODES=5GB/s"},
      read_variable});
 
 }  // namespace

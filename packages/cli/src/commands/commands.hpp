@@ -15,6 +15,7 @@ std::string plan(const Options& options);
 std::string explain_einsum(const Options& options);
 
 // Collective over `MPI_COMM_WORLD`.
+std::string calibrate(const Options& options);
 std::string redistribute(const Options& options);
 std::string einsum(const Options& options);
 

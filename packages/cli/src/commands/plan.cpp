@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ostraka/comm/settings.hpp>
 #include <ostraka/plan/detail/planner.hpp>
 
 #include "commands/commands.hpp"
@@ -21,6 +22,7 @@ MoveSpec move_of(const Options& options) {
           .to = to,
           .from_ranks = detail::RankList::identity(from.mesh_shape().size()),
           .to_ranks = detail::RankList::identity(to.mesh_shape().size()),
+          .model = current_settings().cost_model,
           .strategy = options.strategy};
 }
 
