@@ -39,3 +39,4 @@ if(Kokkos_DEVICES MATCHES "OPENMP|THREAD")
 endif()
 
 add_subdirectory(kernels)
+add_subdirectory(scaling)
