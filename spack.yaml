@@ -1,16 +1,20 @@
-# Ostraka's dependencies: spack env activate . && spack install && cmake --preset openmp
+# Builds this working tree and all that it needs: spack -e . install
 spack:
+  repos:
+    ostraka: $env/cmake/spack_repo/ostraka
   specs:
+    - ostraka@main +openmp +hdf5
+    # For the presets and the tests
     - cmake@3.22:
     - ninja
-    - mpi
-    - kokkos@4: +serial +openmp cxxstd=20
-    - kokkos-kernels@4: +blas +openmp
     - nlohmann-json
     - cli11
     - catch2
-    - python
     - py-numpy
+  develop:
+    ostraka:
+      spec: ostraka@=main
+      path: .
   concretizer:
     unify: true
   view: true

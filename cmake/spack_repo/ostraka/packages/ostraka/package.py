@@ -1,0 +1,66 @@
+import pathlib
+
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
+from spack.package import *
+
+
+class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
+    """Distributed tensors for Kokkos: sharded Views, redistribution and einsum over MPI."""
+
+    # The clone that this recipe is part of. spack.yaml builds its working tree instead.
+    git = pathlib.Path(__file__).resolve().parent.joinpath("../../../../..").resolve().as_uri()
+    version("main", branch="main")
+
+    variant("openmp", default=False, description="Use Kokkos's OpenMP back end")
+    variant("nccl", default=False, when="+cuda", description="Move device memory with NCCL")
+    variant("hdf5", default=False, description="Read and write HDF5 datasets")
+    variant("shared", default=True, description="Build shared libraries")
+
+    conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU back end at a time")
+    conflicts("cuda_arch=none", when="+cuda", msg="Set cuda_arch, for example to 90")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.22:", type="build")
+    depends_on("nlohmann-json@3.9:", type="build")
+    depends_on("cli11@2:", type="build")
+    depends_on("mpi")
+    depends_on("hdf5@1.10:", when="+hdf5")
+    depends_on("nccl@2.14:", when="+nccl")
+
+    depends_on("kokkos@:5")
+    depends_on("kokkos+pic", when="+shared")
+    # Without a vendor's BLAS, Kokkos Kernels multiplies matrices many times more slowly.
+    depends_on("kokkos-kernels+blas")
+    depends_on("kokkos-kernels+cuda+cublas", when="+cuda")
+    depends_on("kokkos-kernels+rocblas", when="+rocm")
+    depends_on("kokkos-kernels+openmp", when="+openmp")
+
+    # Ostraka runs on Kokkos's default back end, so these are forwarded when off too.
+    for backend in ("openmp", "cuda", "rocm"):
+        depends_on(f"kokkos+{backend}", when=f"+{backend}")
+        depends_on(f"kokkos~{backend}", when=f"~{backend}")
+    depends_on("kokkos+wrapper", when="+cuda %gcc")
+    depends_on("kokkos cxxstd=20", when="+cuda")
+    requires("^kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
+    for arch in CudaPackage.cuda_arch_values:
+        depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+        depends_on(f"kokkos-kernels cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+        depends_on(f"nccl cuda_arch={arch}", when=f"+nccl cuda_arch={arch}")
+    for target in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos amdgpu_target={target}", when=f"+rocm amdgpu_target={target}")
+
+    def cmake_args(self):
+        spec = self.spec
+        compiler = spec["hip"].hipcc if spec.satisfies("+rocm") else self["kokkos"].kokkos_cxx
+        return [
+            self.define("CMAKE_CXX_COMPILER", compiler),
+            self.define("Ostraka_TRANSPORT", "NCCL" if spec.satisfies("+nccl") else "MPI"),
+            self.define_from_variant("Ostraka_ENABLE_HDF5", "hdf5"),
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define("Ostraka_ENABLE_TESTS", False),
+            self.define("Ostraka_ENABLE_EXAMPLES", False),
+        ]

@@ -1,0 +1,3 @@
+repo:
+  namespace: ostraka
+  api: v2.0
