@@ -164,7 +164,8 @@ class Propagation {
       bytes +=
           cost(signature_.inputs[input], candidate.inputs[input]) * signature_.types[input].bytes;
     }
-    if (!signature_.output) return bytes;
+    if (!signature_.output || candidate.result == *signature_.output) return bytes;
+    bytes += 1e-4;  // It is better to compute only the part that is wanted.
     return bytes + cost(candidate.result, *signature_.output) *
                        operation_.result_type(signature_.types).bytes;
   }

@@ -1,6 +1,9 @@
+#include <ostraka/sharding/detail/arithmetic.hpp>
+
 #include "call_form.hpp"
 #include "describe.hpp"
 #include "lifetime.hpp"
+#include "plan/splits.hpp"
 #include "runner.hpp"
 
 namespace ostraka::detail {
@@ -80,17 +83,21 @@ class EinsumKernel final : public Kernel {
  private:
   void list_moves() {
     using Of = ImplicitMove::Of;
+    const auto bytes = [&](const EinsumStep& step, const StepTensor& tensor) {
+      return saturating_multiply(plan_.problem.element_bytes, count_moves(plan_, step, tensor));
+    };
     for (const EinsumStep& step : plan_.steps) {
       for (const StepTensor& input : step.inputs) {
         if (input.change == Change::none) continue;
         moves_.push_back(
             {input.id < std::ssize(form_.signature.inputs) ? Of::input : Of::intermediate, input.id,
-             input.stored, input.used, input.change == Change::sent});
+             input.stored, input.used, input.change == Change::sent, bytes(step, input)});
       }
     }
     const StepTensor& result = plan_.steps.back().result;
     if (result.change == Change::none) return;
-    moves_.push_back({Of::result, 0, result.used, result.stored, result.change == Change::sent});
+    moves_.push_back({Of::result, 0, result.used, result.stored, result.change == Change::sent,
+                      bytes(plan_.steps.back(), result)});
   }
 
   Form result_form(const Call& call) const {

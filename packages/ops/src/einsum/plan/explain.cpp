@@ -33,11 +33,9 @@ Cost cost_of(const EinsumPlan& plan, const EinsumStep& step, const StepTensor& t
   Cost cost = redistribute_cost(is_result ? tensor.used : tensor.stored,
                                 is_result ? tensor.stored : tensor.used, problem.element_bytes, {},
                                 problem.model, Strategy::direct);
-  const double repeats =
-      slice_repeats(plan, label_set(tensor.labels)) *
-      count_repeats(tensor, step.panels, narrowed(problem.rule.extents, plan.slices));
-  cost.received = saturating_multiply(cost.received, saturated(repeats));
-  cost.seconds *= repeats;
+  const std::int64_t repeats = count_moves(plan, step, tensor);
+  cost.received = saturating_multiply(cost.received, repeats);
+  cost.seconds *= static_cast<double>(repeats);
   return cost;
 }
 
@@ -79,6 +77,12 @@ void explain_tensor(std::ostream& out, const EinsumPlan& plan, const EinsumStep&
 }
 
 }  // namespace
+
+std::int64_t count_moves(const EinsumPlan& plan, const EinsumStep& step, const StepTensor& tensor) {
+  const LabelExtents slice = narrowed(plan.problem.rule.extents, plan.slices);
+  return saturated(slice_repeats(plan, label_set(tensor.labels)) *
+                   count_repeats(tensor, step.panels, slice));
+}
 
 EinsumCost einsum_cost(const EinsumPlan& plan) {
   EinsumCost total;

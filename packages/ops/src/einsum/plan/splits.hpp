@@ -61,6 +61,9 @@ double count_parts(const Splits& splits, const LabelExtents& widths, LabelSet am
 /// How many times each element of a streamed tensor moves, within one slice.
 double count_repeats(const StepTensor& tensor, const Splits& panels, const LabelExtents& widths);
 
+/// The same over all slices.
+std::int64_t count_moves(const EinsumPlan& plan, const EinsumStep& step, const StepTensor& tensor);
+
 /// A bound on any rank's share of a box of these widths, in bytes that keep what follows aligned.
 std::int64_t share_bytes(const Sharding& sharding, const std::vector<int>& labels,
                          const LabelExtents& widths, std::int64_t element_bytes);

@@ -20,6 +20,8 @@ struct ImplicitMove {
   Sharding from;
   Sharding to;
   bool may_send = true;  ///< False if it is known to stay within each rank.
+  /// The bytes that travel for each element, counting repeats; 0 for those of the first input's.
+  std::int64_t element_bytes = 0;
 };
 
 /// An operation planned for tensors of one form: mesh, shardings, element type and memory space.
