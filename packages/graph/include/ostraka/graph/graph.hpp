@@ -24,6 +24,9 @@ Recording& recording_of(const Graph& graph);
 class Graph {
  public:
   Graph();
+  // Declared so that a graph is never left empty by a move.
+  Graph(const Graph&) = default;
+  Graph& operator=(const Graph&) = default;
 
   /// A tensor that the caller supplies. Inputs, parameters and outputs all need different names.
   Value input(const std::string& name, const Shape& shape, ElementType type);

@@ -1,0 +1,149 @@
+#include "executable.hpp"
+
+#include <algorithm>
+#include <ostraka/ops/explicit_redistribution.hpp>
+
+#include "engine/call.hpp"
+#include "engine/overlap.hpp"
+#include "lifetime.hpp"
+
+namespace ostraka::detail::compiled {
+
+Executable::Executable(Plan plan, const Choices& choices)
+    : plan_(std::move(plan)),
+      storage_(plan_),
+      fingerprint_("the program " + std::to_string(std::hash<std::string>()(list_steps(plan_)))) {
+  for (const Step& step : plan_.steps) {
+    tasks_.push_back(with_subject([&] { return step.cause; }, [&] { return make_task(step); }));
+  }
+  open_.reserve(tasks_.size());
+  for (const auto& [name, given] : choices.ports) {
+    if (given.view.is_allocated()) bind(name, given.view);
+  }
+  for (Port& own : plan_.ports) {
+    if (own.view.is_allocated()) continue;
+    const Sharding& sharding = plan_.slots[own.slot].sharding;
+    own.view = allocate(own.name, plan_.mesh, sharding.global_shape(), sharding,
+                        plan_.blank(own.slot).piece, Contents::zeros);
+  }
+  prepare();
+}
+
+Executable::Task Executable::make_task(const Step& step) const {
+  Task task{{}, into(storage_.view(step.result), step.alpha, step.beta)};
+  for (const int input : step.inputs) task.inputs.push_back(&storage_.view(input));
+  if (step.kind == Step::Kind::compute) {
+    task.kernel = step.operation->kernel(task.call(step));
+    task.kernel->check(task.call(step));
+  } else if (step.kind == Step::Kind::wait) {
+    task.start = std::ranges::find(plan_.steps, step.result, &Step::result) - plan_.steps.begin();
+  } else if (step.kind != Step::Kind::narrow) {
+    task.move = Redistribution(*task.inputs[0], task.output.output);
+  }
+  return task;
+}
+
+Port& Executable::port(std::string_view name) {
+  const auto found = std::ranges::find(plan_.ports, name, &Port::name);
+  if (found != plan_.ports.end()) return *found;
+  std::string message = "the program has no input, parameter or output named '";
+  message.append(name).append("'; it has");
+  for (const Port& known : plan_.ports) message += " " + quoted(known.name);
+  throw Error(message);
+}
+
+void Executable::bind(std::string_view name, const AnyShardedView& view) {
+  Port& bound = port(name);
+  const Slot& slot = plan_.slots[bound.slot];
+  const Tensor& given = tensor_of(view);
+  const auto refuse = [&](const std::string& problem) {
+    throw ShardingError("cannot bind " + describe(given) + ", to " + quoted(bound.name) + ", " +
+                        problem);
+  };
+  const bool has_sharding = given.sharding == slot.sharding || !given.shape_known;
+  if (given.mesh != plan_.mesh || !has_sharding || given.piece.type != slot.type) {
+    refuse("which is " + describe_form(plan_.blank(bound.slot)) +
+           "; redistribute it, or compile for it");
+  }
+  if (given.piece.memory->space != plan_.memory->space) {
+    refuse(std::string("which is in ") + plan_.memory->name() + " memory");
+  }
+  if (bound.is_written && given.piece.read_only) refuse("which is written; the View is read-only");
+  bound.view = view;
+  is_prepared_ = false;
+}
+
+void Executable::require_separate_ports() const {
+  for (const Port& written : plan_.ports) {
+    if (!written.is_written) continue;
+    for (const Port& other : plan_.ports) {
+      // One View in two places is then refused even by a rank whose piece is empty.
+      const Piece& a = tensor_of(written.view).piece;
+      const Piece& b = tensor_of(other.view).piece;
+      const bool is_same = &a == &b;
+      if (&other == &written || !(is_same || overlap(a, b))) continue;
+      throw ShardingError("the program writes " + quoted(written.name) +
+                          ", which shares memory with " + quoted(other.name) +
+                          "; bind separate Views, or use Graph::update");
+    }
+  }
+}
+
+void Executable::prepare() {
+  if (is_prepared_ || !plan_.mesh.contains_me()) return;
+  require_separate_ports();
+  if (storage_.attach()) {
+    for (std::size_t at = 0; at < tasks_.size(); ++at) {
+      if (!tasks_[at].kernel || storage_.is_free(at)) continue;
+      tasks_[at].kernel->reserve(tasks_[at].call(plan_.steps[at]));
+    }
+  }
+  is_prepared_ = true;
+}
+
+template <class Exec>
+void Executable::run_steps(const Exec& exec) {
+  const Execution erased(exec);
+  for (std::size_t at = 0; at < tasks_.size(); ++at) {
+    const Step& step = plan_.steps[at];
+    Task& task = tasks_[at];
+    if (storage_.is_free(at)) continue;
+    if (step.kind == Step::Kind::compute) {
+      task.kernel->run(erased, task.call(step));
+      if (!open_.empty()) open_.back()->test();  // It advances the others too.
+    } else if (step.kind == Step::Kind::move) {
+      task.move(exec, *task.inputs[0], task.output.output);
+    } else if (step.kind == Step::Kind::start) {
+      task.request = task.move.start(exec, *task.inputs[0], task.output.output);
+      open_.push_back(&task.request);
+    } else {
+      tasks_[task.start].request.wait(exec);
+      std::erase(open_, &tasks_[task.start].request);
+    }
+  }
+}
+
+void Executable::run(const Execution& exec) {
+  require_kokkos();
+  if (!plan_.mesh.contains_me()) return;
+  const ProfiledRegion region("ostraka::program");
+  const ExplicitRedistribution judged_when_compiled({.enable = false});
+  // A step that threw has left its moves open.
+  for (; !open_.empty(); open_.pop_back()) open_.back()->wait();
+  if (plan_.mesh.settings().check) {
+    agree_on(plan_.mesh, "a program's step", [&] {
+      prepare();
+      return fingerprint_;
+    });
+  }
+  prepare();
+
+  if (exec.device != nullptr) return run_steps(*exec.device);
+  if (exec.host != nullptr && plan_.memory->space == Space::host) return run_steps(*exec.host);
+  if (exec.host != nullptr) fence(*exec.host);
+  const Kokkos::DefaultExecutionSpace own;
+  run_steps(own);
+  fence(own);
+}
+
+}  // namespace ostraka::detail::compiled

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <ostraka/view/redistribution.hpp>
+
+#include "storage.hpp"
+
+namespace ostraka::detail::compiled {
+
+/// A plan with its kernels, moves and memory.
+class Executable {
+ public:
+  /// Local. Ports that the choices give no View get one of their own.
+  Executable(Plan plan, const Choices& choices);
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+
+  Port& port(std::string_view name);
+  void bind(std::string_view name, const AnyShardedView& view);
+  void run(const Execution& exec);
+  /// What ranks compare under OSTRAKA_CHECK.
+  const std::string& fingerprint() const { return fingerprint_; }
+
+  // In explain.cpp.
+  std::vector<Communication> communications() const;
+  std::string explain() const;
+
+ private:
+  /// What a step needs at run time.
+  struct Task {
+    Call call(const Step& step) const { return {inputs, &output, step.operation.get()}; }
+
+    std::vector<const AnyShardedView*> inputs;
+    Into output;
+    std::unique_ptr<Kernel> kernel{};
+    Redistribution move{};
+    Request request{};
+    std::size_t start = 0;  ///< Of a wait.
+  };
+
+  Task make_task(const Step& step) const;
+  void require_separate_ports() const;
+  void prepare();
+  template <class Exec>
+  void run_steps(const Exec& exec);
+
+  Plan plan_;
+  Storage storage_;
+  std::vector<Task> tasks_;
+  std::vector<Request*> open_;
+  std::string fingerprint_;
+  bool is_prepared_ = false;
+};
+
+/// A line for each step, the same on all ranks.
+std::string list_steps(const Plan& plan);
+
+}  // namespace ostraka::detail::compiled
