@@ -3,3 +3,10 @@ ostraka_add_package(ops DEPENDS io UNITY_FOLDERS src src/local src/local/portabl
 target_link_libraries(ostraka_ops PRIVATE Ostraka::kokkos_kernels ${CMAKE_DL_LIBS})
 # Operations run the engine's moves on parts of tensors, and borrow its workspace.
 target_include_directories(ostraka_ops PRIVATE ../view/src)
+
+ostraka_compile_together(ostraka_ops src/math src/math/records)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
+  # No value changes, but loops that select between floats or take roots can be vectorised.
+  set_source_files_properties(src/math/formulas/compiled.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+endif()

@@ -4,6 +4,7 @@
 #include <ostraka/comm/detail/mesh_state.hpp>
 
 #include "describe.hpp"
+#include "kernels/tile_job.hpp"
 #include "lifetime.hpp"
 
 namespace ostraka::detail {
@@ -33,6 +34,10 @@ void require_writable(const Into& into) {
   const Tensor& output = tensor_of(into.output);
   if (output.piece.read_only) throw ShardingError("the output is a View of const");
   if (into.is_plain()) return;
+  if (!can_reduce(output.piece.type, ReduceOp::sum)) {
+    throw ShardingError(to_string(output.piece.type) +
+                        " cannot be scaled; leave out alpha and beta");
+  }
   require_representable("alpha", into.alpha, output.piece.type);
   require_representable("beta", into.beta, output.piece.type);
   if (into.beta.is_zero()) return;

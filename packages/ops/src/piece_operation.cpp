@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <ostraka/ops/detail/piece_operation.hpp>
 #include <ostraka/ops/detail/refit.hpp>
-#include <ostraka/ops/einsum.hpp>
-#include <ostraka/ops/explicit_redistribution.hpp>
 
 #include "call_form.hpp"
 #include "describe.hpp"
+#include "engine/move_form.hpp"
 #include "engine/overlap.hpp"
 #include "lifetime.hpp"
+#include "math/passes.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -24,6 +24,33 @@ bool same_elements(const Piece& a, const Piece& b) {
     if (a.extents[dim] > 1 && a.strides[dim] != b.strides[dim]) return false;
   }
   return true;
+}
+
+/// Whether scaling each rank's piece scales the tensor.
+bool is_scalable(const Sharding& sharding) {
+  return std::ranges::all_of(sharding.placements(), [](const Placement& placement) {
+    return placement.op() == ReduceOp::sum || placement.op() == ReduceOp::avg;
+  });
+}
+
+/// Gives the output alpha times the result, which may be an input's memory, and beta times itself.
+void scale_into(const Execution& exec, const Call& call, AnyShardedView result) {
+  const AnyShardedView& output = call.into->output;
+  const Tensor& target = tensor_of(output);
+  if (!target.mesh.contains_me()) return;
+  const bool direct = is_scalable(target.sharding);  // If not, beta is 0.
+  if (!direct || result.sharding() != target.sharding ||
+      overlap(tensor_of(result).piece, target.piece)) {
+    const AnyShardedView moved =
+        new_tensor(target.label, target.mesh,
+                   direct ? target.sharding : without_partials(target.sharding), target.piece);
+    move_unchecked(exec, result, moved);
+    result = moved;
+  }
+  const PieceCall scaled{*call.operation, {}, direct ? output : result, call.into};
+  math::Passes(exec, scaled)
+      .map(math::compiled::copy.of(target.piece.type), math::sources({result}), scaled.result);
+  if (!direct) move_unchecked(exec, result, output);
 }
 
 /// Moves the inputs to the shardings that the operation takes, runs its piece kernel, and moves the
@@ -134,12 +161,14 @@ class FittingKernel final : public Kernel {
 
   AnyShardedView run_fitted(const Execution& exec, const Call& call,
                             std::span<const AnyShardedView* const> inputs) {
-    const auto compute = [&](const AnyShardedView& result) {
-      if (result.mesh().contains_me()) kernel_->run(exec, {*call.operation, inputs, result});
+    const auto compute = [&](const AnyShardedView& result, const Into* scaling = nullptr) {
+      if (!result.mesh().contains_me()) return;
+      kernel_->run(exec, {*call.operation, inputs, result, scaling});
     };
     const Into* into = call.into;
-    if (output_fits_ && into->is_plain() && can_write(tensor_of(into->output).piece, inputs)) {
-      compute(narrowed_to(into->output, plan_.result));
+    if (output_fits_ && (into->is_plain() || (kernel_->scales() && is_scalable(plan_.result))) &&
+        can_write(tensor_of(into->output).piece, inputs)) {
+      compute(narrowed_to(into->output, plan_.result), into->is_plain() ? nullptr : into);
       return {};
     }
 
@@ -157,8 +186,7 @@ class FittingKernel final : public Kernel {
     if (into->is_plain()) {
       move_unchecked(exec, result, into->output);
     } else {
-      const ExplicitRedistribution already_judged({.enable = false});
-      run_einsum(exec, "...->...", EinsumArguments(result, *into));
+      scale_into(exec, call, result);
     }
     return {};
   }

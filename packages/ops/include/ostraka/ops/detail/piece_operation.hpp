@@ -13,6 +13,7 @@ struct PieceCall {
   const Operation& operation;
   std::span<const AnyShardedView* const> inputs;
   const AnyShardedView& result;
+  const Into* scaling = nullptr;  ///< Its alpha and beta, for a kernel that `scales`.
 };
 
 /// Computes this rank's piece of a result, for any strides. It holds no Views until `reserve`.
@@ -23,6 +24,8 @@ class PieceKernel {
   /// Writes every element of the result, which overlaps no input unless `works_in_place`. Work on
   /// a device is queued on `exec.device`, or else has finished on return.
   virtual void run(const Execution& exec, const PieceCall& call) = 0;
+  /// Whether `run` can apply alpha and beta as it writes.
+  virtual bool scales() const { return false; }
   /// Whether the result may be the very elements of an input.
   virtual bool works_in_place() const { return false; }
   /// The result, if this rank's strides let it be the first input's memory.

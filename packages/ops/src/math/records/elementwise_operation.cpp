@@ -1,0 +1,235 @@
+#include <charconv>
+#include <cmath>
+
+#include "function.hpp"
+#include "math/passes.hpp"
+#include "rules.hpp"
+
+namespace ostraka::detail::math {
+namespace {
+
+/// The narrowest types that hold a number. Only this goes into a plan.
+enum class Breadth : char { flag = '0', int32, int64, real, complex };
+
+Breadth breadth_of(const Multiplier& number) {
+  const double x = number.real;
+  if (number.imaginary != 0) return Breadth::complex;
+  if (x == 0 || x == 1) return Breadth::flag;
+  if (std::trunc(x) != x) return Breadth::real;
+  if (x >= -0x1p31 && x < 0x1p31) return Breadth::int32;
+  const bool fits = number.is_integer ? (number.integer < 0) == (x < 0) : std::abs(x) < 0x1p63;
+  return fits ? Breadth::int64 : Breadth::real;
+}
+
+Breadth breadth_of(ElementType type) {
+  if (holds_complex(type)) return Breadth::complex;
+  if (is_inexact(type)) return Breadth::real;
+  if (type.kind == ElementKind::boolean) return Breadth::flag;
+  return type.bytes == 8 ? Breadth::int64 : Breadth::int32;
+}
+
+std::string spell(const Multiplier& number) {
+  if (number.is_integer && breadth_of(number) <= Breadth::int64) {
+    return std::to_string(number.integer);
+  }
+  const auto shortest = [](double x) {
+    char text[32];
+    return std::string(text, std::to_chars(text, text + sizeof(text), x).ptr);
+  };
+  if (number.imaginary == 0) return shortest(number.real);
+  return shortest(number.real) + (number.imaginary > 0 ? "+" : "") + shortest(number.imaginary) +
+         "i";
+}
+
+class ElementwiseOperation final : public PieceOperation {
+ public:
+  ElementwiseOperation(const Function& function, std::span<const Slot> slots)
+      : function_(function), count_(slots.size()) {
+    std::ranges::copy(slots, slots_.begin());
+  }
+
+  const Function& function() const { return function_; }
+  std::span<const Slot> slots() const { return {slots_.data(), count_}; }
+
+  std::string name() const override {
+    if (std::ranges::none_of(slots(), &Slot::is_number)) return function_.name;
+    std::string list;
+    for (const Slot& slot : slots()) {
+      list += (list.empty() ? "(" : ", ") + (slot.is_number ? spell(slot.number) : "_");
+    }
+    return function_.name + list + ")";
+  }
+
+  std::string plan_name() const override {
+    std::string name = function_.name;
+    for (const Slot& slot : slots()) name += slot.is_number ? char(breadth_of(slot.number)) : '_';
+    if (selects_numbers()) name += to_string(widest_number());
+    return name;
+  }
+
+  DimRule dim_rule(std::span<const Extents> shapes) const override {
+    if (&function_ == &functions::dot && shapes[0] != shapes[1]) {
+      throw ShardingError("the shapes " + to_string(shapes[0]) + " and " + to_string(shapes[1]) +
+                          " differ; for other products use einsum");
+    }
+    DimRule rule = broadcast_rule(shapes);
+    if (function_.total) {
+      rule.result.clear();
+      rule.reduction = *function_.total;
+    }
+    return rule;
+  }
+
+  ElementType result_type(std::span<const ElementType> types) const override {
+    if (has_condition() && types[0].kind != ElementKind::boolean) {
+      throw ShardingError("the condition holds " + to_string(types[0]) +
+                          "; compare, or cast to bool");
+    }
+    const ElementType type = element_type(types);
+    const Kernels& kernels = function_.formula.of(type);
+    for (std::size_t k = 0; k < count_; ++k) {
+      const Slot& slot = slots_[k];
+      if (!slot.is_number || breadth_of(slot.number) <= breadth_of(kernels.arguments[k])) continue;
+      throw ShardingError(spell(slot.number) + " is not a value of the elements' type, " +
+                          to_string(type) + "; cast the tensor first");
+    }
+    return function_.formula.result_for(type);
+  }
+
+  Linearity linearity() const override {
+    if (function_.linear == Linear::never) return Linearity::none;
+    const bool singly =
+        function_.linear == Linear::in_products || function_.linear == Linear::in_first;
+    return singly ? Linearity::in_each : Linearity::in_all_at_once;
+  }
+
+  bool passes_terms(int input, ReduceOp op, std::span<const ElementType> types) const override {
+    if (function_.linear == Linear::in_maxima) return op == ReduceOp::max;
+    if (function_.linear == Linear::in_minima) return op == ReduceOp::min;
+    if (function_.linear == Linear::in_first &&
+        (slot_of(input) != 0 || !is_inexact(types[input]))) {
+      return false;
+    }
+    return !(has_condition() && input == 0) && Operation::passes_terms(input, op, types);
+  }
+
+  std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
+                                            std::span<const ElementType> types,
+                                            Space space) const override;
+
+  Value gradient(std::span<const Value> inputs, const Value& result, const Value& result_gradient,
+                 int input) const override {
+    if (function_.gradient == nullptr || !is_inexact(inputs[input].element_type())) return {};
+    std::vector<Term> operands;
+    const Value* next = inputs.data();
+    for (const Slot& slot : slots())
+      operands.push_back(slot.is_number ? Term(slot) : Term(*next++));
+    const Value whole = function_.gradient({operands, result, result_gradient, slot_of(input)});
+    return whole ? sum_to_shape(whole, inputs[input].shape()) : whole;
+  }
+
+ private:
+  bool has_condition() const { return &function_ == &functions::where; }
+  bool selects_numbers() const {
+    return has_condition() && slots_[1].is_number && slots_[2].is_number;
+  }
+  ElementType widest_number() const {
+    return slots_[slots_[1].type.kind >= slots_[2].type.kind ? 1 : 2].type;
+  }
+
+  ElementType element_type(std::span<const ElementType> types) const {
+    if (selects_numbers()) return widest_number();
+    return Operation::result_type(types.subspan(has_condition() ? 1 : 0));
+  }
+
+  int slot_of(int input) const {
+    int slot = 0;
+    while (slots_[slot].is_number || input-- > 0) ++slot;
+    return slot;
+  }
+
+  const Function& function_;
+  std::size_t count_;
+  std::array<Slot, most_operands> slots_;
+};
+
+/// Whether this rank holds the first term along each `P(sum)` axis.
+bool holds_first_term(const AnyShardedView& view) {
+  const std::vector<Placement>& placements = view.sharding().placements();
+  for (int axis = 0; axis < std::ssize(placements); ++axis) {
+    const bool sums = placements[axis].is_partial() && placements[axis].op() == ReduceOp::sum;
+    if (sums && view.mesh().shape().coordinate(view.mesh().rank(), axis) != 0) return false;
+  }
+  return true;
+}
+
+class ElementwiseKernel final : public PieceKernel {
+ public:
+  ElementwiseKernel(const Function& function, ElementType type)
+      : function_(function), type_(type), kernels_(function.formula.of(type)) {}
+
+  bool works_in_place() const override { return !function_.total; }
+  bool scales() const override { return true; }
+
+  void run(const Execution& exec, const PieceCall& call) override {
+    const auto slots = static_cast<const ElementwiseOperation&>(call.operation).slots();
+    std::array<Source, most_operands> all;
+    for (std::size_t k = 0, input = 0; k < slots.size(); ++k) {
+      if (!slots[k].is_number) {
+        all[k] = *call.inputs[input++];
+        continue;
+      }
+      // A number that is added to terms must be counted once.
+      const bool counts = function_.linear != Linear::in_sums || holds_first_term(call.result);
+      all[k] = {counts ? slots[k].number : 0, kernels_.arguments[k]};
+    }
+    const std::span<const Source> operands(all.data(), slots.size());
+    const Passes passes(exec, call);
+    if (function_.total) {
+      const int dims = std::max(call.input(0).dims, call.input(1).dims);
+      passes.fold(kernels_, operands, {*function_.total, (1U << dims) - 1}, call.result);
+    } else if (&function_ == &functions::pow && slots[1].number.real == 2 &&
+               slots[1].number.imaginary == 0) {
+      passes.map(compiled::mul.of(type_), sources({all[0], all[0]}), call.result);
+    } else {
+      passes.map(kernels_, operands, call.result);
+    }
+  }
+
+  void reserve(const PieceCall& call) override {
+    if (function_.total) Passes::reserve(call.result.space());
+  }
+
+ private:
+  const Function& function_;
+  ElementType type_;
+  const Kernels& kernels_;
+};
+
+std::unique_ptr<PieceKernel> ElementwiseOperation::piece_kernel(const Shardings& /*shardings*/,
+                                                                std::span<const ElementType> types,
+                                                                Space /*space*/) const {
+  return std::make_unique<ElementwiseKernel>(function_, element_type(types));
+}
+
+}  // namespace
+
+OperationPtr elementwise_record(const Function& function, std::span<const Slot> operands) {
+  return std::make_shared<ElementwiseOperation>(function, operands);
+}
+
+OperationPtr elementwise_record(const Function& function, std::initializer_list<Slot> operands) {
+  return elementwise_record(function, std::span(operands.begin(), operands.size()));
+}
+
+Value apply(const Function& function, std::initializer_list<Term> operands) {
+  std::vector<Slot> slots;
+  std::vector<Value> values;
+  for (const Term& term : operands) {
+    slots.push_back(term.slot);
+    if (term.value) values.push_back(term.value);
+  }
+  return record(elementwise_record(function, slots), values);
+}
+
+}  // namespace ostraka::detail::math
