@@ -15,25 +15,28 @@ using namespace ostraka::test;
 
 namespace {
 
+// NCCL needs room for a token from each peer.
+constexpr std::int64_t little_workspace = detail::has_device ? 1 << 16 : 1 << 14;
+
 const std::pair<const char*, Settings> paths[] = {
     {"default", {}},
     {"MPI", {.shared_memory = SharedMemory::off}},
     {"streamed rings", {.shared_memory = SharedMemory::streamed}},
     {"two nodes, small rings", {.ring_bytes = 1 << 17, .ranks_per_node = 3}},
     {"small messages", {.message_bytes = 700, .shared_memory = SharedMemory::off}},
-    {"little workspace", {.workspace_bytes = 16384, .shared_memory = SharedMemory::off}},
+    {"little workspace", {.workspace_bytes = little_workspace, .shared_memory = SharedMemory::off}},
     {"checking", {.check = true}},
     {"pinned lanes",
      {.message_bytes = 3000, .gpu_aware_mpi = false, .force_device_path = DevicePath::both}},
     {"device, little workspace",
-     {.workspace_bytes = 16384, .force_device_path = DevicePath::both}}};
+     {.workspace_bytes = little_workspace, .force_device_path = DevicePath::both}}};
 
 ElementType any_float(Dice& dice) {
   return dice.among({element_type_of<float>, element_type_of<double>, element_type_of<float16>,
                      element_type_of<bfloat16>});
 }
 
-/// Gives a call's traffic, and checks it against what the reference says must cross.
+/// Checks each call's traffic against what the reference says must cross.
 class TrafficCheck {
  public:
   TrafficCheck(const Mesh& group, const Reference& reference)
@@ -185,7 +188,7 @@ TEST_CASE("results that are large enough to pass the cache are right", "[large]"
   check_batch(mesh, Dispatcher(mesh, options), reference, batch, dice, own);
 }
 
-TEST_CASE("sums that round have the same bits on every path of one memory space") {
+TEST_CASE("sums that round have the same bits on every path") {
   const DispatchOptions options{.experts = 9, .width = 70, .k = 5};
   Dice dice(1);
   const Reference reference(options, std::vector(world_size(), 200), dice);

@@ -1,6 +1,5 @@
-// What token routing computes, for the host and the device alike. A job has `count` items of
-// `width` columns. `columns<T, N>` does N columns of one item; for N > 1 all column strides must
-// be 1.
+// What token routing computes. A job has `count` items of `width` columns, and `element` does one
+// column of one item, on the device or the host.
 #pragma once
 
 #include <cstddef>
@@ -45,25 +44,15 @@ struct Lookup {
 /// Item i is row `source[i]` of `from`. For each c from `begin[i]` up to `begin[i + 1]`, it goes to
 /// row `target[c]` of `to`, unless that is -1, times `weights[c]` if there are weights.
 struct SpreadJob {
-  template <class T, int N, class Store>
-  KOKKOS_FORCEINLINE_FUNCTION void columns(std::int64_t i, std::int64_t column,
-                                           const Store& store) const {
-    const T* const values = from.at<T>(source[i], column);
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void element(std::int64_t i, std::int64_t column) const {
+    using Sum = Accumulator<T>;
+    const T value = *from.at<T>(source[i], column);
     for (std::int64_t c = begin[i], end = begin[i + 1]; c < end; ++c) {
       if (target[c] < 0) continue;
-      if (weights == nullptr) {
-        store.template put<N>(to.at<T>(target[c], column), values);
-        continue;
-      }
-      const auto weight = static_cast<Accumulator<T>>(weights[c]);
-      T scaled[N];
-      for (int n = 0; n < N; ++n) scaled[n] = weight * static_cast<Accumulator<T>>(values[n]);
-      store.template put<N>(to.at<T>(target[c], column), scaled);
+      *to.at<T>(target[c], column) =
+          weights != nullptr ? T(static_cast<Sum>(weights[c]) * static_cast<Sum>(value)) : value;
     }
-  }
-
-  bool has_unit_strides() const {
-    return from.column_stride == 1 && to.column_stride == 1 && paired.column_stride == 1;
   }
 
   std::int64_t count = 0;
@@ -84,31 +73,39 @@ struct SpreadJob {
 /// adds rows of `partial`, if that is set: from `partial_begin[t]` up to the next or, without that
 /// table, row i.
 struct SumJob {
-  template <class T, int N, class Store>
-  KOKKOS_FORCEINLINE_FUNCTION void columns(std::int64_t i, std::int64_t column,
-                                           const Store& store) const {
-    using Sum = Accumulator<T>;
+  /// What one item sums: rows of `from`, and then of `partial`.
+  struct Terms {
+    std::int64_t target = -1;
+    std::int64_t first = 0, end = 0;
+    std::int64_t first_partial = 0, end_partial = 0;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Terms terms(std::int64_t i) const {
     const std::int64_t t = target[i];
-    if (t < 0) return;
-    Sum sums[N] = {};
-    for (std::int64_t c = begin[t], end = begin[t + 1]; c < end; ++c) {
-      const T* const values = from.at<T>(source[c], column);
-      const Sum weight = weights != nullptr ? static_cast<Sum>(weights[c]) : 1;
-      for (int n = 0; n < N; ++n) sums[n] += weight * static_cast<Sum>(values[n]);
-    }
-    if (partial.data != nullptr) {
-      const std::int64_t end = partial_begin != nullptr ? partial_begin[t + 1] : i + 1;
-      for (std::int64_t p = partial_begin != nullptr ? partial_begin[t] : i; p < end; ++p) {
-        const T* const values = partial.at<T>(p, column);
-        for (int n = 0; n < N; ++n) sums[n] += static_cast<Sum>(values[n]);
-      }
-    }
-    T rounded[N];
-    for (int n = 0; n < N; ++n) rounded[n] = sums[n];
-    store.template put<N>(to.at<T>(t, column), rounded);
+    if (t < 0) return {};
+    if (partial_begin == nullptr)
+      return {t, begin[t], begin[t + 1], i, i + (partial.data != nullptr)};
+    return {t, begin[t], begin[t + 1], partial_begin[t], partial_begin[t + 1]};
   }
 
-  bool has_unit_strides() const { return from.column_stride == 1 && to.column_stride == 1; }
+  KOKKOS_FORCEINLINE_FUNCTION double weight(std::int64_t c) const {
+    return weights != nullptr ? weights[c] : 1;
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void element(std::int64_t i, std::int64_t column) const {
+    using Sum = Accumulator<T>;
+    const Terms item = terms(i);
+    if (item.target < 0) return;
+    Sum sum = 0;
+    for (std::int64_t c = item.first; c < item.end; ++c) {
+      sum += static_cast<Sum>(weight(c)) * static_cast<Sum>(*from.at<T>(source[c], column));
+    }
+    for (std::int64_t p = item.first_partial; p < item.end_partial; ++p) {
+      sum += static_cast<Sum>(*partial.at<T>(p, column));
+    }
+    *to.at<T>(item.target, column) = sum;
+  }
 
   std::int64_t count = 0;
   std::int64_t width = 1;
@@ -124,13 +121,10 @@ struct SumJob {
 
 /// Item i writes `from[i]`, or zero without `from`, to element `slots[i]` of the k columns of `to`.
 struct ScatterJob {
-  template <class T, int N, class Store>
-  KOKKOS_FORCEINLINE_FUNCTION void columns(std::int64_t i, std::int64_t /*column*/,
-                                           const Store& /*store*/) const {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void element(std::int64_t i, std::int64_t /*column*/) const {
     *to.at<T>(slots[i] / k, slots[i] % k) = static_cast<T>(from != nullptr ? from[i] : 0);
   }
-
-  bool has_unit_strides() const { return false; }
 
   static constexpr std::int64_t width = 1;
   std::int64_t count = 0;

@@ -18,13 +18,6 @@ constexpr std::int64_t least_bytes_for_thread = 64 << 10;
 constexpr std::int64_t columns_for_thread = 4;
 constexpr std::int64_t warp = 32;
 
-struct DeviceStore {
-  template <int N, class T>
-  KOKKOS_FORCEINLINE_FUNCTION void put(T* to, const T* from) const {
-    *to = *from;
-  }
-};
-
 /// Neighbouring threads write neighbouring addresses: columns of one item or, if the target is
 /// column-major, one column of several items.
 template <class T, class Job>
@@ -33,7 +26,7 @@ struct DeviceColumns {
     const std::int64_t item = items_fastest ? thread % job.count : thread / lanes;
     const std::int64_t lane = items_fastest ? thread / job.count : thread % lanes;
     for (std::int64_t column = lane; column < job.width; column += lanes) {
-      job.template columns<T, 1>(item, column, DeviceStore{});
+      job.template element<T>(item, column);
     }
   }
 

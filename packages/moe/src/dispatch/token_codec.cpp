@@ -3,7 +3,8 @@
 namespace ostraka::detail::experts {
 namespace {
 
-// A result beyond this would only push the source and the rings out of the cache.
+// When tokens and rows together are beyond this, the result would only push the source and the
+// rings out of the cache.
 constexpr std::int64_t streaming_bytes = 8 << 20;
 
 RowMemory rows_of(const Matrix& matrix) {
@@ -41,8 +42,7 @@ void TokenCodec::bind(const Execution& exec, std::shared_ptr<const BatchState> b
     d_weights_ = *call.d_weights;
   }
   weights_ = has_dots || move_ == TokenMove::combine ? tables_->choice_weight : nullptr;
-  const std::int64_t written = outward ? batch_->choices.total() : batch_->tokens;
-  streaming_ = written * form_.row_bytes() >= streaming_bytes;
+  streaming_ = (batch_->tokens + batch_->choices.total()) * form_.row_bytes() >= streaming_bytes;
   awaited_parcels_ = batch_->parcels.total();
 }
 

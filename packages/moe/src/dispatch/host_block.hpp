@@ -1,0 +1,122 @@
+// Adjacent elements of a row in vector registers. Nothing here names an instruction set: it takes
+// that of the function into which it is inlined.
+#pragma once
+
+#include <cstring>
+
+#include "kernels/host/instruction_set.hpp"
+#include "row_jobs.hpp"
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define OSTRAKA_X86
+#include <emmintrin.h>
+#endif
+
+namespace ostraka::detail::experts {
+
+inline constexpr int cache_line = 64;
+
+/// With `streaming`, `to` must be aligned to a cache line.
+template <int Bytes>
+void store_bytes(void* to, const void* from, [[maybe_unused]] bool streaming) {
+  constexpr int part = 16;
+#ifdef OSTRAKA_X86
+  if (Bytes >= cache_line && streaming) {
+#pragma GCC unroll 16
+    for (int i = 0; i < Bytes / part; ++i) {
+      _mm_stream_si128(static_cast<__m128i*>(to) + i,
+                       _mm_loadu_si128(static_cast<const __m128i*>(from) + i));
+    }
+    return;
+  }
+#endif
+#pragma GCC unroll 16
+  for (int i = 0; i < Bytes; i += part) {
+    std::memcpy(static_cast<char*>(to) + i, static_cast<const char*>(from) + i, part);
+  }
+}
+
+/// Between a 16-bit float and `float`, with the processor's instructions for that if it has any.
+template <class To, class From>
+void convert_floats(To* to, const From* from, int count) {
+  constexpr auto format = []<class T>(const T* /*type*/) {
+    if (std::is_same_v<T, float>) return FloatFormat::float32;
+    return std::is_same_v<T, float16> ? FloatFormat::float16 : FloatFormat::bfloat16;
+  };
+  static const auto find = instructions().find_conversion;
+  static const ConvertKernel kernel = find != nullptr ? find(format(from), format(to)) : nullptr;
+  if (kernel == nullptr) {
+    for (int n = 0; n < count; ++n) to[n] = from[n];
+  } else {
+    kernel(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from), count);
+  }
+}
+
+/// Sums for N elements of type T, which start at zero.
+template <class T, int N>
+class Block {
+ public:
+  using Sum = Accumulator<T>;
+
+  void add(Sum weight, const T* values) {
+    const Block terms(values);
+#pragma GCC unroll 8
+    for (int v = 0; v < vectors; ++v) sums_[v] += weight * terms.sums_[v];
+  }
+
+  void add_products(const T* left, const T* right) {
+    const Block a(left), b(right);
+#pragma GCC unroll 8
+    for (int v = 0; v < vectors; ++v) sums_[v] += a.sums_[v] * b.sums_[v];
+  }
+
+  Sum total() const {
+    Vector across{};
+    for (int v = 0; v < vectors; ++v) across += sums_[v];
+    Sum sum = 0;
+    for (int n = 0; n < lanes; ++n) sum += across[n];
+    return sum;
+  }
+
+  void store(T* to, bool streaming) const {
+    Sum sums[N];
+#pragma GCC unroll 8
+    for (int v = 0; v < vectors; ++v) std::memcpy(sums + v * lanes, &sums_[v], sizeof(Vector));
+    if constexpr (std::is_same_v<T, Sum>) {
+      store_bytes<sizeof sums>(to, sums, streaming);
+    } else {
+      T rounded[N];
+      convert_floats(rounded, sums, N);
+      store_bytes<sizeof rounded>(to, rounded, streaming);
+    }
+  }
+
+  Block() {
+#pragma GCC unroll 8
+    for (int v = 0; v < vectors; ++v) sums_[v] = Vector{};
+  }
+
+ private:
+  typedef Sum Vector __attribute__((vector_size(32)));
+  static constexpr int lanes = 32 / sizeof(Sum);
+  static constexpr int vectors = N / lanes;
+
+  explicit Block(const T* values) {
+    if constexpr (std::is_same_v<T, Sum>) {
+      load(values);
+    } else {
+      Sum widened[N];
+      convert_floats(widened, values, N);
+      load(widened);
+    }
+  }
+
+  void load(const Sum* values) {
+#pragma GCC unroll 8
+    for (int v = 0; v < vectors; ++v) std::memcpy(&sums_[v], values + v * lanes, sizeof(Vector));
+  }
+
+  Vector sums_[vectors];
+};
+
+}  // namespace ostraka::detail::experts
