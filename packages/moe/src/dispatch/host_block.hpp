@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include "kernels/host/instruction_set.hpp"
 #include "row_jobs.hpp"
@@ -16,24 +17,33 @@ namespace ostraka::detail::experts {
 
 inline constexpr int cache_line = 64;
 
+template <class Step, int... I>
+void unrolled(const Step& step, std::integer_sequence<int, I...> /*steps*/) {
+  (step(I), ...);
+}
+
+/// A loop would keep its vectors in memory.
+template <int Count, class Step>
+void unrolled(const Step& step) {
+  unrolled(step, std::make_integer_sequence<int, Count>());
+}
+
 /// With `streaming`, `to` must be aligned to a cache line.
 template <int Bytes>
 void store_bytes(void* to, const void* from, [[maybe_unused]] bool streaming) {
   constexpr int part = 16;
 #ifdef OSTRAKA_X86
   if (Bytes >= cache_line && streaming) {
-#pragma GCC unroll 16
-    for (int i = 0; i < Bytes / part; ++i) {
+    unrolled<Bytes / part>([&](int i) {
       _mm_stream_si128(static_cast<__m128i*>(to) + i,
                        _mm_loadu_si128(static_cast<const __m128i*>(from) + i));
-    }
+    });
     return;
   }
 #endif
-#pragma GCC unroll 16
-  for (int i = 0; i < Bytes; i += part) {
-    std::memcpy(static_cast<char*>(to) + i, static_cast<const char*>(from) + i, part);
-  }
+  unrolled<Bytes / part>([&](int i) {
+    std::memcpy(static_cast<char*>(to) + i * part, static_cast<const char*>(from) + i * part, part);
+  });
 }
 
 /// Between a 16-bit float and `float`, with the processor's instructions for that if it has any.
@@ -58,21 +68,23 @@ class Block {
  public:
   using Sum = Accumulator<T>;
 
+  Block() {
+    unrolled<vectors>([&](int v) { sums_[v] = Vector{}; });
+  }
+
   void add(Sum weight, const T* values) {
     const Block terms(values);
-#pragma GCC unroll 8
-    for (int v = 0; v < vectors; ++v) sums_[v] += weight * terms.sums_[v];
+    unrolled<vectors>([&](int v) { sums_[v] += weight * terms.sums_[v]; });
   }
 
   void add_products(const T* left, const T* right) {
     const Block a(left), b(right);
-#pragma GCC unroll 8
-    for (int v = 0; v < vectors; ++v) sums_[v] += a.sums_[v] * b.sums_[v];
+    unrolled<vectors>([&](int v) { sums_[v] += a.sums_[v] * b.sums_[v]; });
   }
 
   Sum total() const {
     Vector across{};
-    for (int v = 0; v < vectors; ++v) across += sums_[v];
+    unrolled<vectors>([&](int v) { across += sums_[v]; });
     Sum sum = 0;
     for (int n = 0; n < lanes; ++n) sum += across[n];
     return sum;
@@ -80,8 +92,7 @@ class Block {
 
   void store(T* to, bool streaming) const {
     Sum sums[N];
-#pragma GCC unroll 8
-    for (int v = 0; v < vectors; ++v) std::memcpy(sums + v * lanes, &sums_[v], sizeof(Vector));
+    unrolled<vectors>([&](int v) { std::memcpy(sums + v * lanes, &sums_[v], sizeof(Vector)); });
     if constexpr (std::is_same_v<T, Sum>) {
       store_bytes<sizeof sums>(to, sums, streaming);
     } else {
@@ -89,11 +100,6 @@ class Block {
       convert_floats(rounded, sums, N);
       store_bytes<sizeof rounded>(to, rounded, streaming);
     }
-  }
-
-  Block() {
-#pragma GCC unroll 8
-    for (int v = 0; v < vectors; ++v) sums_[v] = Vector{};
   }
 
  private:
@@ -112,8 +118,7 @@ class Block {
   }
 
   void load(const Sum* values) {
-#pragma GCC unroll 8
-    for (int v = 0; v < vectors; ++v) std::memcpy(&sums_[v], values + v * lanes, sizeof(Vector));
+    unrolled<vectors>([&](int v) { std::memcpy(&sums_[v], values + v * lanes, sizeof(Vector)); });
   }
 
   Vector sums_[vectors];
