@@ -9,6 +9,7 @@
 #include <ostraka/io/checkpoint.hpp>
 #include <ostraka/io/load.hpp>
 #include <ostraka/io/save.hpp>
+#include <ostraka/moe/dispatcher.hpp>
 #include <ostraka/ops/blas.hpp>
 #include <ostraka/ops/custom_operation.hpp>
 #include <ostraka/ops/einsum.hpp>
