@@ -32,7 +32,9 @@ void require_same_place(const Tensor& first, const Tensor& other) {
 
 void require_writable(const Into& into) {
   const Tensor& output = tensor_of(into.output);
-  if (output.piece.read_only) throw ShardingError("the output is a View of const");
+  if (output.piece.read_only) {
+    throw ShardingError("the output is a View of const, an expansion or a copied slice");
+  }
   if (into.is_plain()) return;
   if (!can_reduce(output.piece.type, ReduceOp::sum)) {
     throw ShardingError(to_string(output.piece.type) +

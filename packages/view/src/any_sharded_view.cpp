@@ -48,12 +48,13 @@ void detail::require_form(const Tensor& tensor, const Form& form, const DimArray
            std::string("it is in ") + piece.memory->name() + " memory, and " + copy);
   }
   if (piece.read_only && !form.read_only) refuse(tensor, "that is writable", "make its type const");
+  if (!tensor.shape_known) return;  // Nor then is the order of an operation's result.
   if (!form.strided && (piece.strided || piece.order != form.order)) {
     refuse(tensor, "with " + to_string(form.order),
            "it has " + (piece.strided ? "LayoutStride" : to_string(piece.order)) +
                ", so use that layout or LayoutStride");
   }
-  for (int d = 0; d < piece.dims && tensor.shape_known; ++d) {
+  for (int d = 0; d < piece.dims; ++d) {
     if (static_extents[d] == 0) continue;
     if (static_extents[d] != tensor.sharding.global_shape()[d] || is_cut(tensor.sharding, d)) {
       refuse(

@@ -120,7 +120,7 @@ void MoveForm::require_fit(const Fields& sources, const Fields& targets) const {
     const Tensor& target = tensor_of(targets[field]);
     if (target.piece.read_only) {
       throw ShardingError(describe_move(source, target, operation) +
-                          ": the target is a View of const");
+                          ": the target is a View of const, an expansion or a copied slice");
     }
     if (from.fits(source) && to.fits(target) && state_of(source.mesh).context.get() == context &&
         state_of(target.mesh).context.get() == context) {

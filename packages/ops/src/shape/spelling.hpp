@@ -1,0 +1,43 @@
+// From the positions that each rank holds to the placement that says so.
+#pragma once
+
+#include <optional>
+#include <ostraka/sharding/detail/axis_cut.hpp>
+#include <ostraka/sharding/run.hpp>
+#include <span>
+#include <vector>
+
+namespace ostraka::detail::shapes {
+
+/// Collects ascending positions as a `Cut`, of which it makes one and the same for equal sets.
+class CutBuilder {
+ public:
+  void add(const Run& run);
+  void add(const Cut& cut, std::int64_t offset = 0);
+
+  /// Nothing if the positions so far have no such form.
+  std::optional<Cut> cut() const { return fits_ ? std::optional(cut_) : std::nullopt; }
+
+ private:
+  void add_block(std::int64_t start, std::int64_t length);
+
+  Cut cut_;
+  bool fits_ = true;
+};
+
+/// The cut as a `CutBuilder` makes it.
+Cut normal_form(const Cut& cut);
+bool same_cuts(std::span<const Cut> a, std::span<const Cut> b);
+
+/// How an axis must divide one of the parts that earlier cuts make of a dim.
+struct Division {
+  std::int64_t extent = 0;
+  std::vector<Cut> shares{};  ///< For each coordinate, in normal form; none if any will do.
+};
+
+/// The simplest cut by an axis of `size` that divides every part so, if there is one. Where `SS`
+/// and `BC` both would, it takes the kind of `like`.
+std::optional<Placement> spell(std::span<const Division> parts, int size, int dim,
+                               const Placement& like);
+
+}  // namespace ostraka::detail::shapes
