@@ -24,7 +24,7 @@ def read(folder: pathlib.Path) -> Studies:
 
 def draw(studies: Studies) -> Figure:
     columns = max(len(workloads) for workloads in studies.values())
-    figure = Figure(figsize=(3.2 * columns, 2.9 * len(studies)), layout="constrained")
+    figure = Figure(figsize=(3.2 * columns, 2.7 * len(studies) + 0.8), layout="constrained")
     rows = figure.subplots(len(studies), columns, squeeze=False)
     for charts, ((mode, size), workloads) in zip(rows, sorted(studies.items())):
         share = "in all" if mode == "strong" else "a rank"
@@ -40,13 +40,14 @@ def draw(studies: Studies) -> Figure:
             chart.set_xticks(ranks, [str(count) for count in ranks])
             chart.set_xticks([], minor=True)
             low, high = chart.get_ylim()
-            chart.set_ylim(low / 1.6, high * 1.6)  # room for the legend, and for two labelled ticks
+            chart.set_ylim(low / 1.6, high * 1.6)  # room for two labelled ticks
             chart.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             chart.yaxis.set_major_formatter("{x:g}")
             chart.yaxis.set_minor_formatter(NullFormatter())
             chart.set(title=workload, xlabel="ranks")
             chart.grid(alpha=0.3)
-            chart.legend(fontsize="small")
+    for chart in rows[-1]:
+        chart.legend(loc="upper center", bbox_to_anchor=(0.5, -0.25), frameon=False)
     return figure
 
 
