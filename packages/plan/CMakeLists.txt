@@ -1,1 +1,1 @@
-ostraka_add_package(plan DEPENDS sharding)
+ostraka_add_package(plan DEPENDS sharding UNITY_FOLDERS src)

@@ -1,1 +1,1 @@
-ostraka_add_package(sharding)
+ostraka_add_package(sharding UNITY_FOLDERS src)
