@@ -19,6 +19,7 @@
 #include <ostraka/ops/redistribute.hpp>
 #include <ostraka/ops/reductions.hpp>
 #include <ostraka/ops/shape_operations.hpp>
+#include <ostraka/ops/transform.hpp>
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>
