@@ -42,6 +42,7 @@ if(Ostraka_REQUIRED_BACKEND AND NOT Ostraka_REQUIRED_BACKEND IN_LIST Kokkos_DEVI
 endif()
 find_package(KokkosKernels REQUIRED)
 ostraka_add_kokkos_kernels_target()
+include(OstrakaHdf5)
 
 add_library(ostraka INTERFACE)
 add_library(Ostraka::ostraka ALIAS ostraka)

@@ -1,3 +1,15 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 ostraka_add_package(io DEPENDS view PRIVATE_HEADER_LIBRARIES nlohmann_json::nlohmann_json
-  UNITY_FOLDERS src)
+  UNITY_FOLDERS src src/formats src/parts src/save hdf5)
+# Slabs go through the engine's moves.
+target_include_directories(ostraka_io PRIVATE ../view/src)
+
+if(Ostraka_ENABLE_HDF5)
+  target_sources(ostraka_io PRIVATE hdf5/library.cpp hdf5/read.cpp hdf5/write.cpp)
+  target_link_libraries(ostraka_io PRIVATE Ostraka::hdf5)
+else()
+  target_sources(ostraka_io PRIVATE hdf5/absent.cpp)
+endif()
+
+# The time goes to the system and to the engine, so -O3 would only slow the build.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")

@@ -75,7 +75,7 @@ void add_plan(CLI::App& app, Options& options) {
 void add_redistribute(CLI::App& app, Options& options) {
   CLI::App& move = add_command(app, "redistribute", Command::redistribute, options,
                                "Move tensors and check every element; start it with mpirun");
-  add_text(move, "FILE", options.file, "A .npy or .safetensors file, instead of --shape");
+  add_text(move, "FILE", options.file, "A tensor file or a checkpoint, instead of --shape");
   add_mesh_and_shape(move, options);
   add_move(move, options);
   add_text(move, "--pieces", options.pieces, "Write the results as DIR/<tensor>.<rank>.npy")
@@ -93,7 +93,8 @@ void add_einsum(CLI::App& app, Options& options) {
   CLI::App& einsum = add_command(app, "einsum", Command::einsum, options,
                                  "Contract tensors; start it with mpirun, unless with --plan");
   einsum.add_option("EXPR", options.expression, "As in NumPy: 'ik,kj->ij'")->required();
-  einsum.add_option("FILE", options.files, "A .npy file for each operand, instead of --shapes");
+  einsum.add_option("FILE", options.files,
+                    "A file of one tensor for each operand, instead of --shapes");
   add_mesh(einsum, options);
   add_text(einsum, "--shapes", options.shapes, "The operands' extents: '64,32;32,16'");
   add_text(einsum, "--placements", options.operand_placements,
@@ -103,6 +104,29 @@ void add_einsum(CLI::App& app, Options& options) {
   CLI::Option* output =
       add_text(einsum, "--output", options.output, "Write the result")->type_name("FILE.npy");
   einsum.add_flag("--plan", options.only_plan, "Only explain the plan")->excludes(output);
+}
+
+void add_reshard(CLI::App& app, Options& options) {
+  CLI::App& reshard =
+      add_command(app, "reshard", Command::reshard, options,
+                  "Rewrite a checkpoint for another mesh, or as a file; start it with mpirun");
+  add_text(reshard, "IN", options.file, "A checkpoint, a model's folder or index, or a file")
+      ->required();
+  add_text(reshard, "OUT", options.output,
+           "A .npy, .safetensors, .safetensors.index.json or .h5 file; else a checkpoint's folder")
+      ->required();
+  add_mesh(reshard, options);
+  reshard
+      .add_option("--rule", options.rules,
+                  "'*.weight=tp:S(1)'; the first rule that fits a name counts (default: all R)")
+      ->type_name("GLOB=P")
+      ->allow_extra_args(false);
+  add_text(reshard, "--rules", options.rules_file, "More rules, one a line")->type_name("FILE");
+  reshard
+      .add_option_function<std::int64_t>(
+          "--max-file-size", [&options](std::int64_t bytes) { options.max_file_bytes = bytes; },
+          "Of each file under an index (default: 5GB)")
+      ->transform(CLI::AsSizeValue(true));
 }
 
 /// In the reverse order, as CLI11 takes them. A space, which einsum ignores, keeps an expression
@@ -130,6 +154,7 @@ Options parse_command_line(int argc, char** argv) {
   add_plan(app, options);
   add_redistribute(app, options);
   add_einsum(app, options);
+  add_reshard(app, options);
 
   try {
     app.parse(arguments_of(argc, argv));

@@ -11,6 +11,7 @@ std::string run(const Options& options) {
   if (options.command == Command::show) return show(options);
   if (options.command == Command::plan) return plan(options);
   if (options.command == Command::redistribute) return redistribute(options);
+  if (options.command == Command::reshard) return reshard(options);
   if (options.command == Command::einsum) {
     return options.only_plan ? explain_einsum(options) : einsum(options);
   }
@@ -25,8 +26,9 @@ int main(int argc, char** argv) {
   const Options options = parse_command_line(argc, argv);
   const Job job = [&] { return run(options); };
   const bool runs_einsum = options.command == Command::einsum && !options.only_plan;
-  const bool needs_mpi = (options.command == Command::redistribute ||
-                          options.command == Command::calibrate || runs_einsum) &&
-                         options.help.empty();
+  const bool needs_mpi =
+      (options.command == Command::redistribute || options.command == Command::reshard ||
+       options.command == Command::calibrate || runs_einsum) &&
+      options.help.empty();
   return needs_mpi ? run_on_all_ranks(job) : run_alone(job);
 }

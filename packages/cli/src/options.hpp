@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <ostraka/plan/options.hpp>
 #include <ostraka/sharding/error.hpp>
@@ -14,7 +15,7 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-enum class Command { none, info, calibrate, show, plan, redistribute, einsum };
+enum class Command { none, info, calibrate, show, plan, redistribute, einsum, reshard };
 
 /// The command line, with notation still as text. Each command reads the fields that it has flags
 /// for.
@@ -48,6 +49,10 @@ struct Options {
   std::optional<std::string> result_placements;
   std::optional<std::string> output;
   bool only_plan = false;
+
+  std::vector<std::string> rules;
+  std::optional<std::string> rules_file;
+  std::optional<std::int64_t> max_file_bytes;
 };
 
 Options parse_command_line(int argc, char** argv);

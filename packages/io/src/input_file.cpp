@@ -51,8 +51,10 @@ void InputFile::require(std::int64_t offset, std::int64_t bytes, const std::stri
        "; copy or download it again");
 }
 
-void InputFile::fail(const std::string& problem) const {
-  throw IoError("cannot read '" + path_ + "': " + problem);
+void InputFile::fail(const std::string& problem) const { fail_to_read(path_, problem); }
+
+void fail_to_read(const std::string& path, const std::string& problem) {
+  throw IoError("cannot read '" + path + "': " + problem);
 }
 
 }  // namespace ostraka::detail

@@ -1,47 +1,103 @@
-#include <optional>
+#include <filesystem>
 #include <ostraka/comm/detail/agree.hpp>
-#include <ostraka/io/detail/read_piece.hpp>
+#include <ostraka/io/checkpoint.hpp>
+#include <ostraka/io/detail/read_tensor.hpp>
 #include <ostraka/io/load.hpp>
+
+#include "describe.hpp"
+#include "formats/headers.hpp"
+#include "formats/manifest.hpp"
+#include "kernels/tile_job.hpp"
 
 namespace ostraka {
 namespace {
 
-AnyShardedView load_tensor(const std::string& path, const std::optional<std::string>& name,
-                           const Mesh& mesh, const PlacementSpec& placements) {
-  std::optional<detail::TensorFile> file;
-  const detail::StoredTensor* tensor = nullptr;
-  Sharding sharding;
-  // Ranks may see different files under one path.
-  detail::agree_on(mesh, "load", [&] {
-    file.emplace(path);
-    tensor = name ? &file->find(*name) : &file->only();
-    sharding = Sharding(mesh.shape(), tensor->shape, placements);
-    return to_string(tensor->element_type) + " " + to_string(sharding);
-  });
+using detail::StoredTensor;
+using detail::TensorFile;
 
-  AnyShardedView view;
-  detail::agree(mesh, "load", [&] {
-    detail::Form form;
-    form.type = tensor->element_type;
-    form.dims = sharding.dims();
-    form.memory = &detail::memory_of(Space::host);
-    form.order = Order::right(form.dims);
-    view = detail::allocate(tensor->name, mesh, tensor->shape, sharding, form,
-                            detail::Contents::uninitialized);
-    detail::read_piece(file->input(), *tensor, view);
+/// Without a name, the only tensor. Collective, since ranks may pass different names.
+const StoredTensor& choose(const TensorFile& file, const std::string* name, const Mesh& mesh) {
+  const StoredTensor* tensor = nullptr;
+  detail::agree_on(mesh, "load", [&] {
+    tensor = name != nullptr ? &file.find(*name) : &file.only();
+    return detail::excerpt(tensor->name);
   });
-  return view;
+  return *tensor;
+}
+
+void fill_target(const TensorFile& file, const std::string* name, const AnyShardedView& view) {
+  const detail::Tensor& target = detail::tensor_of(view);
+  if (!target.mesh.contains_me()) return;
+  const StoredTensor& tensor = choose(file, name, target.mesh);
+  detail::agree_on(target.mesh, "load_into", [&] {
+    const auto refuse = [&](const std::string& problem) {
+      throw ShardingError("cannot load " + detail::excerpt(tensor.name) + " of '" + file.path() +
+                          "', " + to_string(tensor.element_type) + " " + to_string(tensor.shape) +
+                          ", into " + describe(target) + ": " + problem);
+    };
+    if (target.sharding.global_shape() != tensor.shape) refuse("give the target that shape");
+    if (!detail::can_convert(tensor.element_type, target.piece.type)) {
+      refuse("its elements cannot be converted; give the target their type");
+    }
+    if (target.piece.read_only) refuse("the target is a View of const");
+    return describe_form(target);
+  });
+  read_tensor(file, tensor, view);
 }
 
 }  // namespace
 
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
                     const PlacementSpec& placements) {
-  return load_tensor(path, name, mesh, placements);
+  const auto file = detail::open_together(path, mesh);
+  return read_new_tensor(*file, choose(*file, &name, mesh), mesh, placements);
 }
 
 AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements) {
-  return load_tensor(path, std::nullopt, mesh, placements);
+  const auto file = detail::open_together(path, mesh);
+  return read_new_tensor(*file, choose(*file, nullptr, mesh), mesh, placements);
+}
+
+void load_into(const std::string& path, const std::string& name, const AnyShardedView& target) {
+  fill_target(*detail::open_together(path, target.mesh()), &name, target);
+}
+
+void load_into(const std::string& path, const AnyShardedView& target) {
+  fill_target(*detail::open_together(path, target.mesh()), nullptr, target);
+}
+
+std::vector<TensorInfo> list_tensors(const std::string& path) {
+  const TensorFile file(path);
+  return {file.tensors().begin(), file.tensors().end()};
+}
+
+bool has_checkpoint(const std::string& folder, const Mesh& mesh) {
+  bool found = false;
+  detail::agree_on(mesh, "has_checkpoint", [&] {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const fs::file_type type =
+        fs::symlink_status(fs::path(folder) / detail::manifest_name, error).type();
+    if (type == fs::file_type::none) detail::fail_to_read(folder, error.message());
+    found = type != fs::file_type::not_found;
+    return "'" + folder + (found ? "' and sees one" : "' and sees none");
+  });
+  return found;
+}
+
+Checkpoint::Checkpoint(const std::string& path, const Mesh& mesh)
+    : mesh_(mesh),
+      file_(detail::open_together(path, mesh)),
+      tensors_(file_->tensors().begin(), file_->tensors().end()) {}
+
+const Metadata& Checkpoint::metadata() const { return file_->catalogue().metadata; }
+
+AnyShardedView Checkpoint::load(const std::string& name, const PlacementSpec& placements) const {
+  return read_new_tensor(*file_, choose(*file_, &name, mesh_), mesh_, placements);
+}
+
+void Checkpoint::load_into(const std::string& name, const AnyShardedView& target) const {
+  fill_target(*file_, &name, target);
 }
 
 }  // namespace ostraka

@@ -1,6 +1,5 @@
 #include "span_reader.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace ostraka::detail {
@@ -12,49 +11,30 @@ constexpr std::size_t most_spans = 1 << 15;
 
 }  // namespace
 
-SpanReader::SpanReader(const InputFile& file, std::int64_t element_bytes, std::int64_t target_step)
-    : file_(file), element_bytes_(element_bytes), target_step_(target_step) {}
-
-void SpanReader::add(std::int64_t offset, std::int64_t elements, std::byte* target) {
-  if (contiguous()) return enqueue({offset, elements * element_bytes_, target});
-  const std::int64_t part = std::max<std::int64_t>(1, buffer_bytes / element_bytes_);
-  for (std::int64_t done = 0; done < elements; done += part) {
-    enqueue({offset + done * element_bytes_, std::min(part, elements - done) * element_bytes_,
-             target + done * target_step_});
-  }
-}
-
-void SpanReader::enqueue(const Span& span) {
+void SpanReader::add(std::int64_t offset, std::int64_t bytes, std::byte* target) {
   if (!pending_.empty()) {
-    const std::int64_t gap = span.offset - (pending_.back().offset + pending_.back().bytes);
-    const std::int64_t request = span.offset + span.bytes - pending_.front().offset;
-    if (gap >= page_bytes || request > buffer_bytes || pending_.size() == most_spans) flush();
+    const std::int64_t gap = offset - (pending_.back().offset + pending_.back().bytes);
+    const std::int64_t request = offset + bytes - pending_.front().offset;
+    const bool near = gap >= 0 && gap < page_bytes;
+    if (!near || request > buffer_bytes || pending_.size() == most_spans) flush();
   }
-  pending_.push_back(span);
+  pending_.push_back({offset, bytes, target});
 }
 
 void SpanReader::flush() {
   if (pending_.empty()) return;
   const Span& first = pending_.front();
   const std::int64_t bytes = pending_.back().offset + pending_.back().bytes - first.offset;
-  if (pending_.size() == 1 && contiguous()) {
-    file_.read(first.offset, bytes, first.target);
+  if (pending_.size() == 1) {
+    read_(first.offset, bytes, first.target);
   } else {
     if (std::ssize(buffer_) < bytes) buffer_.resize(bytes);
-    file_.read(first.offset, bytes, buffer_.data());
-    for (const Span& span : pending_) scatter(span, &buffer_[span.offset - first.offset]);
+    read_(first.offset, bytes, buffer_.data());
+    for (const Span& span : pending_) {
+      std::memcpy(span.target, &buffer_[span.offset - first.offset], span.bytes);
+    }
   }
   pending_.clear();
-}
-
-void SpanReader::scatter(const Span& span, const std::byte* from) const {
-  if (contiguous()) {
-    std::memcpy(span.target, from, span.bytes);
-    return;
-  }
-  for (std::int64_t i = 0; i < span.bytes / element_bytes_; ++i) {
-    std::memcpy(span.target + i * target_step_, from + i * element_bytes_, element_bytes_);
-  }
 }
 
 }  // namespace ostraka::detail

@@ -2,20 +2,21 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <ostraka/io/detail/input_file.hpp>
+#include <utility>
 #include <vector>
+
+#include "parts/part.hpp"
 
 namespace ostraka::detail {
 
-/// Reads stretches of a file into memory with few requests. Stretches less than a page apart share
-/// one, through a buffer of fixed size; a lone one goes straight to its place.
+/// Reads stretches of a file into memory with few requests. Stretches that follow each other less
+/// than a page apart share one, through a buffer of fixed size; a lone one goes straight to its
+/// place.
 class SpanReader {
  public:
-  /// Elements that are neighbours in the file are put `target_step` bytes apart.
-  SpanReader(const InputFile& file, std::int64_t element_bytes, std::int64_t target_step);
+  explicit SpanReader(SpanVisitor read) : read_(std::move(read)) {}
 
-  /// Offsets must ascend from call to call.
-  void add(std::int64_t offset, std::int64_t elements, std::byte* target);
+  void add(std::int64_t offset, std::int64_t bytes, std::byte* target);
   /// Reads all that was added.
   void flush();
 
@@ -26,13 +27,7 @@ class SpanReader {
     std::byte* target;
   };
 
-  bool contiguous() const { return target_step_ == element_bytes_; }
-  void enqueue(const Span& span);
-  void scatter(const Span& span, const std::byte* from) const;
-
-  const InputFile& file_;
-  std::int64_t element_bytes_;
-  std::int64_t target_step_;
+  SpanVisitor read_;
   std::vector<Span> pending_;
   std::vector<std::byte> buffer_;
 };

@@ -1,13 +1,19 @@
+// Opening: which format a path has, and what it holds.
 #include <algorithm>
-#include <bit>
+#include <filesystem>
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <utility>
 
-#include "headers.hpp"
+#include "formats/hdf5.hpp"
+#include "formats/headers.hpp"
+#include "formats/index.hpp"
+#include "formats/manifest.hpp"
+#include "parts/layout.hpp"
 
-namespace ostraka {
-namespace detail {
+namespace ostraka::detail {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// Files that people take for tensor files, by their first bytes.
 constexpr std::pair<std::string_view, const char*> look_alikes[] = {
@@ -15,27 +21,56 @@ constexpr std::pair<std::string_view, const char*> look_alikes[] = {
      "it is a zip archive; unzip a .npz into its .npy files, or save a PyTorch checkpoint as "
      ".safetensors"},
     {"\x1f\x8b", "it is compressed; gunzip it first"},
-    {"\x89HDF", "it is an HDF5 file, not a .npy or .safetensors file"},
+    {"\xff\xfe", "it is UTF-16 text; save it as UTF-8"},
+    {"\xfe\xff", "it is UTF-16 text; save it as UTF-8"},
     {"version https:", "it is a Git LFS pointer; fetch the file with 'git lfs pull'"},
     {"<!DOCTYPE", "it is a web page; download the file itself"},
     {"<!doctype", "it is a web page; download the file itself"}};
 
-/// Safetensors has no magic number, only a 64-bit length and then a JSON object.
-bool starts_like_safetensors(std::string_view start) {
-  const std::size_t brace = start.find_first_not_of(" \t\r\n", 8);
-  return brace != std::string_view::npos && start[brace] == '{' && start[7] == '\0';
+enum class Kind { npy, safetensors, hdf5, json };
+
+bool brace_is_next(std::string_view text, std::size_t from) {
+  const std::size_t brace = text.find_first_not_of(" \t\r\n", from);
+  return brace != std::string_view::npos && text[brace] == '{';
 }
 
-std::vector<StoredTensor> read_header(const InputFile& file) {
+Kind kind_of(const InputFile& file) {
   if (file.size() == 0) file.fail("it is empty");
   const std::string start = file.read_text(0, std::min<std::int64_t>(file.size(), 64));
-  if (npy_magic.starts_with(start.substr(0, npy_magic.size()))) return {read_npy_header(file)};
-  if (starts_like_safetensors(start)) return read_safetensors_header(file);
+  if (npy_magic.starts_with(start.substr(0, npy_magic.size()))) return Kind::npy;
+  // Safetensors has no magic number, only a 64-bit length and then a JSON object.
+  if (brace_is_next(start, 8) && start[7] == '\0') return Kind::safetensors;
   for (const auto& [magic, advice] : look_alikes) {
     if (start.starts_with(magic)) file.fail(advice);
   }
-  if (file.path().ends_with(".safetensors")) return read_safetensors_header(file);
-  file.fail("it does not start like a .npy or .safetensors file");
+  // HDF5's signature may follow a user's block, as in MATLAB's files.
+  for (std::int64_t at = 0; at + 8 <= file.size(); at = std::max<std::int64_t>(512, 2 * at)) {
+    if (file.read_text(at, 8) == "\x89HDF\r\n\x1a\n") return Kind::hdf5;
+  }
+  if (file.path().ends_with(".safetensors")) return Kind::safetensors;
+  if (file.path().ends_with(".json") || brace_is_next(start, 0)) return Kind::json;
+  file.fail("it does not start like a .npy, .safetensors or HDF5 file, or an index");
+}
+
+/// The file that stands for a folder: a checkpoint's manifest, or a model's index or weights.
+std::string main_file_of(const std::string& folder) {
+  std::error_code error;
+  if (fs::exists(fs::symlink_status(fs::path(folder) / manifest_name, error))) {
+    return path_inside(folder, manifest_name);
+  }
+  for (const std::string_view ending : {index_ending, std::string_view(".safetensors")}) {
+    std::vector<std::string> found;
+    for (const auto& entry : fs::directory_iterator(folder, error)) {
+      if (entry.path().native().ends_with(ending)) found.push_back(entry.path());
+    }
+    if (error) fail_to_read(folder, error.message());
+    // A shard without its index is not the model.
+    if (found.size() == 1 && !is_shard_name(fs::path(found[0]).filename(), "")) return found[0];
+    if (!found.empty()) break;
+  }
+  fail_to_read(folder, std::string("it is a folder with no ") + manifest_name +
+                           ", so no save to it has finished, and not that of one model; name a "
+                           "file in it");
 }
 
 std::string describe_contents(const std::vector<StoredTensor>& tensors) {
@@ -51,40 +86,64 @@ std::string describe_contents(const std::vector<StoredTensor>& tensors) {
 
 }  // namespace
 
-TensorFile::TensorFile(const std::string& path) : input_(path), tensors_(read_header(input_)) {}
+void require_safetensors(const InputFile& file) {
+  if (kind_of(file) != Kind::safetensors) file.fail("an index may only name .safetensors files");
+}
+
+TensorFile::TensorFile(const std::string& path) : path_(path), catalogue_(read_catalogue()) {
+  for (StoredTensor& tensor : catalogue_.tensors) {
+    if (!numbers_.emplace(tensor.name, numbers_.size()).second) {
+      fail_to_read(path, "it has two tensors named " + excerpt(tensor.name));
+    }
+    if (tensor.places.empty()) tensor.places = {{0, tensor.offset}};
+    if (tensor.places.size() == 1) tensor.cuts = uncut(tensor.shape);
+  }
+}
+
+Catalogue TensorFile::read_catalogue() {
+  std::error_code error;
+  open_file_ =
+      std::make_shared<InputFile>(fs::is_directory(path_, error) ? main_file_of(path_) : path_);
+  const InputFile& file = *open_file_;
+  if (fs::path(file.path()).filename() == manifest_name) {
+    folder_ = fs::path(file.path()).replace_filename(".");
+    return read_manifest(file);
+  }
+  Catalogue catalogue{.files = {{file.path(), file.size()}}};
+  switch (kind_of(file)) {
+    case Kind::npy:
+      catalogue.tensors = {read_npy_header(file)};
+      break;
+    case Kind::safetensors:
+      catalogue.tensors = read_safetensors_header(file, &catalogue.metadata);
+      break;
+    case Kind::hdf5:
+      hdf5_ = open_hdf5(file.path(), catalogue);
+      break;
+    case Kind::json:
+      return read_indexed_files(file);
+  }
+  open_number_ = 0;
+  return catalogue;
+}
 
 const StoredTensor& TensorFile::find(const std::string& name) const {
-  for (const StoredTensor& tensor : tensors_) {
-    if (tensor.name == name) return tensor;
+  const std::string key = hdf5_ && name.starts_with('/') ? name.substr(1) : name;
+  if (const auto found = numbers_.find(key); found != numbers_.end()) {
+    return tensors()[found->second];
   }
-  input_.fail("it has no tensor " + excerpt(name) + "; " + describe_contents(tensors_));
+  if (const auto found = catalogue_.left_out.find(key); found != catalogue_.left_out.end()) {
+    fail_to_read(path_, excerpt(name) + " " + found->second);
+  }
+  fail_to_read(path_, "it has no tensor " + excerpt(name) + "; " + describe_contents(tensors()));
 }
 
 const StoredTensor& TensorFile::only() const {
-  if (tensors_.size() != 1) input_.fail("name the tensor to load; " + describe_contents(tensors_));
-  return tensors_.front();
-}
-
-void decode(const StoredTensor& tensor, std::span<std::byte> elements) {
-  const auto [kind, bytes] = tensor.element_type;
-  if (kind == ElementKind::boolean) {
-    // NumPy reads any other byte as true; C++ allows a bool to be only 0 or 1.
-    for (std::byte& value : elements) value = std::byte{value != std::byte{0}};
+  if (tensors().empty() && !catalogue_.left_out.empty()) find(catalogue_.left_out.begin()->first);
+  if (tensors().size() != 1) {
+    fail_to_read(path_, "name the tensor to load; " + describe_contents(tensors()));
   }
-  const bool native = tensor.big_endian == (std::endian::native == std::endian::big);
-  if (native || kind == ElementKind::opaque) return;
-  const bool is_complex = kind == ElementKind::complex64 || kind == ElementKind::complex128;
-  const int width = is_complex ? bytes / 2 : bytes;
-  for (auto number = elements.begin(); number != elements.end(); number += width) {
-    std::reverse(number, number + width);
-  }
+  return tensors().front();
 }
 
-}  // namespace detail
-
-std::vector<TensorInfo> list_tensors(const std::string& path) {
-  const detail::TensorFile file(path);
-  return {file.tensors().begin(), file.tensors().end()};
-}
-
-}  // namespace ostraka
+}  // namespace ostraka::detail

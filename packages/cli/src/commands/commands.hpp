@@ -18,5 +18,6 @@ std::string explain_einsum(const Options& options);
 std::string calibrate(const Options& options);
 std::string redistribute(const Options& options);
 std::string einsum(const Options& options);
+std::string reshard(const Options& options);
 
 }  // namespace ostraka::cli

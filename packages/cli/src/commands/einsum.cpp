@@ -1,8 +1,8 @@
 #include <ostraka/comm/detail/agree.hpp>
-#include <ostraka/io/detail/write_npy.hpp>
+#include <ostraka/io/detail/tensor_file.hpp>
+#include <ostraka/io/detail/tensor_writer.hpp>
 #include <ostraka/ops/detail/einsum_operation.hpp>
 #include <ostraka/ops/einsum.hpp>
-#include <ostraka/view/whole.hpp>
 
 #include "commands/commands.hpp"
 #include "einsum/elements.hpp"
@@ -52,15 +52,14 @@ std::string einsum(const Options& options) {
     job = plan_job(options, mesh.shape(), mesh.settings());
     return describe_job(options, job);
   });
-  std::optional<detail::StagedFile> file;
-  const auto write_on_rank_0 = [&](const auto& write) {
-    as_output([&] {
-      detail::agree(mesh, "write the result", [&] {
-        if (mesh.rank() == 0) write();
-      });
-    });
-  };
-  if (options.output) write_on_rank_0([&] { file.emplace(*options.output); });
+  std::optional<detail::TensorWriter> writer;
+  if (options.output) {
+    const Sharding& sharding = job.plan.result();
+    const std::vector<detail::PlannedTensor> planned{
+        {detail::lone_tensor_name, mesh, sharding, job.type, sharding}};
+    const auto format = detail::format_of(*options.output).value_or(detail::Format::npy);
+    as_output([&] { writer.emplace(mesh, *options.output, format, planned, SaveOptions()); });
+  }
 
   Progress progress(mesh.rank() == 0);
   progress.set_subject(options.expression);
@@ -89,10 +88,9 @@ std::string einsum(const Options& options) {
   const Json checksum = checksum_of(result);
   if (options.output) {
     progress.show("writing");
-    const AnyShardedView whole = gather(result);
-    write_on_rank_0([&] {
-      detail::write_npy(*file, whole);
-      file->commit();
+    as_output([&] {
+      writer->write(result);
+      writer->commit();
     });
   }
   const std::int64_t flops = einsum_cost(job.plan).flops;

@@ -1,3 +1,4 @@
+#include <ostraka/io/detail/tensor_file.hpp>
 #include <ostraka/ops/blas.hpp>
 #include <ostraka/view/build_info.hpp>
 
@@ -12,6 +13,7 @@ std::string version_line() { return "ostraka " + build_info().version; }
 std::string info(const Options& options) {
   const BuildInfo built = build_info();
   const std::string blas = blas_name();
+  const std::string hdf5 = detail::hdf5_version();
   if (options.json) {
     return to_line({{"version", built.version},
                     {"kokkos_version", built.kokkos_version},
@@ -19,6 +21,7 @@ std::string info(const Options& options) {
                     {"transport", built.transport},
                     {"mpi", built.mpi},
                     {"blas", blas},
+                    {"hdf5", hdf5.empty() ? Json() : Json(hdf5)},
                     {"instruction_set", built.instruction_set}});
   }
   std::string back_ends;
@@ -31,6 +34,7 @@ std::string info(const Options& options) {
                 {"transport", built.transport},
                 {"MPI", built.mpi},
                 {"BLAS", blas},
+                {"HDF5", hdf5.empty() ? "none" : hdf5},
                 {"host kernels", built.instruction_set}});
 }
 

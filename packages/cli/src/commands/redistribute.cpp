@@ -1,5 +1,6 @@
 #include <optional>
 #include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/io/detail/read_tensor.hpp>
 
 #include "commands/commands.hpp"
 #include "move/piece_files.hpp"
@@ -27,11 +28,10 @@ std::string redistribute(const Options& options) {
   const Mesh mesh(MPI_COMM_WORLD, options.mesh);
   mesh.set_checking(true);
 
-  std::optional<detail::TensorFile> file;
+  const auto file = options.file ? detail::open_together(*options.file, mesh) : nullptr;
   std::vector<TensorJob> jobs;
   detail::agree_on(mesh, "redistribute", [&] {
-    if (options.file) file.emplace(*options.file);
-    jobs = list_jobs(options, file ? &*file : nullptr, mesh.shape());
+    jobs = list_jobs(options, file.get(), mesh.shape());
     return describe(jobs, options);
   });
 

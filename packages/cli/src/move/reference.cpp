@@ -96,12 +96,11 @@ class Walk {
       } while (end < at.size() && at[end] - at[end - 1] <= widest_gap &&
                at[end] - at[first] < longest);
       window_.resize((at[end - 1] - at[first] + 1) * bytes);
-      job_.file->read(job_.tensor.offset + at[first] * bytes, std::ssize(window_), window_.data());
+      job_.file->read(job_.tensor, at[first], at[end - 1] - at[first] + 1, window_.data());
       for (std::size_t i = first; i < end; ++i) {
         std::memcpy(&batch_.values[i * bytes], &window_[(at[i] - at[first]) * bytes], bytes);
       }
     }
-    detail::decode(job_.tensor, batch_.values);
   }
 
   const TensorJob& job_;

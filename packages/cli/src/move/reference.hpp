@@ -1,5 +1,5 @@
 // The right values of a piece, found by plain index arithmetic. It shares no indexing with the
-// loader or the planner, so that it can judge them.
+// planner, nor for a plain file with the loader, so that it can judge them.
 #pragma once
 
 #include <cstddef>

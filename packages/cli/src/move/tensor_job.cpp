@@ -27,7 +27,15 @@ void check_against_flags(const Options& options, const TensorInfo& tensor) {
   }
 }
 
-/// The placements, with `R` for each cut of a dim that the tensor lacks.
+TensorJob make_job(const Options& options, const detail::StoredTensor& tensor,
+                   const MeshShape& mesh, bool one_of_many) {
+  return {.tensor = tensor,
+          .from = sharding_of(tensor, options.from, mesh, one_of_many),
+          .to = sharding_of(tensor, options.to, mesh, one_of_many)};
+}
+
+}  // namespace
+
 std::vector<Placement> fit_to_dims(const std::string& notation, const MeshShape& mesh, int dims) {
   // Resolved against so many dims, negative ones can still be told from the others.
   constexpr int plenty = 1 << 30;
@@ -50,15 +58,6 @@ Sharding sharding_of(const TensorInfo& tensor, const std::string& notation, cons
   return sharding;
 }
 
-TensorJob make_job(const Options& options, const detail::StoredTensor& tensor,
-                   const MeshShape& mesh, bool one_of_many) {
-  return {.tensor = tensor,
-          .from = sharding_of(tensor, options.from, mesh, one_of_many),
-          .to = sharding_of(tensor, options.to, mesh, one_of_many)};
-}
-
-}  // namespace
-
 std::vector<TensorJob> list_jobs(const Options& options, const detail::TensorFile* file,
                                  const MeshShape& mesh) {
   if (file == nullptr) return {make_job(options, numbered_tensor(options), mesh, false)};
@@ -70,9 +69,9 @@ std::vector<TensorJob> list_jobs(const Options& options, const detail::TensorFil
     try {
       check_against_flags(options, tensor);
       jobs.push_back(make_job(options, tensor, mesh, file->tensors().size() > 1));
-      jobs.back().file = &file->input();
+      jobs.back().file = file;
     } catch (const ShardingError& error) {
-      throw ShardingError("'" + shortened(tensor.name, 100) + "' of '" + file->input().path() +
+      throw ShardingError("'" + shortened(tensor.name, 100) + "' of '" + file->path() +
                           "': " + error.what());
     }
   }

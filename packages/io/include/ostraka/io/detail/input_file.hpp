@@ -31,4 +31,6 @@ class InputFile {
   std::int64_t size_ = 0;
 };
 
+[[noreturn]] void fail_to_read(const std::string& path, const std::string& problem);
+
 }  // namespace ostraka::detail

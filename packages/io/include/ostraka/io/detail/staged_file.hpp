@@ -1,31 +1,32 @@
 #pragma once
 
 #include <cstddef>
+#include <ostraka/io/detail/output_file.hpp>
 #include <string>
 
 namespace ostraka::detail {
 
-/// A file that is written under a hidden name beside its own, and appears whole or not at all.
-/// Every failure is an `IoError` that names it.
-class StagedFile {
+/// A file that is written under another name beside its own, and appears whole or not at all.
+/// What was written is removed unless it is committed. Any number may await that once closed.
+class StagedFile : public OutputFile {
  public:
+  /// Under a hidden name. If `path` is a link, its target is what will be replaced.
   explicit StagedFile(const std::string& path);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  /// Removes what was written, unless it was committed.
-  ~StagedFile();
+  /// Replaces `path` itself, whatever it is.
+  StagedFile(const std::string& path, const std::string& staged_path);
 
+  /// Appends.
   void write(const void* data, std::size_t bytes);
-  /// Ends the writing and frees the descriptor, so that any number of files may await `commit`.
-  void close();
   void commit();
+  /// The same for a file that is on the disk already; waits until the new name is there too.
+  void commit_and_sync();
 
  private:
-  [[noreturn]] void fail(const std::string& problem) const;
+  struct Names;
+  explicit StagedFile(const Names& names);
 
-  std::string path_;
-  std::string staged_path_;
-  int descriptor_ = -1;
+  std::string final_path_;
+  std::int64_t appended_ = 0;
 };
 
 }  // namespace ostraka::detail

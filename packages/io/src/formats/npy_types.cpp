@@ -1,28 +1,8 @@
 #include <charconv>
-#include <utility>
 
-#include "headers.hpp"
+#include "formats/headers.hpp"
 
 namespace ostraka::detail {
-namespace {
-
-constexpr std::pair<std::string_view, ElementType> npy_types[] = {
-    {"b1", element_type_of<bool>},
-    {"i1", element_type_of<std::int8_t>},
-    {"u1", element_type_of<std::uint8_t>},
-    {"i2", element_type_of<std::int16_t>},
-    {"u2", element_type_of<std::uint16_t>},
-    {"i4", element_type_of<std::int32_t>},
-    {"u4", element_type_of<std::uint32_t>},
-    {"i8", element_type_of<std::int64_t>},
-    {"u8", element_type_of<std::uint64_t>},
-    {"f2", element_type_of<float16>},
-    {"f4", element_type_of<float>},
-    {"f8", element_type_of<double>},
-    {"c8", element_type_of<std::complex<float>>},
-    {"c16", element_type_of<std::complex<double>>}};
-
-}  // namespace
 
 std::optional<std::string> npy_type_name(ElementType type) {
   if (type.kind == ElementKind::opaque) return std::string("V").append(std::to_string(type.bytes));

@@ -1,15 +1,12 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <ostraka/sharding/limits.hpp>
 #include <ostraka/sharding/shape.hpp>
 #include <utility>
 
-#include "headers.hpp"
+#include "formats/headers.hpp"
+#include "formats/json_fields.hpp"
 
 namespace ostraka::detail {
 namespace {
-
-using nlohmann::json;
 
 constexpr int length_bytes = 8;
 
@@ -22,65 +19,26 @@ constexpr std::pair<std::string_view, ElementType> safetensors_types[] = {
     {"BF16", element_type_of<bfloat16>},     {"F32", element_type_of<float>},
     {"F64", element_type_of<double>},        {"C64", element_type_of<std::complex<float>>}};
 
-/// Each level of nesting costs the parser about 70 bytes, and a real header has three.
-bool is_shallow(std::string_view text) {
-  constexpr int deepest = 32;
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size() && depth <= deepest; ++i) {
-    const char c = text[i];
-    if (c == '\\') ++i;
-    if (c == '"') in_string = !in_string;
-    if (!in_string) depth += int{c == '[' || c == '{'} - int{c == ']' || c == '}'};
-  }
-  return depth <= deepest;
-}
-
-json parse_header(const InputFile& file, const std::string& text) {
-  if (!is_shallow(text)) file.fail("its header is damaged: it nests too deeply");
-  try {
-    return json::parse(text);
-  } catch (const json::parse_error& error) {
-    file.fail("its header is damaged: it is not JSON at byte " +
-              std::to_string(length_bytes + error.byte - 1));
-  } catch (const json::exception&) {
-    file.fail("its header is damaged: it has a number that is too large");
-  }
-}
-
-ElementType element_type(const InputFile& file, const std::string& name, const json& entry) {
-  const auto field = entry.find("dtype");
-  if (field == entry.end() || !field->is_string()) file.fail(excerpt(name) + " has no \"dtype\"");
-  const auto& dtype = field->get_ref<const std::string&>();
+ElementType element_type(const JsonFields& fields) {
+  const std::string& dtype = fields.text("dtype");
   for (const auto& [listed, type] : safetensors_types) {
     if (listed == dtype) return type;
   }
   if (dtype.starts_with("F8_")) return {ElementKind::opaque, 1};
-  file.fail(excerpt(name) + " has the element type " + excerpt(dtype) +
-            ", which is unknown or smaller than a byte");
-}
-
-std::vector<std::int64_t> integers(const InputFile& file, const std::string& name,
-                                   const json& entry, const std::string& key) {
-  const auto in_range = [](const json& number) {
-    return number.is_number_unsigned() && number.get<std::uint64_t>() <= max_tensor_bytes;
-  };
-  const auto field = entry.find(key);
-  if (field == entry.end() || !field->is_array() ||
-      !std::all_of(field->begin(), field->end(), in_range)) {
-    file.fail(excerpt(name) + " needs \"" + key + "\" as a list of integers between 0 and 2^62");
-  }
-  return field->get<std::vector<std::int64_t>>();
+  fields.file.fail(fields.owner + " has the element type " + excerpt(dtype) +
+                   ", which is unknown or smaller than a byte");
 }
 
 StoredTensor read_entry(const InputFile& file, const std::string& name, const json& entry,
                         std::int64_t data_start) {
+  const JsonFields fields{file, entry, excerpt(name)};
   StoredTensor tensor;
   tensor.name = name;
-  tensor.element_type = element_type(file, name, entry);
-  tensor.shape = integers(file, name, entry, "shape");
+  tensor.element_type = element_type(fields);
+  if (tensor.element_type.kind == ElementKind::opaque) tensor.encoding = fields.text("dtype");
+  tensor.shape = fields.integers("shape");
   tensor.bytes = checked_bytes(file, tensor);
-  const auto range = integers(file, name, entry, "data_offsets");
+  const auto range = fields.integers("data_offsets");
   if (range.size() != 2 || range[1] - range[0] != tensor.bytes) {
     file.fail(excerpt(name) + " is " + to_string(tensor.shape) + " of " +
               to_string(tensor.element_type) + ", which takes " + std::to_string(tensor.bytes) +
@@ -111,10 +69,10 @@ void check_coverage(const InputFile& file, const std::vector<StoredTensor>& tens
 
 }  // namespace
 
-std::vector<StoredTensor> read_safetensors_header(const InputFile& file) {
+std::vector<StoredTensor> read_safetensors_header(const InputFile& file, Metadata* metadata) {
   const std::string text = read_sized_header(file, 0, length_bytes);
-  const json header = parse_header(file, text);
-  if (!header.is_object()) file.fail("its header is damaged: it is not a JSON object");
+  const json header = parse_object(file, text, "its header", length_bytes);
+  if (metadata != nullptr) metadata->merge(JsonFields{file, header, "it"}.texts("__metadata__"));
 
   const std::int64_t data_start = length_bytes + std::ssize(text);
   std::vector<StoredTensor> tensors;
@@ -127,6 +85,37 @@ std::vector<StoredTensor> read_safetensors_header(const InputFile& file) {
   });
   check_coverage(file, tensors, data_start);
   return tensors;
+}
+
+std::optional<std::string> safetensors_type_name(ElementType type, const std::string& encoding) {
+  for (const auto& [name, listed] : safetensors_types) {
+    if (listed == type) return std::string(name);
+  }
+  if (type.bytes == 1 && encoding.starts_with("F8_")) return encoding;
+  return std::nullopt;
+}
+
+std::string lay_out_safetensors(std::vector<StoredTensor>& tensors, const Metadata& metadata) {
+  json header = json::object();
+  if (!metadata.empty()) header["__metadata__"] = metadata;
+  // With the widest elements first, all are aligned for readers that map the file.
+  std::int64_t end = 0;
+  for (const int width : {8, 4, 2, 1}) {
+    for (StoredTensor& tensor : tensors) {
+      if (tensor.element_type.bytes != width) continue;
+      tensor.offset = std::exchange(end, end + tensor.bytes);
+      json& entry = header[tensor.name];
+      entry["dtype"] = safetensors_type_name(tensor.element_type, tensor.encoding).value();
+      entry["shape"] = tensor.shape;
+      entry["data_offsets"] = std::vector{tensor.offset, end};
+    }
+  }
+  std::string text = header.dump();
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  std::string length;
+  for (int i = 0; i < length_bytes; ++i) length += static_cast<char>(text.size() >> 8 * i);
+  for (StoredTensor& tensor : tensors) tensor.offset += length_bytes + std::ssize(text);
+  return length + text;
 }
 
 }  // namespace ostraka::detail

@@ -1,4 +1,4 @@
-#include "headers.hpp"
+#include "formats/headers.hpp"
 
 #include <ostraka/sharding/limits.hpp>
 #include <ostraka/sharding/shape.hpp>
@@ -24,17 +24,31 @@ std::int64_t checked_bytes(const InputFile& file, const TensorInfo& tensor) {
     file.fail(excerpt(tensor.name) + " has " + std::to_string(tensor.shape.size()) +
               " dims, past the limit of " + std::to_string(max_dims));
   }
+  const auto bytes = bytes_within_limit(tensor);
+  if (!bytes) {
+    file.fail(excerpt(tensor.name) + " has the shape " + to_string(tensor.shape) +
+              ", past the limit of 2^62 bytes");
+  }
+  return *bytes;
+}
+
+std::optional<std::int64_t> bytes_within_limit(const TensorInfo& tensor) {
   std::int64_t bytes = tensor.element_type.bytes;
   bool empty = false;
   for (const std::int64_t extent : tensor.shape) {
-    if (extent > max_tensor_bytes / bytes) {
-      file.fail(excerpt(tensor.name) + " has the shape " + to_string(tensor.shape) +
-                ", past the limit of 2^62 bytes");
-    }
+    if (extent < 0 || extent > max_tensor_bytes / bytes) return std::nullopt;
     empty = empty || extent == 0;
     if (extent != 0) bytes *= extent;
   }
   return empty ? 0 : bytes;
+}
+
+std::string summary_of(const std::string& facts) {
+  constexpr std::size_t longest = 300;
+  if (facts.size() <= longest) return "[" + facts + "]";
+  const std::size_t end = facts.rfind(' ', longest);
+  return "[" + facts.substr(0, end == std::string::npos ? 0 : end) + " ..., which hashes to " +
+         std::to_string(std::hash<std::string>()(facts)) + "]";
 }
 
 std::string excerpt(std::string_view text) {

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <set>
 
-#include "headers.hpp"
+#include "formats/headers.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -137,6 +137,23 @@ StoredTensor read_npy_header(const InputFile& file) {
   tensor.bytes = checked_bytes(file, tensor);
   file.require(tensor.offset, tensor.bytes, "the data");
   return tensor;
+}
+
+std::string npy_header(ElementType type, const std::vector<std::int64_t>& shape,
+                       bool column_major) {
+  std::string text = "{'descr': '";
+  text += std::endian::native == std::endian::big ? '>' : '<';
+  text += npy_type_name(type).value() + "', 'fortran_order': " + (column_major ? "True" : "False") +
+          ", 'shape': (";
+  for (const std::int64_t extent : shape) text += std::to_string(extent) + ", ";
+  text += "), }";
+
+  // Magic, version 1.0 and a 16-bit length come first; the data starts on a multiple of 64.
+  constexpr std::size_t preamble_bytes = npy_magic.size() + 4;
+  text.append(63 - (preamble_bytes + text.size()) % 64, ' ').push_back('\n');
+  std::string header(npy_magic);
+  header += {1, 0, static_cast<char>(text.size() & 0xff), static_cast<char>(text.size() >> 8)};
+  return header + text;
 }
 
 }  // namespace ostraka::detail

@@ -1,0 +1,107 @@
+#include "reshard/reshard_job.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "move/tensor_job.hpp"
+#include "output.hpp"
+#include "reshard/rules.hpp"
+
+namespace ostraka::cli {
+namespace {
+
+detail::Format output_format(const std::string& path) {
+  if (const auto format = detail::format_of(path)) return *format;
+  // These ask for a file, and would get a folder.
+  std::error_code error;
+  for (const char* ending : {".npz", ".pt", ".pth", ".bin", ".json", ".nc", ".safetensor"}) {
+    if (!path.ends_with(ending) || std::filesystem::is_directory(path, error)) continue;
+    throw ParseError("'" + path +
+                     "' is in no format that can be written; end it in .npy, .safetensors, "
+                     ".safetensors.index.json or .h5, or in / for a checkpoint");
+  }
+  return detail::Format::checkpoint;
+}
+
+std::vector<Rule> read_rules(const Options& options, const MeshShape& mesh) {
+  std::vector<Rule> rules;
+  for (const std::string& text : options.rules) rules.push_back(parse_rule(text, "--rule"));
+  if (options.rules_file) {
+    const detail::InputFile file(*options.rules_file);
+    if (file.size() > 4 * max_notation_bytes) file.fail("it is past the limit of 4 MiB for rules");
+    for (Rule& rule : parse_rules(file.read_text(0, file.size()), file.path())) {
+      rules.push_back(std::move(rule));
+    }
+  }
+  for (const Rule& rule : rules) {
+    try {
+      fit_to_dims(rule.placements, mesh, 0);
+    } catch (const Error& error) {
+      throw ParseError(rule.origin + ", '" + shortened(rule.glob, 100) + "': " + error.what());
+    }
+  }
+  return rules;
+}
+
+/// A file holds values and not terms, so `P` counts as `R`.
+Sharding ruled_sharding(const TensorInfo& tensor, const Rule& rule, const MeshShape& mesh,
+                        bool one_of_many) {
+  try {
+    auto placements = sharding_of(tensor, rule.placements, mesh, one_of_many).placements();
+    std::replace_if(
+        placements.begin(), placements.end(), [](const Placement& p) { return p.is_partial(); },
+        Replicate{});
+    return {mesh, tensor.shape, placements};
+  } catch (const ShardingError& error) {
+    throw ShardingError(rule.origin + ", for '" + shortened(tensor.name, 100) +
+                        "': " + error.what());
+  }
+}
+
+/// Copies are written once, so no rank need hold the whole of a large tensor that is `R`.
+void avoid_copies(detail::PlannedTensor& tensor, const Mesh& line) {
+  constexpr std::int64_t large_share = 1 << 20;
+  const Sharding ruled = tensor.sharding;
+  if (ruled.placements() != std::vector<Placement>(ruled.mesh_shape().axes()) ||
+      ruled.elements() * tensor.type.bytes / line.size() < large_share) {
+    return;
+  }
+  for (int i = 0; i < ruled.dims(); ++i) {
+    const int dim = tensor.column_major ? ruled.dims() - 1 - i : i;
+    if (ruled.global_shape()[dim] < line.size()) continue;
+    tensor.mesh = line;
+    tensor.sharding = {line.shape(), ruled.global_shape(), {Shard(dim, Balanced{})}};
+    return;
+  }
+}
+
+}  // namespace
+
+ReshardJob plan_reshard(const Options& options, const detail::TensorFile& input, const Mesh& mesh,
+                        const Mesh& line) {
+  ReshardJob job;
+  job.format = output_format(*options.output);
+  if (job.format != detail::Format::npy) job.save_options.metadata = input.catalogue().metadata;
+  if (options.max_file_bytes) job.save_options.max_file_bytes = *options.max_file_bytes;
+
+  const std::vector<Rule> rules = read_rules(options, mesh.shape());
+  std::vector<bool> used(rules.size());
+  for (const detail::StoredTensor& tensor : input.tensors()) {
+    const auto rule = std::find_if(rules.begin(), rules.end(),
+                                   [&](const Rule& each) { return each.matches(tensor.name); });
+    Sharding sharding(mesh.shape(), tensor.shape, std::vector<Placement>(mesh.shape().axes()));
+    if (rule != rules.end()) {
+      used[rule - rules.begin()] = true;
+      sharding = ruled_sharding(tensor, *rule, mesh.shape(), input.tensors().size() > 1);
+    }
+    job.tensors.push_back({tensor.name, mesh, sharding, tensor.element_type, sharding,
+                           tensor.column_major, tensor.encoding});
+    avoid_copies(job.tensors.back(), line);
+  }
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    if (!used[i]) job.unused_rules.push_back(rules[i].glob);
+  }
+  return job;
+}
+
+}  // namespace ostraka::cli

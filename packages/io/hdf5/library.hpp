@@ -1,0 +1,76 @@
+// HDF5's C interface, with exceptions and ownership.
+#pragma once
+
+#include <hdf5.h>
+
+#include <optional>
+#include <ostraka/view/element_type.hpp>
+#include <stdexcept>
+#include <utility>
+
+namespace ostraka::detail::h5 {
+
+/// What the library said. Callers add the file's name.
+struct Failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void throw_failure();
+
+template <class Status>
+Status checked(Status status) {
+  if (status < 0) throw_failure();
+  return status;
+}
+
+/// Keeps the library from printing errors while it lives; the program's own handler then returns.
+class Quiet {
+ public:
+  Quiet() {
+    H5Eget_auto2(H5E_DEFAULT, &handler_, &data_);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  }
+  Quiet(const Quiet&) = delete;
+  Quiet& operator=(const Quiet&) = delete;
+  ~Quiet() { H5Eset_auto2(H5E_DEFAULT, handler_, data_); }
+
+ private:
+  H5E_auto2_t handler_ = nullptr;
+  void* data_ = nullptr;
+};
+
+/// Owns an identifier of any kind.
+class Id {
+ public:
+  Id() = default;
+  explicit Id(hid_t id) : id_(checked(id)) {}
+  Id(Id&& other) noexcept : id_(other.release()) {}
+  Id& operator=(Id other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Id() {
+    // MPI_Finalize ends a parallel HDF5, and all its identifiers with it.
+    if (id_ >= 0 && H5Iis_valid(id_) > 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  hid_t release() { return std::exchange(id_, -1); }
+
+ private:
+  hid_t id_ = -1;
+};
+
+/// The type as h5py writes it, in this machine's byte order.
+Id type_of(ElementType type, const char* real = "r", const char* imaginary = "i");
+
+/// How a dataset's elements are read: what they become, and the library's name for that.
+struct Reading {
+  ElementType element;
+  Id memory_type;
+};
+
+/// Nothing for elements that are not numbers.
+std::optional<Reading> reading_of(hid_t file_type);
+
+}  // namespace ostraka::detail::h5

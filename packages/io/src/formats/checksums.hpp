@@ -1,0 +1,42 @@
+// A checkpoint's data file ends with a CRC-32C for each block of its data. Blocks are as small as
+// pages, so that a rank can check any part without reading much more than that.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <ostraka/io/detail/tensor_file.hpp>
+#include <string>
+
+namespace ostraka::detail {
+
+/// Continues the CRC-32C `crc` over more bytes.
+std::uint32_t crc32c(std::uint32_t crc, const void* data, std::size_t bytes);
+
+/// The size of the checksums of so much data.
+std::int64_t checksum_bytes(std::int64_t data_bytes);
+
+/// Sums a stream of blocks. Block k starts from the CRC `seed + k`, which ties it to its place.
+class BlockSums {
+ public:
+  explicit BlockSums(std::uint32_t seed) : seed_(seed), crc_(seed) {}
+
+  void add(const std::byte* data, std::int64_t bytes);
+  /// Ends the last block, if it is short.
+  void finish();
+
+  /// The checksums so far, as the file has them. The caller may take them away.
+  std::string table;
+
+ private:
+  void end_block(std::uint32_t crc);
+
+  std::uint32_t seed_;
+  std::uint32_t crc_;
+  std::int64_t filled_ = 0;
+};
+
+/// Reads some of the data, and throws `IoError` if a block that it touches is damaged.
+void read_checked(const InputFile& file, const DataFile& data, std::int64_t offset,
+                  std::int64_t bytes, std::byte* to);
+
+}  // namespace ostraka::detail

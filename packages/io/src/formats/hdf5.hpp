@@ -1,0 +1,23 @@
+// HDF5 datasets. Each rank calls the library on its own, so it need not be built for MPI. In a
+// build without it, these throw `IoError`.
+#pragma once
+
+#include <memory>
+#include <ostraka/io/detail/staged_file.hpp>
+#include <ostraka/io/detail/tensor_file.hpp>
+#include <ostraka/io/detail/tensor_writer.hpp>
+
+#include "parts/part.hpp"
+
+namespace ostraka::detail {
+
+/// Adds the datasets, and the root's string attributes as metadata, to the catalogue.
+std::shared_ptr<Hdf5Input> open_hdf5(const std::string& path, Catalogue& catalogue);
+/// Reads a tile of an overlap.
+void read_hdf5(Hdf5Input& input, const StoredTensor& tensor, const Tile& tile, const Part& part);
+
+/// Makes an HDF5 file of contiguous datasets, and returns the offsets where their elements belong.
+std::vector<std::int64_t> lay_out_hdf5(StagedFile& file, const std::vector<PlannedTensor>& tensors,
+                                       const Metadata& metadata);
+
+}  // namespace ostraka::detail

@@ -1,0 +1,38 @@
+// Names in a manifest or an index cannot lead out of its folder.
+#include <algorithm>
+#include <filesystem>
+
+#include "formats/headers.hpp"
+
+namespace ostraka::detail {
+
+void require_inner_name(const InputFile& lister, const std::string& name) {
+  const std::filesystem::path path(name);
+  if (name.empty() || name.find('\0') != std::string::npos || path.is_absolute() ||
+      std::find(path.begin(), path.end(), "..") != path.end()) {
+    lister.fail("it names the file " + excerpt(name) + ", which is outside its folder");
+  }
+}
+
+std::string path_inside(const std::string& folder, const std::string& name,
+                        const std::string& index) {
+  namespace fs = std::filesystem;
+  const fs::path base =
+      fs::path(folder).filename() == "." ? fs::path(folder).remove_filename() : fs::path(folder);
+  const std::string path = base / name;
+  std::error_code error;
+  const fs::path target = fs::canonical(path, error);
+  if (error) fail_to_read(path, error.message());
+  const fs::path root = fs::canonical(folder, error);
+  if (error) fail_to_read(folder, error.message());
+  if (std::mismatch(root.begin(), root.end(), target.begin(), target.end()).first == root.end()) {
+    return path;
+  }
+  // In Hugging Face's cache, the index and its files are all links into one folder of blobs.
+  if (!index.empty() && fs::canonical(index, error).parent_path() == target.parent_path()) {
+    return path;
+  }
+  fail_to_read(path, "it is a link that leads outside its folder; copy the file into the folder");
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,96 @@
+#include "parts/part.hpp"
+
+#include <numeric>
+
+#include "parts/layout.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+/// One dim of an overlap. Steps are in bytes.
+struct Level {
+  std::span<const Segment> segments;
+  std::int64_t stored_step;
+  std::int64_t part_step;
+};
+
+/// The first level is the fastest, and its two steps are equal.
+void walk(std::span<const Level> levels, std::int64_t offset, std::byte* data,
+          const SpanVisitor& visit) {
+  const Level& level = levels.back();
+  const auto inner = levels.first(levels.size() - 1);
+  for (const Segment& segment : level.segments) {
+    for (std::int64_t block = 0; block < segment.count; ++block) {
+      const std::int64_t stored = segment.source_start + block * segment.source_stride;
+      const std::int64_t held = segment.target_start + block * segment.target_stride;
+      const std::int64_t from = offset + stored * level.stored_step;
+      std::byte* to = data + held * level.part_step;
+      if (inner.empty()) visit(from, segment.length * level.stored_step, to);
+      for (std::int64_t i = 0; i < segment.length && !inner.empty(); ++i) {
+        walk(inner, from + i * level.stored_step, to + i * level.part_step, visit);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::int64_t Part::bytes() const {
+  const DimArray counts = extents();
+  return std::accumulate(counts.begin(), counts.begin() + sharding.dims(), element_bytes,
+                         std::multiplies<>());
+}
+
+DimArray share_start(const Sharding& sharding, const Box& box, int position) {
+  Box before;
+  for (int dim = 0; dim < sharding.dims(); ++dim) before[dim] = {0, box[dim].begin};
+  return share_extents(sharding, before, position);
+}
+
+std::vector<Overlap> overlaps(const Sharding& stored, const Part& part) {
+  // To the planner, the stored pieces are the ranks of another mesh.
+  const int holders = part.sharding.mesh_shape().size();
+  std::vector<int> pieces(stored.mesh_shape().size());
+  std::iota(pieces.begin(), pieces.end(), holders);
+  MoveSpec move{stored, part.sharding, RankList(std::move(pieces)), RankList::identity(holders)};
+  move.element_bytes = part.element_bytes;
+
+  std::vector<Overlap> found;
+  Schedule schedule = make_schedule(move, part.box, part.position);
+  for (Round& round : schedule.rounds) {
+    for (Receive& receive : round.receives) {
+      Overlap& overlap = found.emplace_back();
+      overlap = {receive.peers.front() - holders, std::move(receive.tile)};
+      const DimArray start = share_start(stored, part.box, overlap.piece);
+      const auto& first = overlap.tile.first_segment;
+      for (int dim = 0; dim < stored.dims(); ++dim) {
+        for (int i = first[dim]; i < first[dim + 1]; ++i) {
+          overlap.tile.segments[i].source_start += start[dim];
+        }
+      }
+    }
+  }
+  return found;
+}
+
+void for_each_span(const Sharding& stored, const Overlap& overlap, const Part& part,
+                   const SpanVisitor& visit) {
+  const std::vector<std::int64_t> stored_extents = stored.local_shape(overlap.piece);
+  const DimArray part_extents = part.extents();
+  std::vector<Level> levels;
+  std::int64_t stored_step = part.element_bytes, part_step = part.element_bytes;
+  for (int level = 0; level < stored.dims(); ++level) {
+    const int dim = dim_at(level, stored.dims(), part.column_major);
+    // The fastest dims that both ends hold whole are part of every span.
+    const std::int64_t common = overlap.tile.extents[dim];
+    const bool whole = common == stored_extents[dim] && common == part_extents[dim];
+    if (!whole || !levels.empty()) {
+      levels.push_back({segments_of(overlap.tile, dim), stored_step, part_step});
+    }
+    stored_step *= stored_extents[dim];
+    part_step *= part_extents[dim];
+  }
+  levels.empty() ? visit(0, part_step, part.data) : walk(levels, 0, part.data, visit);
+}
+
+}  // namespace ostraka::detail

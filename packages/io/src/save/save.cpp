@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <ostraka/comm/detail/mesh_state.hpp>
+#include <ostraka/io/checkpoint.hpp>
+#include <ostraka/io/detail/output_file.hpp>
+#include <ostraka/io/detail/tensor_writer.hpp>
+#include <set>
+
+#include "engine/call.hpp"
+#include "formats/headers.hpp"
+
+namespace ostraka {
+namespace detail {
+namespace {
+
+/// The members of all the tensors' meshes.
+Group group_of(const std::string& path, const std::vector<NamedTensor>& tensors) {
+  if (tensors.empty()) {
+    throw ShardingError("cannot save to '" + path + "': no tensor is listed, so no mesh is known");
+  }
+  const MeshState& first = state_of(tensors.front().view.mesh());
+  std::set<int> members;
+  const RankList* counted = nullptr;
+  for (const auto& [name, view] : tensors) {
+    const MeshState& mesh = state_of(view.mesh());
+    if (mesh.context != first.context) {
+      throw ShardingError("cannot save to '" + path + "': " + excerpt(name) + " and " +
+                          excerpt(tensors.front().name) +
+                          " are on meshes over different communicators; make both from one");
+    }
+    if (counted != nullptr && *counted == mesh.ranks) continue;
+    for (int i = 0; i < mesh.ranks.size(); ++i) members.insert(mesh.ranks[i]);
+    counted = &mesh.ranks;
+  }
+  return {*first.context, RankList(std::vector<int>(members.begin(), members.end()))};
+}
+
+/// Ranks may hold a tensor in different orders. That of its mesh's first is the one saved.
+void choose_orders(const Group& group, const std::vector<NamedTensor>& tensors,
+                   std::vector<PlannedTensor>& planned) {
+  std::string mine;
+  for (const auto& [name, view] : tensors) {
+    const bool left = tensor_of(view).piece.order == Order::left(view.dims());
+    mine += view.mesh().rank() == 0 && left ? 'F' : 'C';
+  }
+  if (mine.find('F') == std::string::npos) mine.clear();
+  for (const auto& [position, orders] : gather_records(group, "save", mine)) {
+    for (std::size_t i = 0; i < orders.size(); ++i) planned[i].column_major |= orders[i] == 'F';
+  }
+}
+
+void save_as(std::optional<Format> format, const std::string& path,
+             const std::vector<NamedTensor>& tensors, const SaveOptions& options) {
+  const ProfiledRegion region("ostraka::save");
+  const Group group = group_of(path, tensors);
+  if (group.position() < 0) return;
+  std::vector<PlannedTensor> planned;
+  agree_on(group, "save", [&] {
+    if (!format) {
+      fail_to_write(path,
+                    "its name tells no format; end it in .npy, .safetensors, "
+                    ".safetensors.index.json, .h5 or .hdf5, or call save_checkpoint");
+    }
+    std::string facts;
+    for (const auto& [name, view] : tensors) {
+      if (!tensor_of(view).shape_known) {
+        throw ShardingError("cannot save " + describe(tensor_of(view)));
+      }
+      planned.push_back({name, view.mesh(), view.sharding(), view.element_type(), view.sharding()});
+      facts += (facts.empty() ? "'" : "; '") + name + "', " + describe_form(tensor_of(view));
+    }
+    return summary_of(facts) + " to '" + path + "'";
+  });
+  choose_orders(group, tensors, planned);
+
+  TensorWriter writer(group, path, *format, planned, options);
+  for (const NamedTensor& tensor : tensors) writer.write(tensor.view);
+  writer.commit();
+}
+
+}  // namespace
+}  // namespace detail
+
+void save(const std::string& path, const std::vector<NamedTensor>& tensors,
+          const SaveOptions& options) {
+  detail::save_as(detail::format_of(path), path, tensors, options);
+}
+
+void save(const std::string& path, const AnyShardedView& view, const SaveOptions& options) {
+  const NamedTensor named(view.label().empty() ? detail::lone_tensor_name : view.label(), view);
+  save(path, std::vector{named}, options);
+}
+
+void save_checkpoint(const std::string& folder, const std::vector<NamedTensor>& tensors,
+                     const Metadata& metadata) {
+  detail::save_as(detail::Format::checkpoint, folder, tensors, {.metadata = metadata});
+}
+
+}  // namespace ostraka

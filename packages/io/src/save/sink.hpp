@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <ostraka/io/detail/tensor_writer.hpp>
+
+#include "parts/layout.hpp"
+#include "parts/part.hpp"
+
+namespace ostraka::detail {
+
+/// What is being saved. It outlives the sink.
+struct SavePlan {
+  Group group;
+  std::string path;
+  Format format;
+  std::vector<PlannedTensor> tensors;  ///< With the element types and orders of the files.
+  std::vector<Layout> layouts;
+  SaveOptions options;
+};
+
+/// One rank's end of a save. The calls are local, and come in this order, each after all ranks
+/// have finished the one before. What was written is removed unless `commit` is reached.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// On the first rank alone. Returns what the others must know.
+  virtual std::vector<std::string> create() = 0;
+  virtual void join(std::vector<std::string> told) = 0;
+  virtual void write(std::size_t tensor, const Part& part) = 0;
+  /// Puts this rank's data on the disk.
+  virtual void finish() = 0;
+  /// The first rank replaces what was under the path.
+  virtual void commit() = 0;
+  /// Removes what the path no longer needs.
+  virtual void clean_up() = 0;
+};
+
+/// For formats whose files all ranks share.
+std::unique_ptr<Sink> make_file_sink(const SavePlan& plan);
+std::unique_ptr<Sink> make_checkpoint_sink(const SavePlan& plan);
+
+}  // namespace ostraka::detail

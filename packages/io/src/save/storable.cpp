@@ -1,0 +1,81 @@
+// What each format can hold.
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <ostraka/io/detail/tensor_writer.hpp>
+#include <set>
+
+#include "formats/headers.hpp"
+#include "formats/index.hpp"
+#include "formats/json_fields.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+/// HDF5 would shorten or tidy any other, and the tensor would not be found under it.
+bool is_dataset_path(const std::string& name) {
+  const std::string framed = (name.starts_with('/') ? "" : "/") + name + "/";
+  return framed.find("//") == std::string::npos && framed.find("/./") == std::string::npos &&
+         framed.find('\0') == std::string::npos;
+}
+
+/// Empty if there is none.
+std::string problem_with(const PlannedTensor& tensor, Format format) {
+  if (!is_utf8(tensor.name)) return "is not named in UTF-8";
+  if (format == Format::hdf5 && !is_dataset_path(tensor.name)) {
+    return "is not a path in an HDF5 file; name it like 'group/dataset'";
+  }
+  if (format != Format::safetensors && format != Format::index) return {};
+  if (tensor.name == "__metadata__") return "is a name that .safetensors reserves";
+  if (!safetensors_type_name(tensor.type, tensor.encoding)) {
+    return "holds " + to_string(tensor.type) +
+           ", which .safetensors lacks; use .npy, .h5 or a checkpoint";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<Format> format_of(const std::string& path) {
+  constexpr std::pair<std::string_view, Format> endings[] = {{".npy", Format::npy},
+                                                             {".safetensors", Format::safetensors},
+                                                             {index_ending, Format::index},
+                                                             {".h5", Format::hdf5},
+                                                             {".hdf5", Format::hdf5}};
+  std::string lower = path;
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (const auto& [ending, format] : endings) {
+    if (lower.ends_with(ending)) return format;
+  }
+  return std::nullopt;
+}
+
+void require_storable(const std::string& path, Format format,
+                      const std::vector<PlannedTensor>& tensors, const SaveOptions& options) {
+  const auto refuse = [&](const std::string& problem) {
+    throw ShardingError("cannot save to '" + path + "': " + problem);
+  };
+  if (format == Format::npy && (tensors.size() != 1 || !options.metadata.empty())) {
+    refuse("a .npy file holds one tensor and no metadata; use .safetensors, .h5 or a checkpoint");
+  }
+  if (std::endian::native == std::endian::big && format != Format::npy && format != Format::hdf5) {
+    refuse("this machine is big-endian, and the format is not; use .npy or .h5");
+  }
+  if (options.max_file_bytes < 1) refuse("max_file_bytes must be at least 1");
+
+  std::set<std::string_view> names;
+  for (const PlannedTensor& tensor : tensors) {
+    const std::string problem = problem_with(tensor, format);
+    if (!problem.empty()) refuse(excerpt(tensor.name) + " " + problem);
+    if (!names.insert(tensor.name).second) {
+      refuse("two tensors are named " + excerpt(tensor.name) + "; name each, as in {\"u\", u}");
+    }
+  }
+  for (const auto& [key, value] : options.metadata) {
+    if (!is_utf8(key) || !is_utf8(value) || (key + value).find('\0') != std::string::npos) {
+      refuse("the metadata under " + excerpt(key) + " is not UTF-8 text");
+    }
+  }
+}
+
+}  // namespace ostraka::detail
