@@ -1,4 +1,5 @@
 add_subdirectory(local)
+add_subdirectory(shape)
 
 ostraka_add_test(einsum_plan_test SOURCES plan_test.cpp LIBRARIES Ostraka::ops INTERNALS ops
   ARGS "~[conformance]")
