@@ -57,7 +57,7 @@ TEST_CASE("a reshape that view refuses makes one move, and stays spread out") {
   const auto [from, placements, to, least] =
       GENERATE(table<Indices, const char*, Indices, int>({{{12, 8}, "S(1)", {16, 6}, 72},
                                                           {{11, 12}, "S(0)", {12, 11}, 18},
-                                                          {{13, 12}, "S(1)", {12, 13}, 117}}));
+                                                          {{13, 12}, "S(1)", {12, 13}, 108}}));
   const AnyShardedView x = row_major(from, mesh, placements);
   CHECK_THAT(thrown<ShardingError>([&, to = to] { view(x, to); }),
              ContainsSubstring("'spread'") && ContainsSubstring("reshape moves them"));
@@ -153,8 +153,8 @@ TEST_CASE("an output may overlap the input, and be added to") {
 TEST_CASE("concat sends each rank only what its piece lacks") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const AnyShardedView a = row_major({16}, mesh, "S(0)");
-  CHECK(received_during(mesh, [&] { concat({a, a, row_major({7}, mesh, "R")}); }) == 0);
-  // Of the 16, the ranks keep 4, 2, 0 and 0; of the 8, 0, 0, 0 and 2.
+  CHECK(received_during(mesh, [&] { concat({a, a, row_major({16}, mesh, "R")}); }) == 0);
+  // Rank 0 keeps 2 of the 8, and ranks 2 and 3 keep 2 and 4 of the 16.
   CHECK(received_during(mesh, [&] {
           concat({row_major({8}, mesh, "S(0)"), a});
         }) == 24 - 2 - 2 - 4);

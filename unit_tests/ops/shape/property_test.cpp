@@ -52,7 +52,8 @@ bool keeps_its_form(const AnyShardedView& view) {
 void check_write(const Step& step, const AnyShardedView& input, Dense before,
                  const AnyShardedView& result) {
   const Dense fresh = iota(step.shape, 1000);
-  const AnyShardedView source = spread(fresh, input.mesh(), PlacementSpec());
+  const AnyShardedView source =
+      spread(fresh, input.mesh(), std::vector<Placement>(input.mesh().shape().axes()));
   if (detail::tensor_of(result).piece.read_only) {
     REQUIRE_THROWS_AS(redistribute(source, result), ShardingError);
     return;

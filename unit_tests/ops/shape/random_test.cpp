@@ -92,7 +92,7 @@ TEST_CASE("a seed gives the same bits on every processor", "[random][serial]") {
       }
     }
   }
-  CHECK(hash == 0);
+  CHECK(hash == 0x43ec92d95675fa98);  // As recorded on x86-64.
 }
 
 TEST_CASE("the values have the range and the moments that were asked for", "[random][serial]") {

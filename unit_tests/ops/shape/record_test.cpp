@@ -49,7 +49,7 @@ void check_gradient(const Step& step, const Mesh& mesh, const Sharding& of_input
 
 /// "01>0;" says that the input's dims 0 and 1 become the result's dim 0. A star is a repetition.
 std::string regroupings_of(const Step& step, const Indices& shape) {
-  const detail::DimRule rule = step.record()->dim_rule(std::vector{shape});
+  const detail::DimRule rule = step.record()->dim_rule({&shape, 1});
   std::string text;
   for (const auto& [from, to] : rule.regroupings) {
     for (const int label : from) {
