@@ -69,6 +69,7 @@ void check_write(const Step& step, const AnyShardedView& input, Dense before,
 }  // namespace
 
 TEST_CASE("chains of shape operations equal the reference", "[property]") {
+  const Mesh world(MPI_COMM_WORLD, "-1");  // It keeps the set-up that all meshes share.
   int aliases = 0;
   for (int seed = 0; seed < 250; ++seed) {
     RandomShardings random(seed);
@@ -111,6 +112,7 @@ TEST_CASE("chains of shape operations equal the reference", "[property]") {
 }
 
 TEST_CASE("concat equals the reference", "[property]") {
+  const Mesh world(MPI_COMM_WORLD, "-1");  // It keeps the set-up that all meshes share.
   for (int seed = 0; seed < 200; ++seed) {
     RandomShardings random(seed);
     const Mesh mesh = random_mesh(random);
@@ -150,6 +152,7 @@ TEST_CASE("concat equals the reference", "[property]") {
 }
 
 TEST_CASE("the view vectors hold with real data", "[.conformance]") {
+  const Mesh world(MPI_COMM_WORLD, "-1");  // It keeps the set-up that all meshes share.
   for (const auto& vector : read_vectors("views.jsonl")) {
     INFO(vector.dump());
     const MeshShape grid(vector["mesh"].get<std::vector<int>>());

@@ -132,6 +132,7 @@ TEST_CASE("positions past 2^32 blocks have their own values", "[random]") {
 }
 
 TEST_CASE("a seed gives one tensor under any sharding and strides", "[random][property]") {
+  const Mesh world(MPI_COMM_WORLD, "-1");  // It keeps the set-up that all meshes share.
   for (int seed = 0; seed < 150; ++seed) {
     RandomShardings random(seed);
     const Mesh mesh = first_ranks(random.mesh(random.between(1, world_size())));

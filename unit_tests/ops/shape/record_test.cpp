@@ -68,6 +68,7 @@ std::string regroupings_of(const Step& step, const Indices& shape) {
 }  // namespace
 
 TEST_CASE("gradients add each weight to the element that it came from", "[gradient]") {
+  const Mesh world(MPI_COMM_WORLD, "-1");  // It keeps the set-up that all meshes share.
   for (int seed = 0; seed < 200; ++seed) {
     RandomShardings random(seed);
     const Mesh mesh(MPI_COMM_WORLD, random.mesh(world_size()));
@@ -76,10 +77,9 @@ TEST_CASE("gradients add each weight to the element that it came from", "[gradie
     if (step.op == "view") continue;
     check_gradient(step, mesh, input, random.sharding(mesh.shape(), step.shape, ReduceOp::sum));
   }
-  const Mesh mesh(MPI_COMM_WORLD, "-1");
   const Step widest{"repeat", {3, 1, 1, 1, 1, 1, 1, 2}, {6, 1, 1, 1, 1, 1, 1, 6}};
-  check_gradient(widest, mesh, {mesh.shape(), {2, 1, 1, 1, 1, 1, 1, 3}, "S(0)"},
-                 {mesh.shape(), widest.shape, "S(0)"});
+  check_gradient(widest, world, {world.shape(), {2, 1, 1, 1, 1, 1, 1, 3}, "S(0)"},
+                 {world.shape(), widest.shape, "S(0)"});
 }
 
 TEST_CASE("the gradients of slice and concat keep the forward cuts") {
