@@ -77,6 +77,17 @@ TEST_CASE("fields share one message for each peer, and an exchange allocates not
   CHECK(2 * own(3, 100) == twice(3, 100));
 }
 
+TEST_CASE("neighbours read long rows of a NodeShared View in place, in both directions") {
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const HaloMatrix u("u", mesh, {16, 2000}, "S(0)", {.periodic = {true}}, NodeShared{});
+  numbered(u.interior());
+  const HaloExchange exchange(u);
+  exchange(u);
+  CHECK(wraps_numbers(u));
+  exchange.adjoint()(u);
+  CHECK(u.interior().local()(3, 7) == 2.0 * (2000 * (4 * mesh.rank() + 3) + 7));
+}
+
 TEST_CASE("a View with a fixed extent has ghost cells in its other dims") {
   using Vectors = HaloView<int* [3], Kokkos::LayoutLeft, Kokkos::HostSpace>;
   const Mesh mesh(MPI_COMM_WORLD, "4");

@@ -26,6 +26,19 @@ std::unique_ptr<Regions> regions_of(const Sharding& sharding, const Cover* cover
                    : piece_regions(sharding, cover->ghosts->below);
 }
 
+/// Makes one segment, with a backward stride on one side, of two equally long blocks. The two faces
+/// of a periodic dim are then copied in one pass, which matters if they share cache lines.
+void pair_up(Segments& segments) {
+  if (segments.list.size() != 2) return;
+  Segment& first = segments.list[0];
+  const Segment& second = segments.list[1];
+  if (first.count != 1 || second.count != 1 || first.length != second.length) return;
+  first.count = 2;
+  first.source_stride = second.source_start - first.source_start;
+  first.target_stride = second.target_start - first.target_start;
+  segments.list.pop_back();
+}
+
 class CoverPlanner {
  public:
   CoverPlanner(const CoverMove& move, int comm_rank)
@@ -75,8 +88,9 @@ class CoverPlanner {
     tile.source_box = source.box;
     tile.target_box = target.box;
     for (int d = 0; d < move_.move.from.dims(); ++d) {
-      const Segments segments = intersect(source.indices[d], target.indices[d]);
+      Segments segments = intersect(source.indices[d], target.indices[d]);
       if (segments.extent == 0) return std::nullopt;
+      if (!move_.adds && move_.from != nullptr && move_.from->ghosts) pair_up(segments);
       append_dim(tile, segments);
     }
     return tile;

@@ -25,6 +25,17 @@ FieldMemory field_memory(const Tensor& tensor, Side side) {
   return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.region};
 }
 
+/// Whether a halo sends rows so short that they share cache lines with the cells that it writes.
+/// A peer that read them in place would fight this rank for those lines.
+bool sends_short_rows(const MovePlan& plan, const Piece& source) {
+  constexpr std::int64_t short_row_bytes = 128;
+  if (!plan.form.is_halo() || plan.schedule.rounds.empty()) return false;
+  const std::vector<Send>& sends = plan.schedule.rounds[0].sends;
+  return std::any_of(sends.begin(), sends.end(), [&](const Send& send) {
+    return send.tile.extents[source.order[source.dims - 1]] * source.type.bytes < short_row_bytes;
+  });
+}
+
 }  // namespace
 
 Move::Move(MoveForm form, bool persistent, const Panel* panel)
@@ -132,6 +143,9 @@ void Move::bind(const Fields& sources, const Fields& targets) {
   }
   for (int field = 0; field < targets.size(); ++field) {
     targets_.push_back(field_memory(tensor_of(targets[field]), Side::target));
+  }
+  if (sources_[0].region != nullptr && sends_short_rows(plan_, tensor_of(sources[0]).piece)) {
+    sources_[0].lendable = false;
   }
   if (scratch > 0) {
     reserve_scratch(scratch);

@@ -94,6 +94,25 @@ OSTRAKA_INLINE void stream_short_items(const Plane plane) {
   writer.flush();
 }
 
+/// The same if the result's rows are short too, and continue each other.
+template <class Isa>
+OSTRAKA_INLINE void stream_short_rows(const Plane plane) {
+  constexpr std::int64_t capacity = 4096;
+  alignas(line_bytes) std::array<std::byte, capacity> buffer;
+  alignas(line_bytes) Joint joint;
+  LineWriter<Isa> writer(joint);
+  Plane part = plane;
+  part.to = buffer.data();
+  for (std::int64_t o = 0; o < plane.outer.extent; o += part.outer.extent) {
+    part.from = plane.from + o * plane.outer.from;
+    part.outer.extent = std::min(capacity / plane.outer.to, plane.outer.extent - o);
+    copy_short_items(part);
+    writer.write(plane.to + o * plane.outer.to, part.outer.extent * plane.outer.to,
+                 static_cast<const std::byte*>(buffer.data()));
+  }
+  writer.flush();
+}
+
 template <class Isa>
 OSTRAKA_INLINE void copy_small_plane(const Plane plane) {
   const std::int64_t last = plane.bytes - line_bytes;
@@ -121,6 +140,11 @@ OSTRAKA_INLINE void copy_plane(const Plane& plane) {
 template <class Isa>
 OSTRAKA_INLINE void stream_plane(const Plane& plane) {
   if (plane.bytes >= line_bytes) return stream_rows<Isa>(plane, CopiedRows<Isa>(plane));
+  const std::int64_t row = plane.bytes * plane.inner.extent;
+  if (plane.inner.to == plane.bytes && plane.outer.to == row && row <= line_bytes &&
+      worth_streaming(plane.to, row * plane.outer.extent, /*stride=*/0)) {
+    return stream_short_rows<Isa>(plane);
+  }
   if (plane.inner.to == plane.bytes &&
       worth_streaming(plane.to, plane.bytes * plane.inner.extent, /*stride=*/0)) {
     return stream_short_items<Isa>(plane);

@@ -1,6 +1,8 @@
 #include "short_items.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 namespace ostraka::detail {
@@ -8,7 +10,7 @@ namespace {
 
 // Planes are taken by value: stores through byte pointers could change one held by reference.
 template <class CopyItem>
-OSTRAKA_INLINE void for_each_item(Plane plane, CopyItem copy_item) {
+OSTRAKA_INLINE void visit_items(Plane plane, CopyItem copy_item) {
   for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
     std::byte* to = plane.to + o * plane.outer.to;
     const std::byte* from = plane.from + o * plane.outer.from;
@@ -16,6 +18,22 @@ OSTRAKA_INLINE void for_each_item(Plane plane, CopyItem copy_item) {
       copy_item(to + i * plane.inner.to, from + i * plane.inner.from);
     }
   }
+}
+
+/// Hardware does not prefetch items that are many lines apart, as on the face of a cube.
+template <class CopyItem>
+OSTRAKA_INLINE void for_each_item(const Plane& plane, CopyItem copy_item) {
+  constexpr std::int64_t ahead = 48;
+  const Axis& along = plane.inner.extent < ahead ? plane.outer : plane.inner;
+  if (along.extent < ahead || std::max(std::abs(along.to), std::abs(along.from)) < 4 * line_bytes) {
+    return visit_items(plane, copy_item);
+  }
+  visit_items(plane, [=, next_to = ahead * along.to, next_from = ahead * along.from](
+                         std::byte* to, const std::byte* from) {
+    __builtin_prefetch(to + next_to, 1);
+    __builtin_prefetch(from + next_from);
+    copy_item(to, from);
+  });
 }
 
 template <std::int64_t Bytes>
