@@ -9,13 +9,7 @@ set(Ostraka_PEER_PYTHON "" CACHE FILEPATH "A Python with PyTorch; PEER_PYTHON ov
 set_source_files_properties(peers/dtensor.cpp peers/einsum_peers.cpp PROPERTIES COMPILE_DEFINITIONS
   "PEER_PYTHON=\"${Ostraka_PEER_PYTHON}\";PEER_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/peers\"")
 
-# The system's ScaLAPACK and FFTW are built for its default MPI.
-if(NOT MPI_EXECUTABLE_SUFFIX)
-  find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
-  find_path(FFTW_INCLUDE_DIR fftw3-mpi.h)
-  find_library(FFTW_MPI_LIBRARY fftw3_mpi)
-  find_library(FFTW_LIBRARY fftw3)
-endif()
+include(OstrakaOtherLibraries)
 if(SCALAPACK_LIBRARY)
   target_link_libraries(ostraka_bench PRIVATE ${SCALAPACK_LIBRARY})
   set_property(SOURCE peers/libraries.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_SCALAPACK)
