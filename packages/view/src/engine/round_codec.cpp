@@ -112,6 +112,9 @@ RoundCodec::Known RoundCodec::study(const Receive& receive) const {
 
 void RoundCodec::pack(int number, std::int64_t offset, std::int64_t bytes, std::byte* to,
                       bool streaming) {
+  if (const auto& message = outgoing_[number]; message.tiles == 1) {
+    return pack_tile(message.first, offset, bytes, to, streaming);
+  }
   outgoing_.split(number, offset, bytes,
                   [&](int send, std::int64_t first, std::int64_t part, std::int64_t before) {
                     pack_tile(send, first, part, to + before, streaming);
@@ -152,6 +155,9 @@ Operand RoundCodec::in_place(const Arrival& term, const Tile& tile, std::size_t 
 
 void RoundCodec::unpack(int number, std::int64_t offset, std::int64_t bytes,
                         std::span<const Arrival> terms) {
+  if (const auto& message = incoming_[number]; message.tiles == 1) {
+    return unpack_tile(message.first, offset, bytes, terms);
+  }
   incoming_.split(number, offset, bytes,
                   [&](int receive, std::int64_t first, std::int64_t part, std::int64_t before) {
                     for (std::size_t t = 0; t < terms.size(); ++t) {
