@@ -22,17 +22,22 @@ constexpr int nx = 36, ny = 35, nz = 45;
 constexpr int modes = nx / 2 + 1;  // the others are their conjugates
 constexpr double two_pi = 2 * std::numbers::pi;
 
+struct Known {
+  double u;
+  double f;
+};
+
 /// u = exp(sin x + cos y + sin z), which has all modes, and its Laplacian.
-std::array<double, 2> u_and_f(int64_t i, int64_t j, int64_t k) {
-  const std::array waves{std::sin(two_pi * double(i) / nx), std::cos(two_pi * double(j) / ny),
-                         std::sin(two_pi * double(k) / nz)};
-  const double u = std::exp(waves[0] + waves[1] + waves[2]);
-  double factor = 0;
-  for (const double wave : waves) factor += 1 - wave * wave - wave;
-  return {u, factor * u};
+KOKKOS_FUNCTION Known known(int64_t i, int64_t j, int64_t k) {
+  const double a = sin(two_pi * double(i) / nx), b = cos(two_pi * double(j) / ny),
+               c = sin(two_pi * double(k) / nz);
+  const double u = exp(a + b + c);
+  return {u, (3 - a * (a + 1) - b * (b + 1) - c * (c + 1)) * u};
 }
 
-double wave_number(int64_t index, int n) { return double(2 * index > n ? index - n : index); }
+KOKKOS_FUNCTION double wave_number(int64_t index, int n) {
+  return double(2 * index > n ? index - n : index);
+}
 
 Pencils pencils_in(const Buffer& buffer, const ostraka::Mesh& mesh,
                    const ostraka::Sharding& sharding) {
@@ -103,17 +108,19 @@ int main(int argc, char** argv) {
   };
   const std::array forward = plan_all(FFTW_FORWARD), backward = plan_all(FFTW_BACKWARD);
 
-  ostraka::fill(field, [](int64_t i, int64_t j, int64_t k) { return u_and_f(i, j, k)[1]; });
+  ostraka::fill(
+      field, KOKKOS_LAMBDA(int64_t i, int64_t j, int64_t k) { return known(i, j, k).f; });
   fftw_execute(forward[0].get());
   x_to_y(x, y);
   fftw_execute(forward[1].get());
   y_to_z(y, z);
   fftw_execute(forward[2].get());
-  ostraka::for_each(z, [](Complex& value, int64_t i, int64_t j, int64_t k) {
-    const double a = wave_number(i, nx), b = wave_number(j, ny), c = wave_number(k, nz);
-    const double squared = a * a + b * b + c * c;
-    value *= squared == 0 ? 0.0 : -1 / (squared * nx * ny * nz);
-  });
+  ostraka::for_each(
+      z, KOKKOS_LAMBDA(Complex & value, int64_t i, int64_t j, int64_t k) {
+        const double a = wave_number(i, nx), b = wave_number(j, ny), c = wave_number(k, nz);
+        const double squared = a * a + b * b + c * c;
+        value *= squared == 0 ? 0.0 : -1 / (squared * nx * ny * nz);
+      });
   fftw_execute(backward[2].get());
   z_to_y(z, y);
   fftw_execute(backward[1].get());
@@ -127,8 +134,7 @@ int main(int argc, char** argv) {
   double squares = 0;
   for (int k = 0; k < nz; ++k) {
     for (int j = 0; j < ny; ++j) {
-      for (int i = 0; i < nx; ++i)
-        squares += std::pow(whole(i, j, k) + mean - u_and_f(i, j, k)[0], 2);
+      for (int i = 0; i < nx; ++i) squares += std::pow(whole(i, j, k) + mean - known(i, j, k).u, 2);
     }
   }
   const double error = std::sqrt(squares / (nx * ny * nz));

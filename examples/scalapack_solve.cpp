@@ -25,11 +25,13 @@ using Columns = ostraka::ShardedView<double**, Kokkos::LayoutLeft, Kokkos::HostS
 constexpr int n = 301, sides = 2, block = 32, one = 1, zero = 0;
 
 /// Not symmetric, and its large entries are off the diagonal, so the solver has to pivot.
-double entry(int64_t i, int64_t j) {
-  return ((i + 7) % n == j ? 20 : 0) + 1 / (1 + std::abs(double(i - 2 * j)));
+KOKKOS_FUNCTION double entry(int64_t i, int64_t j) {
+  return ((i + 7) % n == j ? 20 : 0) + 1 / (1 + fabs(double(i - 2 * j)));
 }
 
-double solution(int64_t i, int64_t side) { return std::cos(0.1 * double(i * (side + 1))); }
+KOKKOS_FUNCTION double solution(int64_t i, int64_t side) {
+  return cos(0.1 * double(i * (side + 1)));
+}
 
 }  // namespace
 
@@ -37,12 +39,14 @@ int main(int argc, char** argv) {
   ostraka::ScopeGuard guard(argc, argv);
   const ostraka::Mesh line(MPI_COMM_WORLD, "-1");
   const Slabs a_slabs("a", line, {n, n}, "S(0)"), b_slabs("b", line, {n, sides}, "S(0)");
-  ostraka::fill(a_slabs, [](int64_t i, int64_t j) { return entry(i, j); });
-  ostraka::fill(b_slabs, [](int64_t i, int64_t side) {
-    double sum = 0;
-    for (int j = 0; j < n; ++j) sum += entry(i, j) * solution(j, side);
-    return sum;
-  });
+  ostraka::fill(
+      a_slabs, KOKKOS_LAMBDA(int64_t i, int64_t j) { return entry(i, j); });
+  ostraka::fill(
+      b_slabs, KOKKOS_LAMBDA(int64_t i, int64_t side) {
+        double sum = 0;
+        for (int j = 0; j < n; ++j) sum += entry(i, j) * solution(j, side);
+        return sum;
+      });
 
   // A mesh is row-major, so it matches a BLACS grid in "Row" order.
   std::array<int, 2> sizes{};
