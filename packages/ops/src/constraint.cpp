@@ -6,8 +6,6 @@
 namespace ostraka {
 namespace detail {
 
-std::string Constraint::name() const { return placements_ ? "redistribute" : "redistribute_like"; }
-
 DimRule Constraint::dim_rule(std::span<const Extents> input_shapes) const {
   DimRule rule;
   rule.inputs.resize(input_shapes.size());
@@ -27,8 +25,8 @@ bool Constraint::passes_terms(int /*input*/, ReduceOp /*op*/,
 Shardings Constraint::shardings(const Signature& signature) const {
   Shardings all{signature.inputs, {}};
   const Sharding& given = signature.inputs[0];
-  all.result = placements_ ? Sharding(given.mesh_shape(), given.global_shape(), *placements_)
-                           : without_partials(signature.inputs[1]);
+  all.result = rule_ ? Sharding(given.mesh_shape(), given.global_shape(), rule_(given))
+                     : without_partials(signature.inputs[1]);
   all.inputs[0] = all.result;
   return all;
 }
@@ -49,7 +47,8 @@ Value as_gradient_of(const Value& value, const Value& gradient) {
 }  // namespace detail
 
 Value redistribute(const Value& value, const PlacementSpec& placements) {
-  return detail::record(std::make_shared<detail::Constraint>(placements), {value});
+  const auto rule = [placements](const Sharding& /*given*/) { return placements; };
+  return detail::record(std::make_shared<detail::Constraint>("redistribute", rule), {value});
 }
 
 }  // namespace ostraka

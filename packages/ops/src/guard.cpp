@@ -27,7 +27,8 @@ std::string move_and_fix(const ImplicitMove& move, const detail::Call& call) {
     return "redistribute(" + name + ", \"" + to + "\")";
   };
   if (move.of == ImplicitMove::Of::result) {
-    return "its result" + change + "leave out into(...), and call " + fix("result") + " afterwards";
+    const char* first = call.into != nullptr ? "leave out into(...)" : "take it as it is computed";
+    return "its result" + change + first + ", and call " + fix("result") + " afterwards";
   }
   if (move.of == ImplicitMove::Of::intermediate) {
     return "an intermediate" + change + "compute it alone, and call " + fix("intermediate");
@@ -45,11 +46,16 @@ ExplicitRedistribution::ExplicitRedistribution(const Options& options)
 ExplicitRedistribution::~ExplicitRedistribution() { innermost = outer_; }
 
 void detail::enforce_guard(const Operation& operation, const Kernel& kernel, const Call& call) {
+  if (innermost.enable) enforce_guard(operation.name(), kernel.implicit_moves(), call);
+}
+
+void detail::enforce_guard(const std::string& operation, std::span<const ImplicitMove> moves,
+                           const Call& call) {
   if (!innermost.enable) return;
   std::string message;
-  for (const ImplicitMove& move : kernel.implicit_moves()) {
+  for (const ImplicitMove& move : moves) {
     if (!innermost.strict && !sends(move)) continue;
-    message += message.empty() ? operation.name() + " would move " : "; and ";
+    message += message.empty() ? operation + " would move " : "; and ";
     message += move_and_fix(move, call);
   }
   if (message.empty()) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <ostraka/ops/detail/operation.hpp>
 
 namespace ostraka::detail {
@@ -9,12 +9,15 @@ namespace ostraka::detail {
 /// makes the move.
 class Constraint final : public Operation {
  public:
-  /// Without placements it takes those of a second input, with `R` in place of `P`. That input's
-  /// elements are not read.
-  explicit Constraint(std::optional<PlacementSpec> placements = {})
-      : placements_(std::move(placements)) {}
+  /// The result's placements, given the input's sharding.
+  using Rule = std::function<PlacementSpec(const Sharding&)>;
 
-  std::string name() const override;
+  /// Takes the placements of a second input, with `R` in place of `P`. That input's elements are
+  /// not read.
+  Constraint() = default;
+  Constraint(std::string name, Rule rule) : name_(std::move(name)), rule_(std::move(rule)) {}
+
+  std::string name() const override { return name_; }
   DimRule dim_rule(std::span<const Extents> input_shapes) const override;
   Linearity linearity() const override { return Linearity::in_each; }
   bool passes_terms(int input, ReduceOp op, std::span<const ElementType> types) const override;
@@ -24,7 +27,8 @@ class Constraint final : public Operation {
                  int input) const override;
 
  private:
-  std::optional<PlacementSpec> placements_;
+  std::string name_ = "redistribute_like";
+  Rule rule_;
 };
 
 /// The gradient, where that of the value belongs.
