@@ -15,3 +15,5 @@ endif()
 ostraka_add_test_run(dispatch_gpu TARGET dispatch_test RANKS 4 LABELS gpu ARGS "~[nccl]"
   ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
               NCCL_RAS_ENABLE=0)
+
+add_subdirectory(layer)

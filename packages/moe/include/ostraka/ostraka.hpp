@@ -10,6 +10,9 @@
 #include <ostraka/io/load.hpp>
 #include <ostraka/io/save.hpp>
 #include <ostraka/moe/dispatcher.hpp>
+#include <ostraka/moe/expert_layer.hpp>
+#include <ostraka/moe/stage_mesh.hpp>
+#include <ostraka/moe/token_mappings.hpp>
 #include <ostraka/ops/blas.hpp>
 #include <ostraka/ops/custom_operation.hpp>
 #include <ostraka/ops/einsum.hpp>

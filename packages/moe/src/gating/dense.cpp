@@ -1,0 +1,43 @@
+#include "arguments.hpp"
+#include "gating_state.hpp"
+#include "kernels.hpp"
+#include "launch.hpp"
+
+namespace ostraka::detail::moe {
+
+DenseRouting GatingState::dense() {
+  constexpr const char* operation = "gating's dense form";
+  require_batch(operation);
+  const Execution exec;
+  const AnyShardedView& seated = weights.tensor();
+  const Mesh& mesh = seated.mesh();
+  check_collective(
+      mesh, operation, [] {},
+      [&] {
+        return Argument{"weights", seated}.describe();
+      });
+  const auto zeros = [&](const char* label) {
+    return AnyShardedView(label, mesh, {seated.extent(0), expert_count(), capacity},
+                          of_choices_.placements(), seated.element_type(),
+                          {seated.space(), Order::right(3)});
+  };
+  DenseRouting dense{zeros("dispatch_mask"), zeros("combine_weights")};
+  if (!mesh.contains_me()) return dense;
+
+  const std::vector<std::int64_t> seats = number_seats(choices_, expert_count(), group_);
+  detail::experts::GrowingBuffer buffer(memory_of<PinnedSpace>());
+  auto* const places = buffer.reserve<std::int64_t>(std::ssize(seats));
+  for (std::int64_t choice = 0; choice < std::ssize(seats); ++choice) {
+    const std::int64_t token = choice / options_.k, expert = choices_.experts[choice];
+    places[choice] = expert < 0 ? -1 : (token * expert_count() + expert) * capacity + seats[choice];
+  }
+  visit_real(seated.element_type(), [&]<class T>(T /*zero*/) {
+    launch(exec, seated.space(), "ostraka::dense", std::ssize(seats),
+           MarkSeat<T>{places, static_cast<const T*>(seated.data()),
+                       static_cast<T*>(dense.dispatch_mask.data()),
+                       static_cast<T*>(dense.combine_weights.data())});
+  });
+  return dense;
+}
+
+}  // namespace ostraka::detail::moe

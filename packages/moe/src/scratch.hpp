@@ -1,0 +1,43 @@
+#pragma once
+
+#include <ostraka/view/any_sharded_view.hpp>
+#include <ostraka/view/detail/execution.hpp>
+
+namespace ostraka::detail::moe {
+
+/// Whether two shardings of one shape differ at most along axes of size 1.
+bool same_pieces(const Sharding& a, const Sharding& b);
+
+/// Memory for one row-major tensor at a time. It is kept from step to step, and only grows.
+class Scratch {
+ public:
+  Scratch() = default;
+  explicit Scratch(const char* label) : label_(label) {}
+
+  /// An uninitialised tensor with the mesh and memory space of `like`.
+  const AnyShardedView& shaped(const Tensor& like, const Sharding& sharding, ElementType type);
+  const AnyShardedView& shaped(const Tensor& like, const Sharding& sharding) {
+    return shaped(like, sharding, like.piece.type);
+  }
+
+  /// `given` if it has those pieces, and otherwise a tensor that has.
+  const AnyShardedView& instead_of(const AnyShardedView& given, const Sharding& sharding);
+  /// The same, with the value of `given`. Collective.
+  const AnyShardedView& holding(const Execution& exec, const AnyShardedView& given,
+                                const Sharding& sharding);
+
+  /// The last tensor from `shaped`.
+  const AnyShardedView& tensor() const { return tensor_; }
+
+ private:
+  const char* label_ = "ostraka::experts";
+  Allocation allocation_;
+  std::int64_t bytes_ = 0;
+  AnyShardedView tensor_;
+};
+
+/// Moves `source` into `target`, unless one stands for the other. Collective.
+void move_unless_same(const Execution& exec, const AnyShardedView& source,
+                      const AnyShardedView& target);
+
+}  // namespace ostraka::detail::moe
