@@ -189,8 +189,9 @@ TEST_CASE("under max_tokens, changing counts allocate nothing, and kernels are l
       dispatcher.combine_adjoint(exec, batch, x, rows, rows, sheets.weights);
       dispatcher.dispatch_adjoint(exec, batch, rows, x);
     };
-    // Kokkos takes scratch for its first kernel of teams, and copies its own labels to the heap.
+    // Kokkos takes scratch for its first kernel of teams, and uses the heap for tools and threads.
     const bool kernels = path == DevicePath::both || detail::has_device;
+    const bool watch_heap = !kernels && !detail::host_has_threads;
     tools::set_allocate_data_callback(
         [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t) {
           kokkos_allocations += !std::string_view(label).starts_with("Kokkos::");
@@ -198,7 +199,7 @@ TEST_CASE("under max_tokens, changing counts allocate nothing, and kernels are l
     if (kernels) {
       tools::set_begin_parallel_for_callback(
           [](const char* name, std::uint32_t, std::uint64_t*) { labels_seen.insert(name); });
-    } else if (exec.concurrency() == 1) {
+    } else if (watch_heap) {
       tools::set_callbacks({});
     }
     heap_allocations = kokkos_allocations = 0;
@@ -206,7 +207,7 @@ TEST_CASE("under max_tokens, changing counts allocate nothing, and kernels are l
     const int on_heap = heap_allocations;
     tools::set_callbacks({});
     CHECK(kokkos_allocations == 0);
-    if (!kernels && exec.concurrency() == 1) CHECK(on_heap == 0);
+    if (watch_heap) CHECK(on_heap == 0);
     if (kernels) CHECK(labels_seen.contains("ostraka::rows"));
   }
   for (const std::string& label : labels_seen) CHECK(label.starts_with("ostraka::"));
