@@ -67,6 +67,14 @@ function(ostraka_add_package name)
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   endif()
 
+  if(Ostraka_SANITIZE)
+    # Programs keep their usual flags, so a compiler cache has them from the plain build. A null or
+    # stray pointer is caught where it is used, and checking it earlier is slow to compile.
+    target_compile_options(${target} PRIVATE -O0 -fsanitize=address,undefined
+      -fno-sanitize=null,pointer-overflow,vptr -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  endif()
+
   target_link_libraries(ostraka INTERFACE ${target})
   set_property(GLOBAL APPEND PROPERTY OSTRAKA_PACKAGES ${name})
 endfunction()

@@ -20,11 +20,15 @@ foreach(mode strong weak)
   endforeach()
 endforeach()
 
-# Runs too small to time, which check the results, the files and the plot.
+set(plot ${CMAKE_CURRENT_SOURCE_DIR}/plot.py)
 if(Ostraka_TEST_PYTHON)
+  add_custom_target(scaling_plot COMMENT "Plotting ${Ostraka_SCALING_RESULTS}/scaling.png"
+    COMMAND ${Ostraka_TEST_PYTHON} ${plot} ${Ostraka_SCALING_RESULTS}
+            ${Ostraka_SCALING_RESULTS}/scaling.png)
+
+  # Runs too small to time, which check the results, the files and the plot.
   ostraka_add_test_run(scaling.small TARGET ostraka_scaling RANKS 1 6 ARGS weak 13 small)
-  ostraka_add_test_run(scaling.plot TARGET ${Ostraka_TEST_PYTHON}
-    ARGS -B ${CMAKE_CURRENT_SOURCE_DIR}/plot.py small small.svg)
+  ostraka_add_test_run(scaling.plot TARGET ${Ostraka_TEST_PYTHON} ARGS ${plot} small small.svg)
   set_tests_properties(scaling.small.np1 scaling.small.np6 PROPERTIES FIXTURES_SETUP small_runs)
   set_tests_properties(scaling.plot PROPERTIES FIXTURES_REQUIRED small_runs
     SKIP_REGULAR_EXPRESSION "No module named 'matplotlib'")
