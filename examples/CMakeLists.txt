@@ -41,11 +41,22 @@ set_tests_properties(example.heat_equation.np4 PROPERTIES
 set_tests_properties(example.heat_equation.restart.np3 PROPERTIES FIXTURES_REQUIRED heat_checkpoint
   PASS_REGULAR_EXPRESSION "From step 30 to 60 .*: 0 cells are wrong")
 
+# The manual's programs.
+foreach(example quick_start tutorial)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE Ostraka::ostraka)
+  ostraka_enable_warnings(${example})
+endforeach()
+ostraka_add_test_run(example.quick_start TARGET quick_start RANKS 2 LABELS examples)
+set_tests_properties(example.quick_start.np2 PROPERTIES
+  PASS_REGULAR_EXPRESSION "500, +1000, +1500.*1000, +2500, +4000.*1500, +4000, +6500")
+ostraka_add_test_run(example.tutorial TARGET tutorial RANKS 4 LABELS examples)
+
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(demo
     COMMAND ${CMAKE_COMMAND} -E env ${OSTRAKA_MPI_ENVIRONMENT} ${OSTRAKA_SHARED_CORES_ENVIRONMENT}
             ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
-            $<TARGET_FILE:first_program>
-    COMMENT "Running examples/first_program.cpp on 2 ranks"
+            $<TARGET_FILE:quick_start>
+    COMMENT "Running examples/quick_start.cpp on 2 ranks"
     USES_TERMINAL)
 endif()
