@@ -6,8 +6,14 @@ ostraka_enable_warnings(ostraka_bench)
 ostraka_compile_together(ostraka_bench harness peers rows)
 
 set(Ostraka_PEER_PYTHON "" CACHE FILEPATH "A Python with PyTorch; PEER_PYTHON overrides it")
-set_source_files_properties(peers/dtensor.cpp peers/einsum_peers.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(peers/dtensor.cpp peers/python.cpp PROPERTIES COMPILE_DEFINITIONS
   "PEER_PYTHON=\"${Ostraka_PEER_PYTHON}\";PEER_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/peers\"")
+
+# The hand-written kernels get this machine's instructions; Ostraka does not.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-march=native Ostraka_HAS_MARCH_NATIVE)
+set_source_files_properties(peers/native_kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-fopenmp-simd;$<$<BOOL:${Ostraka_HAS_MARCH_NATIVE}>:-march=native>")
 
 include(OstrakaOtherLibraries)
 if(SCALAPACK_LIBRARY)

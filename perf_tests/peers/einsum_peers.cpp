@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
+
+#include "peers/python.hpp"
 
 namespace bench {
 
@@ -40,28 +40,15 @@ template void add_gemm_floor<double>(Race&, const ostraka::Mesh&, GemmSize);
 
 std::vector<Timing> time_python_einsum(const std::string& rule, const std::string& dtype, int calls,
                                        const Extents& extents) {
-  setenv("PEER_PYTHON", PEER_PYTHON, 0);
-  if (*std::getenv("PEER_PYTHON") == '\0') return {};
-  // The shell reads both paths from the environment, so they need no quoting.
-  setenv("PEER_SCRIPT", PEER_FOLDER "/python_einsum.py", 1);
-  std::string command =
-      R"(OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$PEER_PYTHON" "$PEER_SCRIPT" ')" + rule + "' " +
-      dtype + " " + std::to_string(calls);
+  std::string arguments = "'" + rule + "' " + dtype + " " + std::to_string(calls);
   for (const auto& [label, extent] : extents) {
-    command += std::string{' ', label, '='} + std::to_string(extent);
+    arguments += std::string{' ', label, '='} + std::to_string(extent);
   }
-
-  const std::string keep_heap =
-      "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=17179869184 MALLOC_ARENA_MAX=1 ";
   std::vector<Timing> timings;
-  for (const bool heap : {false, true}) {
-    FILE* output = popen((heap ? keep_heap + command : command).c_str(), "r");
-    char name[32];
-    double seconds = 0;
-    while (output != nullptr && std::fscanf(output, "%31s %lf", name, &seconds) == 2) {
-      timings.push_back({name + std::string(heap ? "+heap" : ""), seconds});
-    }
-    if (output == nullptr || pclose(output) != 0) return {};
+  for (const bool keep_heap : {false, true}) {
+    const std::vector<Timing> some = time_python("python_einsum.py", arguments, keep_heap);
+    if (some.empty()) return {};
+    timings.insert(timings.end(), some.begin(), some.end());
   }
   return timings;
 }

@@ -20,6 +20,7 @@ std::vector<Row> library_rows();
 std::vector<Row> planning_rows();
 std::vector<Row> local_einsum_rows();
 std::vector<Row> gemm_rows();
+std::vector<Row> operation_rows();
 std::vector<Row> dispatch_rows();
 std::vector<Row> halo_rows();
 std::vector<Row> thread_rows();

@@ -1,5 +1,6 @@
 add_subdirectory(local)
 add_subdirectory(shape)
+add_subdirectory(math)
 
 ostraka_add_test(einsum_plan_test SOURCES plan_test.cpp LIBRARIES Ostraka::ops INTERNALS ops
   ARGS "~[conformance]")

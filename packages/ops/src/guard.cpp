@@ -33,6 +33,9 @@ std::string move_and_fix(const ImplicitMove& move, const detail::Call& call) {
   if (move.of == ImplicitMove::Of::intermediate) {
     return "an intermediate" + change + "compute it alone, and call " + fix("intermediate");
   }
+  if (move.of == ImplicitMove::Of::statistics) {
+    return "row statistics" + change + "redistribute the operand so that its rows are not cut";
+  }
   const std::string& label = call.input(move.input).label;
   return "operand " + std::to_string(move.input) + ", " + detail::quoted(label) + change + "call " +
          fix(label.empty() ? "operand" : label) + " first";

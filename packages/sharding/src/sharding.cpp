@@ -111,8 +111,15 @@ Sharding::Sharding() {
   state_ = scalar;
 }
 
-Sharding::Sharding(MeshShape mesh, const Shape& global_shape, const PlacementSpec& placements)
-    : state_(make_state(std::move(mesh), global_shape.values(), placements)) {}
+Sharding::Sharding(MeshShape mesh, const Shape& global_shape, const PlacementSpec& placements) {
+  const Sharding* given = placements.sharding();
+  if (given != nullptr && given->global_shape() == global_shape.values() &&
+      given->mesh_shape() == mesh) {
+    state_ = given->state_;
+  } else {
+    state_ = make_state(std::move(mesh), global_shape.values(), placements);
+  }
+}
 
 const MeshShape& Sharding::mesh_shape() const { return state_->mesh; }
 int Sharding::dims() const { return state_->dims(); }

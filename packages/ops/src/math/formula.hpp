@@ -55,7 +55,10 @@ struct Formula {
 
 /// See formulas/.
 namespace compiled {
-extern const Formula add, sub, mul, div, pow, maximum, minimum, eq, ne, lt, le, gt, ge, where, neg, abs, sign, conj, real_of, exp, log, sqrt, tanh, relu, gelu, relu_backward, gelu_backward, tanh_backward, copy, far, position, scaled_square, unscaled_root, weight, softmax, log_softmax, softmax_backward, log_softmax_backward;
+extern const Formula add, sub, mul, div, pow, maximum, minimum, eq, ne, lt, le, gt, ge, where, neg,
+    abs, sign, conj, real_of, exp, log, sqrt, tanh, relu, gelu, relu_backward, gelu_backward,
+    tanh_backward, copy, far, position, scaled_square, unscaled_root, weight, softmax, log_softmax,
+    softmax_backward, log_softmax_backward;
 }  // namespace compiled
 
 /// Folds rows of contiguous values, `stride` elements apart, into `totals`.
@@ -65,8 +68,8 @@ using FoldKernel = void(std::byte* totals, const std::byte* values, std::int64_t
 FoldKernel* find_fold(ElementType type, ReduceOp op, bool along_rows);
 
 /// `to` may be either of the others, and `values` may be overwritten.
-using BlendKernel = void(std::byte* to, std::byte* values, const std::byte* old,
-                         std::int64_t count, const Blend& blend);
+using BlendKernel = void(std::byte* to, std::byte* values, const std::byte* old, std::int64_t count,
+                         const Blend& blend);
 BlendKernel* find_blend(ElementType type);
 
 /// A softmax of one whole row of `float` or `double`, or its backward step.

@@ -79,8 +79,8 @@ void fold_on_host(const Threads& threads, const Kernels& kernels, Pass& pass) {
 
   // How terms are grouped must not depend on the number of threads.
   if (along) {
-    terms.block = std::clamp<std::int64_t>(terms.extent, 1, capacity);
-    results.block = capacity / terms.block;
+    terms.block = std::clamp<std::int64_t>(terms.extent, 1, in_place ? 4 * capacity : capacity);
+    results.block = std::max<std::int64_t>(capacity / terms.block, in_place ? 8 : 1);
   } else {
     const std::int64_t most_lanes =
         in_place ? Cascade::level_bytes / kernels.result.bytes : capacity;

@@ -56,14 +56,16 @@ void Passes::launch(const Kernels& kernels, Pass& pass) const {
 
 void Passes::map(const Kernels& kernels, std::span<const Source> operands,
                  const AnyShardedView& target, DimSet dropped) const {
+  if (tensor_of(target).piece.elements() == 0) return;
   Pass pass = prepare(operands, target, dropped);
-  if (pass.kept.steps() > 0) launch(kernels, pass);
+  launch(kernels, pass);
 }
 
 void Passes::fold(const Kernels& kernels, std::span<const Source> operands, const Fold& fold,
                   const AnyShardedView& target) const {
+  // The operands need not be empty too: a dim that `keepdim` leaves may be cut.
+  if (tensor_of(target).piece.elements() == 0) return;
   Pass pass = prepare(operands, target, fold.dims);
-  if (pass.kept.steps() == 0) return;
   pass.folds = true;
   pass.op = fold.op;
   pass.blend.divisor = fold.divisor;

@@ -6,7 +6,8 @@ namespace ostraka::detail::math {
 namespace {
 
 template <class T>
-constexpr ElementType type_of = element_type_of<std::conditional_t<std::is_same_v<T, Flag>, bool, T>>;
+constexpr ElementType type_of =
+    element_type_of<std::conditional_t<std::is_same_v<T, Flag>, bool, T>>;
 template <class T>
 constexpr ElementType type_of<Complex<T>> = element_type_of<Kokkos::complex<T>>;
 
@@ -146,7 +147,8 @@ FoldKernel* find_fold(ElementType type, ReduceOp op, bool along_rows) {
 BlendKernel* find_blend(ElementType type) {
   BlendKernel* found = nullptr;
   with_type_of(type.kind, [&]<class T>(TypeTag<T>) {
-    if constexpr (is_reducible<T> && !is_short_float<T>) found = best<BlendRow<T>, BlendKernel, T>();
+    if constexpr (is_reducible<T> && !is_short_float<T>)
+      found = best<BlendRow<T>, BlendKernel, T>();
   });
   return found;
 }

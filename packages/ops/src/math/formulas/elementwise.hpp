@@ -24,143 +24,226 @@ struct Takes {
 inline constexpr double inverse_root_of_two_pi = 0.3989422804014327;
 
 struct Add : Takes<numbers> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { return plus(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    return plus(a, b);
+  }
 };
 
 struct Sub : Takes<numbers> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { return minus(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    return minus(a, b);
+  }
 };
 
 struct Mul : Takes<numbers | folded> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { return times(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    return times(a, b);
+  }
 };
 
 struct Div : Takes<numbers> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { return quotient(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    return quotient(a, b);
+  }
 };
 
 struct Pow : Takes<numbers> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { if constexpr (is_complex<T>) { return convert<T>(complex_pow(convert<Wide>(a), convert<Wide>(b))); } else if constexpr (std::is_integral_v<T>) { return b < 0 && a != 1 && a != -1 ? 0 : whole_power(a, Wrapping<T>(b)); } else { return ::pow(a, b); } }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    if constexpr (is_complex<T>) {
+      return convert<T>(complex_pow(convert<Wide>(a), convert<Wide>(b)));
+    } else if constexpr (std::is_integral_v<T>) {
+      return b < 0 && a != 1 && a != -1 ? 0 : whole_power(a, Wrapping<T>(b));
+    } else {
+      return ::pow(a, b);
+    }
+  }
 };
 
 struct Maximum : Takes<ordered | flags> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { return combine<ReduceOp::max>(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    return combine<ReduceOp::max>(a, b);
+  }
 };
 
 struct Minimum : Takes<ordered | flags> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a, T b) { return combine<ReduceOp::min>(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a, T b) {
+    return combine<ReduceOp::min>(a, b);
+  }
 };
 
 struct Eq : Takes<numbers | flags> {
- template <class T>
- OSTRAKA_FORMULA static Flag of(T a, T b) { return equal(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static Flag of(T a, T b) {
+    return equal(a, b);
+  }
 };
 
 struct Ne : Takes<numbers | flags> {
- template <class T>
- OSTRAKA_FORMULA static Flag of(T a, T b) { return !equal(a, b); }
+  template <class T>
+  OSTRAKA_FORMULA static Flag of(T a, T b) {
+    return !equal(a, b);
+  }
 };
 
 struct Lt : Takes<ordered> {
- template <class T>
- OSTRAKA_FORMULA static Flag of(T a, T b) { return a < b; }
+  template <class T>
+  OSTRAKA_FORMULA static Flag of(T a, T b) {
+    return a < b;
+  }
 };
 
 struct Le : Takes<ordered> {
- template <class T>
- OSTRAKA_FORMULA static Flag of(T a, T b) { return a <= b; }
+  template <class T>
+  OSTRAKA_FORMULA static Flag of(T a, T b) {
+    return a <= b;
+  }
 };
 
 struct Gt : Takes<ordered> {
- template <class T>
- OSTRAKA_FORMULA static Flag of(T a, T b) { return a > b; }
+  template <class T>
+  OSTRAKA_FORMULA static Flag of(T a, T b) {
+    return a > b;
+  }
 };
 
 struct Ge : Takes<ordered> {
- template <class T>
- OSTRAKA_FORMULA static Flag of(T a, T b) { return a >= b; }
+  template <class T>
+  OSTRAKA_FORMULA static Flag of(T a, T b) {
+    return a >= b;
+  }
 };
 
 struct Where : Takes<numbers | flags> {
- template <class T>
- OSTRAKA_FORMULA static T of(Flag condition, T a, T b) { return condition != 0 ? a : b; }
+  template <class T>
+  OSTRAKA_FORMULA static T of(Flag condition, T a, T b) {
+    return condition != 0 ? a : b;
+  }
 };
 
 struct Neg : Takes<numbers> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { return negated(a); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    return negated(a);
+  }
 };
 
 struct Abs : Takes<numbers | folded> {
- template <class T>
- OSTRAKA_FORMULA static Real<T> of(T a) { return magnitude(a); }
+  template <class T>
+  OSTRAKA_FORMULA static Real<T> of(T a) {
+    return magnitude(a);
+  }
 };
 
 struct Sign : Takes<floats> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { return a == 0 ? a : with_sign_of(T(1), a); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    return a == 0 ? a : with_sign_of(T(1), a);
+  }
 };
 
 struct Conj : Takes<complexes> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { return {a.real, -a.imag}; }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    return {a.real, -a.imag};
+  }
 };
 
 struct RealOf : Takes<complexes> {
- template <class T>
- OSTRAKA_FORMULA static Real<T> of(T a) { return a.real; }
+  template <class T>
+  OSTRAKA_FORMULA static Real<T> of(T a) {
+    return a.real;
+  }
 };
 
 struct Exp : Takes<inexact> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { if constexpr (is_complex<T>) { return convert<T>(complex_exp(convert<Wide>(a))); } else { return real_exp(a); } }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    if constexpr (is_complex<T>) {
+      return convert<T>(complex_exp(convert<Wide>(a)));
+    } else {
+      return real_exp(a);
+    }
+  }
 };
 
 struct Log : Takes<inexact> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { if constexpr (is_complex<T>) { return convert<T>(complex_log(convert<Wide>(a))); } else { return real_log(a); } }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    if constexpr (is_complex<T>) {
+      return convert<T>(complex_log(convert<Wide>(a)));
+    } else {
+      return real_log(a);
+    }
+  }
 };
 
 struct Sqrt : Takes<inexact> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { if constexpr (is_complex<T>) { return convert<T>(complex_sqrt(convert<Wide>(a))); } else { return ::sqrt(a); } }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    if constexpr (is_complex<T>) {
+      return convert<T>(complex_sqrt(convert<Wide>(a)));
+    } else {
+      return ::sqrt(a);
+    }
+  }
 };
 
 struct Tanh : Takes<inexact> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { if constexpr (is_complex<T>) { return convert<T>(complex_tanh(convert<Wide>(a))); } else { return real_tanh(a); } }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    if constexpr (is_complex<T>) {
+      return convert<T>(complex_tanh(convert<Wide>(a)));
+    } else {
+      return real_tanh(a);
+    }
+  }
 };
 
 struct Relu : Takes<ordered> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { return a < 0 ? T(0) : a; }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    return a < 0 ? T(0) : a;
+  }
 };
 
 struct Gelu : Takes<floats> {
- template <class T>
- OSTRAKA_FORMULA static T of(T a) { const NormalTail<T> tail(a); return Relu::of(a) - tail.distance * tail.ratio * tail.bell; }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T a) {
+    const NormalTail<T> tail(a);
+    return Relu::of(a) - tail.unless_vanished(tail.distance * tail.ratio * tail.bell);
+  }
 };
 
 struct ReluBackward : Takes<floats> {
- template <class T>
- OSTRAKA_FORMULA static T of(T gradient, T result) { return result <= 0 ? T(0) : gradient; }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T gradient, T result) {
+    return result <= 0 ? T(0) : gradient;
+  }
 };
 
 struct GeluBackward : Takes<floats> {
- template <class T>
- OSTRAKA_FORMULA static T of(T gradient, T a) { const NormalTail<T> tail(a); const T left = (tail.ratio - tail.distance * T(inverse_root_of_two_pi)) * tail.bell; const T right = 1 - left; return gradient * (a < 0 ? left : right); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T gradient, T a) {
+    const NormalTail<T> tail(a);
+    const T left =
+        tail.unless_vanished((tail.ratio - tail.distance * T(inverse_root_of_two_pi)) * tail.bell);
+    const T right = 1 - left;
+    return gradient * (a < 0 ? left : right);
+  }
 };
 
 struct TanhBackward : Takes<inexact> {
- template <class T>
- OSTRAKA_FORMULA static T of(T gradient, T result) { return times(gradient, minus(convert<T>(1), times(result, result))); }
+  template <class T>
+  OSTRAKA_FORMULA static T of(T gradient, T result) {
+    return times(gradient, minus(convert<T>(1), times(result, result)));
+  }
 };
 
 }  // namespace ostraka::detail::math::formulas

@@ -3,9 +3,16 @@
 
 #include "blend.hpp"
 
+// On the host these kernels only serve tests, and inlining would double the time to compile them.
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define OSTRAKA_SHARED KOKKOS_INLINE_FUNCTION
+#else
+#define OSTRAKA_SHARED __attribute__((noinline)) inline
+#endif
+
 namespace ostraka::detail::math {
 
-KOKKOS_INLINE_FUNCTION void locate(Offsets& offsets, const Loops& loops, std::int64_t index) {
+OSTRAKA_SHARED void locate(Offsets& offsets, const Loops& loops, std::int64_t index) {
   for (int l = 0; l + 1 < loops.size; ++l) {
     const std::int64_t extent = loops.loop[l].extent;
     // Devices divide 32 bits several times faster.
@@ -19,7 +26,7 @@ KOKKOS_INLINE_FUNCTION void locate(Offsets& offsets, const Loops& loops, std::in
 }
 
 template <class T>
-KOKKOS_INLINE_FUNCTION T load(const Place& place, std::int64_t offset) {
+OSTRAKA_SHARED T load(const Place& place, std::int64_t offset) {
   if (place.holds == Place::Holds::number) return value_of<T>(place.number);
   if constexpr (std::is_same_v<T, std::int64_t>) {
     if (place.holds == Place::Holds::position) return offset;
@@ -31,7 +38,7 @@ KOKKOS_INLINE_FUNCTION T load(const Place& place, std::int64_t offset) {
 }
 
 template <class T>
-KOKKOS_INLINE_FUNCTION void store(const Pass& pass, std::int64_t offset, T value) {
+OSTRAKA_SHARED void store(const Pass& pass, std::int64_t offset, T value) {
   const Place& place = pass.places[result_at];
   if (!pass.blend.is_plain()) {
     const TypedBlend<T> blend(pass.blend);
@@ -56,7 +63,7 @@ KOKKOS_INLINE_FUNCTION void store(const Pass& pass, std::int64_t offset, T value
 }
 
 template <class T>
-KOKKOS_INLINE_FUNCTION T combine_by(ReduceOp op, T a, T b) {
+OSTRAKA_SHARED T combine_by(ReduceOp op, T a, T b) {
   if constexpr (!is_complex<T>) {
     if (op == ReduceOp::max) return combine<ReduceOp::max>(a, b);
     if (op == ReduceOp::min) return combine<ReduceOp::min>(a, b);
@@ -104,7 +111,7 @@ struct PortableKernel {
     return all;
   }
 
-  static void launch(const Kokkos::DefaultExecutionSpace& exec, const Pass& pass) {
+  [[gnu::cold]] static void launch(const Kokkos::DefaultExecutionSpace& exec, const Pass& pass) {
     using Threads =
         Kokkos::RangePolicy<Kokkos::DefaultExecutionSpace, Kokkos::IndexType<std::int64_t>>;
     const std::int64_t results = pass.kept.steps();

@@ -94,6 +94,7 @@ struct Exponential {
   OSTRAKA_FORMULA T n() const { return shifted - shift; }
   /// 2^n for `n + shift`, if that is a normal number.
   OSTRAKA_FORMULA static T power(T of) { return same_bits<T>(bits_of(of) << F::fraction); }
+  OSTRAKA_FORMULA T if_normal() const { return power(shifted) * excess + power(shifted); }
 
   T shifted;
   T excess;
@@ -110,9 +111,8 @@ OSTRAKA_FORMULA T real_exp(T x) {
 
 /// For x <= 0. Results next to the subnormal numbers, which are slow, become 0.
 template <class T>
-OSTRAKA_FORMULA T decay(T x, T small = T(-0.0)) {
-  const Exponential<T> e(x, small);
-  const T value = (1 + e.excess) * e.power(e.shifted);
+OSTRAKA_FORMULA T decay(T x) {
+  const T value = Exponential<T>(x).if_normal();
   return x < T(Format<T>::single ? -87 : -708) ? T(0) : value;
 }
 
@@ -159,16 +159,18 @@ template <class T>
 struct NormalTail {
   using F = Format<T>;
 
-  OSTRAKA_FORMULA explicit NormalTail(T x) : distance(at_most(real_abs(x), F::single ? 14 : 39)) {
-    // The square of the upper half of the bits is exact.
-    constexpr int lower = F::fraction / 2 + 1;
-    const T upper = same_bits<T>(bits_of(distance) >> lower << lower);
-    const T half = T(-0.5) * upper;
-    bell = decay(half * upper, (distance - upper) * (T(-0.5) * distance + half));
+  OSTRAKA_FORMULA explicit NormalTail(T x) : distance(real_abs(x)) {
+    if constexpr (F::single) {  // An exact square would cost a sixth of the time.
+      bell = Exponential<T>(T(-0.5) * x * x).if_normal();
+    } else {
+      const T upper = same_bits<T>(bits_of(distance) >> 27 << 27);  // Its square is exact.
+      const T rest = (distance - upper) * (distance + upper);
+      bell = Exponential<T>(T(-0.5) * upper * upper, T(-0.5) * rest).if_normal();
+    }
     // Chebyshev fits of (distance + pole) * probability / bell.
     constexpr T pole = F::single ? 3 : 5;
     const T t = 1 / (distance + pole);
-    const T u = (distance - pole) * t;
+    const T u = 1 - 2 * pole * t;
     T fit;
     if constexpr (F::single) {
       fit = polynomial(u, 0.729083663, -0.5093319, 0.230019617, -0.047262585, -0.0104833721,
@@ -186,7 +188,12 @@ struct NormalTail {
     ratio = t * fit;
   }
 
-  T distance;  ///< |x|, up to where the bell has vanished.
+  /// Where the bell nears the subnormal numbers, the members mean nothing and this gives 0.
+  OSTRAKA_FORMULA T unless_vanished(T value) const {
+    return distance > T(F::single ? 13 : 37.5) ? T(0) : value;
+  }
+
+  T distance;  ///< |x|.
   T bell;      ///< e^(-x^2 / 2).
   T ratio;     ///< The probability over the bell.
 };

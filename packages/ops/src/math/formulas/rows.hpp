@@ -112,8 +112,8 @@ struct FoldAcross {
 
 template <class T>
 struct BlendRow {
-  static void run(std::byte* result, std::byte* values, const std::byte* old,
-                  std::int64_t count, const Blend& untyped) {
+  static void run(std::byte* result, std::byte* values, const std::byte* old, std::int64_t count,
+                  const Blend& untyped) {
     const TypedBlend<T> blend(untyped);
     T* to = elements<T>(result);
     T* from = elements<T>(values);
@@ -133,11 +133,16 @@ struct BlendRow {
 /// Reads a row from memory once, and does the rest in the cache.
 template <class T, bool Logarithm, bool Backward>
 struct SoftmaxRow {
+  /// Meanwhile it fetches what follows the row, which is the next one as a rule.
   template <class Term>
-  static T sum(std::int64_t count, const Term& term) {
-    constexpr std::int64_t block = 2048;
+  static T sum(const T* row, std::int64_t count, const Term& term) {
+    constexpr std::int64_t block = 1024 / sizeof(T);
+    const auto next = reinterpret_cast<std::uintptr_t>(row + count);
     double total = 0;
     for (std::int64_t first = 0; first < count; first += block) {
+      for (std::size_t byte = 0; byte < block * sizeof(T); byte += 64) {
+        __builtin_prefetch(reinterpret_cast<const void*>(next + first * sizeof(T) + byte), 0, 2);
+      }
       total += fold_row<ReduceOp::sum>(T(0), std::min(block, count - first),
                                        [&](std::int64_t i) { return term(first + i); });
     }
@@ -152,17 +157,16 @@ struct SoftmaxRow {
       using Step =
           std::conditional_t<Logarithm, formulas::LogSoftmaxBackward, formulas::SoftmaxBackward>;
       const T* y = elements<T>(operands[1]);
-      const T total = sum(count, [=](Index i) { return Logarithm ? x[i] : x[i] * y[i]; });
+      const T total = sum(x, count, [=](Index i) { return Logarithm ? x[i] : x[i] * y[i]; });
       assign(to, count, [=](Index i) { return Step::of(x[i], y[i], total); });
     } else {
       const T peak = fold_row<ReduceOp::max>(x[0], count, [=](Index i) { return x[i]; });
       const auto weight = [=](Index i) { return formulas::Weight::of(x[i], peak); };
       if constexpr (Logarithm) {
-        const T shift = real_log(sum(count, weight));
+        const T shift = real_log(sum(x, count, weight));
         assign(to, count, [=](Index i) { return formulas::LogSoftmax::of(x[i], peak, shift); });
       } else {
-        assign(to, count, weight);
-        const T scale = 1 / sum(count, [=](Index i) { return to[i]; });
+        const T scale = 1 / sum(x, count, [=](Index i) { return to[i] = weight(i); });
         assign(to, count, [=](Index i) { return to[i] * scale; });
       }
     }

@@ -13,7 +13,7 @@ namespace ostraka::detail {
 
 /// A change of sharding that a kernel makes by itself.
 struct ImplicitMove {
-  enum class Of { input, intermediate, result };
+  enum class Of { input, intermediate, statistics, result };
 
   Of of = Of::input;
   int input = 0;

@@ -1,0 +1,13 @@
+ostraka_add_test(math_test
+  SOURCES ../dense.cpp reference.cpp property_test.cpp accuracy_test.cpp interface_test.cpp
+          failure_test.cpp gradient_test.cpp
+  LIBRARIES Ostraka::ostraka RANKS 4)
+set_target_properties(math_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+ostraka_add_test_run(math_property TARGET math_test RANKS 1 3 ARGS [property])
+ostraka_add_test_run(math_portable TARGET math_test RANKS 1 ARGS [kernels]
+  ENVIRONMENT OSTRAKA_SIMD=portable)
+ostraka_add_test_run(math_device_path TARGET math_test RANKS 2 ARGS [kernels]
+  ENVIRONMENT OSTRAKA_FORCE_DEVICE_PATH=1)
+ostraka_add_test_run(math_gpu TARGET math_test RANKS 2 LABELS gpu ARGS [kernels]
+  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
+              NCCL_RAS_ENABLE=0)
