@@ -30,9 +30,9 @@ struct ToGlobalIndex {
 
 namespace {
 
-void to_global_indices(const Execution& exec, const AnyShardedView& tensor, DimSet dims,
-                       const AnyShardedView& indices) {
-  ToGlobalIndex convert{static_cast<std::int64_t*>(indices.data()), tensor.index_map()};
+void to_global_indices(const Execution& exec, const AnyShardedView& tensor, const IndexMap& map,
+                       DimSet dims, const AnyShardedView& indices) {
+  ToGlobalIndex convert{static_cast<std::int64_t*>(indices.data()), map};
   for (int dim = tensor.dims() - 1; dim >= 0; --dim) {
     if (!has_dim(dims, dim)) continue;
     convert.dim[convert.dims] = dim;
@@ -82,15 +82,21 @@ class IndexKernel final : public StatisticsKernel {
     const Statistic& first = statistics_[1];
     const AnyShardedView own =
         first.terms(exec, call, compiled::position.of(type_), {x, extreme, Source::position()});
-    if (first.is_shared()) to_global_indices(exec, x, dims_, own);
+    if (first.is_shared()) to_global_indices(exec, x, map_ ? *map_ : x.index_map(), dims_, own);
     const AnyShardedView index = first.combine(exec, call, own);
     Passes(exec, call)
         .map(compiled::copy.of(index.element_type()), sources({index}), call.result, dims_);
   }
 
+  void reserve(const PieceCall& call) override {
+    StatisticsKernel::reserve(call);
+    map_ = call.inputs[0]->index_map();
+  }
+
  private:
   DimSet dims_;
   ElementType type_;
+  std::optional<IndexMap> map_;  ///< Making one allocates.
 };
 
 class NormKernel final : public StatisticsKernel {
