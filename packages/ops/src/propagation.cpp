@@ -32,7 +32,15 @@ class Propagation {
       for (const int label : group.from) whole_ |= std::uint64_t{1} << label;
       for (const int label : group.to) whole_ |= std::uint64_t{1} << label;
     }
-    for (const int label : rule.result) result_dims_.push_back({label, false});
+    std::uint64_t carried = 0;
+    for (const auto& dims : rule.inputs) {
+      for (const DimRule::Dim& dim : dims) carried |= std::uint64_t{1} << dim.label;
+    }
+    for (const int label : rule.result) {
+      result_dims_.push_back({label, false});
+      // A kernel writes a new dim of 1, as `keepdim` makes, on every rank.
+      if (rule.extents[label] == 1) whole_ |= ~carried & std::uint64_t{1} << label;
+    }
   }
 
   /// Lets each tensor in turn keep its cuts, and the others add theirs on the axes that are left.
