@@ -16,6 +16,7 @@ struct Outcome {
   static constexpr char sharding = 'S';
   static constexpr char comm = 'C';
   static constexpr char io = 'I';
+  static constexpr char guard = 'G';
   static constexpr char other = 'E';
 };
 
@@ -30,6 +31,8 @@ std::string attempt(const std::function<std::string()>& work) {
     return Outcome::comm + std::string(error.what());
   } catch (const IoError& error) {
     return Outcome::io + std::string(error.what());
+  } catch (const ImplicitRedistribution& error) {
+    return Outcome::guard + std::string(error.what());
   } catch (const std::exception& error) {
     return Outcome::other + std::string(error.what());
   }
@@ -40,6 +43,7 @@ std::string attempt(const std::function<std::string()>& work) {
   if (outcome == Outcome::sharding) throw ShardingError(message);
   if (outcome == Outcome::comm) throw CommError(message);
   if (outcome == Outcome::io) throw IoError(message);
+  if (outcome == Outcome::guard) throw ImplicitRedistribution(message);
   throw Error(message);
 }
 
