@@ -44,11 +44,18 @@ Value as_gradient_of(const Value& value, const Value& gradient) {
   return record(std::make_shared<Constraint>(), {gradient, value});
 }
 
+Value record_redistribute(const Value& value, const PlacementSpec& placements,
+                          std::string_view notation) {
+  std::string name = "redistribute";
+  if (!notation.empty()) name.append(" to ").append(notation);
+  const auto rule = [placements](const Sharding& /*given*/) { return placements; };
+  return record(std::make_shared<Constraint>(name, rule), {value});
+}
+
 }  // namespace detail
 
 Value redistribute(const Value& value, const PlacementSpec& placements) {
-  const auto rule = [placements](const Sharding& /*given*/) { return placements; };
-  return detail::record(std::make_shared<detail::Constraint>("redistribute", rule), {value});
+  return detail::record_redistribute(value, placements, {});
 }
 
 }  // namespace ostraka

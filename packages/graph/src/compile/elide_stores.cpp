@@ -25,11 +25,11 @@ bool can_write_target(const Plan& plan, StepIterator producer, StepIterator stor
   }
   if (store->is_plain()) return true;
 
-  // Kernels of their own, as einsum's is, scale and add at no cost.
   const auto reads_source = [&](const Step& step) {
     return std::ranges::count(step.inputs, source) > 0;
   };
-  return producer->kind == Step::Kind::compute && !producer->pieces &&
+  return producer->kind == Step::Kind::compute &&
+         (!producer->pieces || producer->pieces->scales()) &&
          std::ranges::count_if(plan.steps, reads_source) == 1;
 }
 

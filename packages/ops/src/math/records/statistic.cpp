@@ -64,7 +64,7 @@ AnyShardedView Statistic::combine(const Execution& exec, const PieceCall& call,
 }
 
 ImplicitMove Statistic::exchange() const {
-  return {ImplicitMove::Of::statistics, 0, partial_, whole_};
+  return {ImplicitMove::Of::statistics, 0, partial_, whole_, true, type_.bytes};
 }
 
 void Statistic::reserve(const PieceCall& call) {
