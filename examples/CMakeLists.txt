@@ -1,4 +1,4 @@
-foreach(example first_program pipeline_stages coupled_cluster tensor_parallel_mlp)
+foreach(example first_program pipeline_stages coupled_cluster tensor_parallel_mlp training)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE Ostraka::ostraka)
   ostraka_enable_warnings(${example})
