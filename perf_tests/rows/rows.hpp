@@ -23,6 +23,7 @@ std::vector<Row> gemm_rows();
 std::vector<Row> operation_rows();
 std::vector<Row> dispatch_rows();
 std::vector<Row> halo_rows();
+std::vector<Row> training_rows();
 std::vector<Row> thread_rows();
 
 }  // namespace bench
