@@ -19,10 +19,15 @@ if(NOT python)
   set(python python3)  # the tests then fail, and say what is missing
 endif()
 
+add_library(ostraka_interrupter MODULE interrupt.cpp)
+target_link_libraries(ostraka_interrupter PRIVATE ${CMAKE_DL_LIBS})
+ostraka_enable_warnings(ostraka_interrupter)
+
 list(JOIN MPIEXEC_PREFLAGS " " preflags)
-foreach(suite calibrate show_and_plan redistribute einsum files model)
+foreach(suite calibrate show_and_plan redistribute einsum files reshard hdf5 interrupted model)
   ostraka_add_test_run(cli.${suite} TARGET ${python} LABELS cli TIMEOUT 1200
     ARGS -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py
     ENVIRONMENT OSTRAKA_PROGRAM=$<TARGET_FILE:ostraka_cli>
+                OSTRAKA_INTERRUPTER=$<TARGET_FILE:ostraka_interrupter>
                 "OSTRAKA_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} {ranks} ${preflags}")
 endforeach()

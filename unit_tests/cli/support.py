@@ -12,6 +12,8 @@ import unittest
 import numpy as np
 
 PROGRAM = os.environ["OSTRAKA_PROGRAM"]
+SKIPPED = 77
+RANDOM = np.random.default_rng(1)
 
 
 def command(arguments, ranks=None):
@@ -46,6 +48,17 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(done.stderr.count("ostraka: "), 1, done.stderr)
         self.assertIn(message, done.stderr)
 
+    def reshard(self, source, target, mesh=1, *flags, **options):
+        return self.json("reshard", source, target, "--mesh", mesh, *flags, cwd=self.folder, **options)
+
+    def assert_same(self, found, expected):
+        """The same names, types, shapes and bits, whatever the byte order and the memory order."""
+        self.assertEqual(set(found), set(expected))
+        for name, array in expected.items():
+            native = array.astype(array.dtype.newbyteorder("="))
+            self.assertEqual((found[name].dtype, found[name].shape), (native.dtype, native.shape), name)
+            self.assertTrue(found[name].tobytes() == native.tobytes(), name)
+
     def assert_pieces(self, folder, stem, whole, mesh, placements):
         for rank in range(int(np.prod(mesh))):
             piece = np.load(folder / f"{stem}.{rank}.npy")
@@ -54,20 +67,30 @@ class ProgramTest(unittest.TestCase):
             self.assertEqual(piece.tobytes(), expected.tobytes(), f"{stem} on rank {rank}")
 
 
+def noise(dtype, shape=(5, 7)):
+    """Random bits, so the floats include NaNs and subnormals."""
+    if dtype == "?":
+        return RANDOM.random(shape) < 0.5
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    return np.frombuffer(RANDOM.bytes(size), dtype).reshape(shape)
+
+
 def part(positions, parts, index):
     size = -(-len(positions) // parts)
     return positions[index * size:(index + 1) * size]
 
 
 def piece_of(array, mesh, placements, rank):
-    """A rank's piece under R, S(d), SS(d,f) and BC(d,b). A dim that the array lacks is not cut."""
-    cuts = re.findall(r"(R|SS|S|BC)(?:\((-?\d+)(?:,(\d+))?\))?", placements)
-    for (kind, dim, number), size, at in zip(cuts, mesh, np.unravel_index(rank, mesh)):
+    """A rank's piece under R, S(d), S(d,balanced), SS(d,f) and BC(d,b), if it has dim d."""
+    cuts = re.findall(r"(R|SS|S|BC)(?:\((-?\d+)(?:,(\d+|balanced))?\))?", placements)
+    for (kind, dim, number), size, at in zip(cuts, mesh, np.unravel_index(rank, mesh or [1])):
         if kind == "R" or not -array.ndim <= int(dim) < array.ndim:
             continue
         positions = np.arange(array.shape[int(dim)])
         if kind == "BC":
             kept = positions[positions // int(number) % size == at]
+        elif number == "balanced":
+            kept = np.array_split(positions, size)[at]
         else:
             groups = int(number or 1)
             kept = np.concatenate([part(part(positions, groups, g), size, at) for g in range(groups)])
@@ -90,3 +113,25 @@ def safetensors(tensors):
         header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
         data += array.tobytes()
     return framed(header, data)
+
+
+def read_safetensors(path):
+    """The arrays and the metadata. Floats that NumPy lacks come as their bits."""
+    with open(path, "rb") as file:
+        (length,) = struct.unpack("<Q", file.read(8))
+        header = json.loads(file.read(length))
+    metadata = header.pop("__metadata__", {})
+    data = np.memmap(path, "u1", "r")[8 + length:]
+    tensors = {}
+    for name, entry in header.items():
+        code = entry["dtype"]
+        dtype = ({"BOOL": "?", "BF16": "u2", "F8_E4M3": "u1"}.get(code)
+                 or f"{code[0].lower()}{int(code[1:]) // 8}")
+        tensors[name] = data[slice(*entry["data_offsets"])].view(dtype).reshape(entry["shape"])
+    assert sum(array.nbytes for array in tensors.values()) == len(data)
+    return tensors, metadata
+
+
+def read_indexed(index):
+    weights = json.loads(index.read_text())["weight_map"]
+    return {name: read_safetensors(index.parent / file)[0][name] for name, file in weights.items()}

@@ -4,17 +4,7 @@ import struct
 import unittest
 
 import numpy as np
-from support import ProgramTest, framed, move, safetensors
-
-RANDOM = np.random.default_rng(1)
-
-
-def noise(dtype, shape=(5, 7)):
-    """Random bits, so the floats include NaNs and subnormals."""
-    if dtype == "?":
-        return RANDOM.random(shape) < 0.5
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    return np.frombuffer(RANDOM.bytes(size), dtype).reshape(shape)
+from support import ProgramTest, framed, move, noise, safetensors
 
 
 def npy(header, data=b""):

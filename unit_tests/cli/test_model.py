@@ -1,24 +1,23 @@
-"""Moves every tensor of a real model, distilbert/distilgpt2 (353 MB), from Hugging Face.
+"""Moves and reshards every tensor of a real model, distilbert/distilgpt2 (353 MB), from Hugging Face.
 
 It is downloaded once into the working folder, unless OSTRAKA_TEST_MODEL names a copy.
 """
 
-import json
 import os
 import pathlib
-import struct
 import sys
 import unittest
 import urllib.request
 from http.client import HTTPException
 
 import numpy as np
-from support import ProgramTest, move
+from checkpoint_format import manifest_of
+from support import SKIPPED, ProgramTest, move, read_safetensors
 
 HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
 URL = f"{HUB}/distilbert/distilgpt2/resolve/main/model.safetensors"
-MODEL = pathlib.Path(os.environ.get("OSTRAKA_TEST_MODEL") or "distilgpt2.safetensors")
-SKIPPED = 77
+MODEL = pathlib.Path(os.environ.get("OSTRAKA_TEST_MODEL") or "distilgpt2.safetensors").absolute()
+RULES = pathlib.Path(__file__).parent.parent.parent / "examples/gpt2.rules"
 
 
 def download():
@@ -36,21 +35,11 @@ def download():
     partial.rename(MODEL)
 
 
-def read_model():
-    with open(MODEL, "rb") as file:
-        (length,) = struct.unpack("<Q", file.read(8))
-        header = json.loads(file.read(length))
-    header.pop("__metadata__", None)
-    data = np.memmap(MODEL, "u1", "r", 8 + length)
-    return {name: data[slice(*entry["data_offsets"])].view("f4").reshape(entry["shape"])
-            for name, entry in header.items()}
-
-
 class Model(ProgramTest):
     def check(self, mesh, source, target):
         result = self.json("redistribute", MODEL, *move(",".join(map(str, mesh)), source, target),
                            "--pieces", self.folder, ranks=int(np.prod(mesh)))
-        tensors = read_model()
+        tensors = read_safetensors(MODEL)[0]
         self.assertIs(result["verified"], True)
         self.assertEqual({each["name"] for each in result["tensors"]}, set(tensors))
         for name, array in tensors.items():
@@ -64,6 +53,17 @@ class Model(ProgramTest):
 
     def test_six_ranks(self):
         self.check((2, 3), "R,S(0)", "S(1),BC(0,64)")
+
+    def test_saved_on_four_ranks_loaded_on_three_and_merged(self):
+        result = self.reshard(MODEL, "tp4", "tp=4", "--rules", RULES, ranks=4)
+        self.assertEqual(result["unused_rules"], [])
+        cuts = {each["name"]: each["cuts"] for each in manifest_of(self.folder / "tp4")["tensors"]}
+        self.assertEqual(cuts["transformer.h.0.attn.c_attn.weight"], "SS(1,3)")
+        self.assertEqual(cuts["transformer.h.5.mlp.c_fc.weight"], "S(1)")
+        self.reshard("tp4", "merged.safetensors", "tp=3", "--rules", RULES, ranks=3)
+        merged, metadata = read_safetensors(self.folder / "merged.safetensors")
+        self.assert_same(merged, read_safetensors(MODEL)[0])
+        self.assertEqual(metadata, read_safetensors(MODEL)[1])
 
 
 if __name__ == "__main__":

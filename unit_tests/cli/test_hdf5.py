@@ -1,0 +1,91 @@
+"""HDF5 files, against those that h5py writes and reads."""
+
+import json
+import sys
+import unittest
+
+import numpy as np
+from checkpoint_format import manifest_of, read_checkpoint
+from support import SKIPPED, ProgramTest, move, noise, read_safetensors, run, safetensors
+
+try:
+    import h5py  # type: ignore
+except ImportError:
+    h5py = None  # type: ignore
+
+BUILT_WITH_HDF5 = json.loads(run("info", "--json").stdout)["hdf5"] is not None
+
+
+@unittest.skipIf(BUILT_WITH_HDF5, "this build has HDF5")
+class WithoutHdf5(ProgramTest):
+    def test_the_error_says_how_to_get_it(self):
+        (self.folder / "a.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(99))
+        np.save(self.folder / "a.npy", [1])
+        for source, target, status in ("a.h5", "b.npy", 2), ("a.npy", "b.h5", 1):
+            self.refused("Ostraka_ENABLE_HDF5", "reshard", source, target, "--mesh", 1,
+                         cwd=self.folder, status=status)
+
+
+@unittest.skipUnless(BUILT_WITH_HDF5, "this build has no HDF5")
+class Hdf5(ProgramTest):
+    def test_what_h5py_writes_loads_and_comes_back(self):
+        dtypes = "? i1 u1 <i2 >u2 >i4 <u4 <i8 >u8 <f2 >f2 <f4 >f8 >c8 <c16".split()
+        shapes = [(5, 7), (3,), (), (2, 0), (3, 4, 5), (2,) * 8]
+        tensors = {f"größe/{dtype}": noise(dtype, shapes[i % 6]) for i, dtype in enumerate(dtypes)}
+        with h5py.File(self.folder / "a.h5", "w", userblock_size=512) as file:
+            for name, array in tensors.items():
+                file[name] = array
+            for name, options in {"plain": {}, "rows": {"chunks": (9, 400), "fletcher32": True},
+                                  "deep/er/zip": {"compression": "gzip", "shuffle": True}}.items():
+                tensors[name] = noise(">f8", (301, 400))
+                file.create_dataset(name, data=tensors[name], **options)
+            file.create_dataset("unwritten", (4, 3), "i4", fillvalue=7)
+            file["named"] = np.array([(2, 1)], [("imag", "f4"), ("real", "f4")])
+            file["alias"] = h5py.SoftLink("/plain")
+            tensors.update(unwritten=np.full((4, 3), 7, "i4"), named=np.array([1 + 2j], "c8"),
+                           alias=tensors["plain"])
+            file["dangling"] = h5py.SoftLink("/no/where")
+            file["text"] = "words"
+            file["far"] = h5py.ExternalLink("other.h5", "/x")
+            file.attrs.update(title="naïve", fixed=np.bytes_("abc"), number=3)
+
+        for rule in "*=S(1),S(0)", "*=BC(0,3),SS(-1,2)":
+            result = self.reshard("a.h5", "a", "2,2", "--rule", rule, ranks=4)
+            self.assertEqual(set(result["left_out"]), {"text", "far"})
+            self.assert_same(read_checkpoint(self.folder / "a"), tensors)
+        self.assertEqual(manifest_of(self.folder / "a")["metadata"], {"title": "naïve", "fixed": "abc"})
+        self.json("redistribute", self.folder / "a.h5", *move(2, "S(1)", "S(0)"), ranks=2)
+
+        self.reshard("a", "b.h5", 3, "--rule", "*=S(-1)", ranks=3)
+        with h5py.File(self.folder / "b.h5") as file:
+            self.assert_same({name: np.asarray(file[name][()]) for name in tensors}, tensors)
+            self.assertEqual(dict(file.attrs), {"title": "naïve", "fixed": "abc"})
+
+    def test_bfloat16_keeps_its_type(self):
+        bits = np.array([0x3FC0, 0xC000, 0x7F00], "u2")
+        (self.folder / "a").write_bytes(safetensors({"w": ("BF16", bits)}))
+        self.reshard("a", "a.h5")
+        with h5py.File(self.folder / "a.h5") as file:
+            self.assertEqual(file["w"][()].tolist(), [1.5, -2, 2.0**127])
+        self.reshard("a.h5", "b.safetensors")
+        self.assert_same(read_safetensors(self.folder / "b.safetensors")[0], {"w": bits})
+
+    def test_damage_and_unknown_filters_are_named(self):
+        path = self.folder / "a.h5"
+        with h5py.File(path, "w") as file:
+            file.create_dataset("u", data=noise("f8", (100, 100)), fletcher32=True)
+        whole = path.read_bytes()
+        for message, content in [("truncated", whole[:-100]),
+                                 ("in 'u'", whole[:40000] + bytes(range(9)) + whole[40009:])]:
+            path.write_bytes(content)
+            self.refused(message, "reshard", path, self.folder / "b", "--mesh", 2, ranks=2)
+        with h5py.File(path, "w") as file:
+            file.create_dataset("u", data=np.zeros((100, 100)), compression="lzf")
+        self.refused("lzf", "reshard", path, self.folder / "b", "--mesh", 1)
+
+
+if __name__ == "__main__":
+    if BUILT_WITH_HDF5 and h5py is None:
+        print(f"skipped: {sys.executable} has no h5py")
+        sys.exit(SKIPPED)
+    unittest.main()
