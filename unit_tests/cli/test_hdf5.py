@@ -9,9 +9,9 @@ from checkpoint_format import manifest_of, read_checkpoint
 from support import SKIPPED, ProgramTest, move, noise, read_safetensors, run, safetensors
 
 try:
-    import h5py  # type: ignore
+    import h5py
 except ImportError:
-    h5py = None  # type: ignore
+    h5py = None
 
 BUILT_WITH_HDF5 = json.loads(run("info", "--json").stdout)["hdf5"] is not None
 

@@ -10,9 +10,9 @@ from checkpoint_format import manifest_of, read_checkpoint
 from support import ProgramTest, move, noise, read_indexed, read_safetensors, run, safetensors
 
 try:
-    import safetensors.numpy as real_safetensors  # type: ignore
+    import safetensors.numpy as real_safetensors
 except ImportError:
-    real_safetensors = None  # type: ignore
+    real_safetensors = None
 
 FORMAT_1 = pathlib.Path(__file__).parent.parent / "data/checkpoint-format-1"
 CODES = {"BOOL": "?", "I8": "i1", "U16": "u2", "I32": "i4", "U64": "u8", "F16": "f2", "F32": "f4",
@@ -153,7 +153,7 @@ class Rules(ProgramTest):
 
     def test_mistakes_name_their_line(self):
         for message, text in [("line 2: 'h.* S(0)' is not a rule", "#\nh.* S(0)"),
-                              ("line 1, 'x'", "x=dp:S(0)"),
+                              ("line 1, 'x'", "x=dp:S(0)"), ("it is empty", ""),
                               ("line 1, for 'other'", "other=S(0,sizes=[2])")]:
             (self.folder / "rules").write_text(text)
             self.refused(message, "reshard", "in", "out", "--mesh", "tp=1", "--rules", "rules",

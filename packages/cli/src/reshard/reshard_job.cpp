@@ -28,6 +28,7 @@ std::vector<Rule> read_rules(const Options& options, const MeshShape& mesh) {
   for (const std::string& text : options.rules) rules.push_back(parse_rule(text, "--rule"));
   if (options.rules_file) {
     const detail::InputFile file(*options.rules_file);
+    if (file.size() == 0) file.fail("it is empty");
     if (file.size() > 4 * max_notation_bytes) file.fail("it is past the limit of 4 MiB for rules");
     for (Rule& rule : parse_rules(file.read_text(0, file.size()), file.path())) {
       rules.push_back(std::move(rule));

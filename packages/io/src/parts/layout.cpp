@@ -12,7 +12,9 @@ namespace {
 
 /// File systems serve smaller requests slowly, so work is not cut finer than this.
 constexpr std::int64_t large_request = 256 << 10;
-constexpr std::int64_t most_slab_bytes = 4 << 20;
+/// From this size on the engine writes with streaming stores, which measured faster than slabs that
+/// stay in the cache.
+constexpr std::int64_t most_slab_bytes = 8 << 20;
 
 /// The first of `ranks` to take a turn at `bytes`, of which `used` are needed.
 int take_turn(std::int64_t& dealt, std::int64_t bytes, int used, int ranks) {
