@@ -24,6 +24,7 @@ std::vector<Row> operation_rows();
 std::vector<Row> dispatch_rows();
 std::vector<Row> halo_rows();
 std::vector<Row> training_rows();
+std::vector<Row> file_io_rows();
 std::vector<Row> thread_rows();
 
 }  // namespace bench
