@@ -8,6 +8,7 @@
 #include <ostraka/view/whole.hpp>
 
 #include "support/test.hpp"
+#include "support/world.hpp"
 
 namespace {
 
@@ -100,14 +101,16 @@ TEST_CASE("loading into P keeps the value") {
   }
 }
 
-TEST_CASE("a rank reads only its own piece") {
+TEST_CASE("the ranks share the reading, and no byte is read twice") {
   const Mesh mesh = grid();
   const LocalFile file(npy({4, 8, 4096}));
   for (const char* placements : {"S(0),S(0)", "S(1),S(2)"}) {
     const std::int64_t before = bytes_read_so_far();
     const Cube cube = load(file.path, mesh, placements);
-    const std::int64_t piece_bytes = cube.local().size() * sizeof(double);
-    if (before >= 0) REQUIRE(bytes_read_so_far() - before < piece_bytes + 32768);
+    const std::int64_t read = bytes_read_so_far() - before, whole = cube.sharding().elements() * 8;
+    if (before < 0) continue;  // The system does not count.
+    CHECK(read < 2 * whole / mesh.size() + 32768);
+    CHECK(test::sum_over_world(read) < whole + 32768);
   }
 }
 
@@ -145,9 +148,9 @@ TEST_CASE("one rank's damaged or different file is an error on all") {
 
 TEST_CASE("a rank outside the mesh gets the shape and an empty piece") {
   const Mesh stage = grid().slice("x", 0);
-  const LocalFile file(npy({4, 3, 2}));
+  const LocalFile file(npy({60, 3, 2}));
   const Cube cube = load(file.path, stage, "S(0)");
-  CHECK(cube.extent(0) == 4);
+  CHECK(cube.extent(0) == 60);
   CHECK((cube.local().size() == 0) == !stage.contains_me());
   CHECK(count_wrong(cube) == 0);
 }
