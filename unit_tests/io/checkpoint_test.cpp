@@ -137,7 +137,7 @@ TEST_CASE_METHOD(SavedMatrix, "a manifest is checked, and cannot reach outside i
     return refusal();
   };
   CHECK_THAT(edited("\"7\"", "\"8\""), ContainsSubstring("checksum"));
-  CHECK_THAT(edited("240", "241"), ContainsSubstring("do not fill"));
+  CHECK_THAT(edited("[240,", "[241,"), ContainsSubstring("do not fill"));
   CHECK_THAT(edited("\"version\":1", "\"version\":2"), ContainsSubstring("later release"));
   CHECK_THAT(edited("]}\n", ""), ContainsSubstring("not JSON"));
   CHECK_THAT(edited(name, "../checkpoint/" + name), ContainsSubstring("outside its folder"));
