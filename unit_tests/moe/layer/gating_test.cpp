@@ -151,11 +151,13 @@ TEST_CASE("one rank's logit that is no number is an error on all, and gating goe
   CHECK(counts_of(gating) == std::vector<std::int64_t>{6, 6, 6, 0});
 }
 
-TEST_CASE("gating refuses what does not fit") {
+TEST_CASE("gating refuses what does not fit, and keeps its batch") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
+  const Gating gating({.k = 2});
+  gating.forward(spread(Numbers({1, 3}, {0, 1, 2}), mesh, "R"));
   const auto refusal = [&](const Shape& shape, const char* placements, ElementType type) {
     const AnyShardedView logits("z", mesh, shape, placements, type);
-    return thrown<Error>([&] { Gating({.k = 2}).forward(logits); });
+    return thrown<Error>([&] { gating.forward(logits); });
   };
   constexpr ElementType f32 = element_type_of<float>;
   CHECK_THAT(refusal({4, 2, 2}, "R", f32), ContainsSubstring("(tokens, experts)"));
@@ -167,4 +169,5 @@ TEST_CASE("gating refuses what does not fit") {
   }
   const ExplicitRedistribution guard({.enable = true});
   CHECK_THAT(refusal({4, 4}, "S(1)", f32), ContainsSubstring("redistribute(z, \"S(0)\")"));
+  CHECK(whole(gating.experts()).values == std::vector<double>{2, 1});
 }

@@ -40,11 +40,7 @@ void GatingState::forward(const Execution& exec, const AnyShardedView& logits) {
   const ProfiledRegion region("ostraka::gating");
   const Argument argument{"logits", logits};
   const Tensor& given = tensor_of(logits);
-  has_batch_ = false;
-  counts.clear();
-  balance_loss = 0;
-  dropped = capacity = 0;
-  if (!given.shape_known) return;
+  if (!given.shape_known) return forget_batch();
   check_collective(
       given.mesh, "gating",
       [&] {
@@ -54,8 +50,13 @@ void GatingState::forward(const Execution& exec, const AnyShardedView& logits) {
                         " experts, and fewer than 2^31");
       },
       [&] { return argument.describe() + describe(options_); });
-  lay_out(given);
-  guard_moves("gating", std::array{&logits}, {&of_logits_, 1});
+  const Sharding wanted = given.sharding == given_
+                              ? of_logits_
+                              : Sharding(given.mesh.shape(), given.sharding.global_shape(),
+                                         token_placements(given.sharding));
+  guard_moves("gating", std::array{&logits}, {&wanted, 1});
+  forget_batch();
+  lay_out(given, wanted);
   if (given.mesh.contains_me()) {
     choose(exec, logits_.holding(exec, logits, of_logits_));
     seat(given);
@@ -64,13 +65,19 @@ void GatingState::forward(const Execution& exec, const AnyShardedView& logits) {
   has_batch_ = true;
 }
 
-void GatingState::lay_out(const Tensor& logits) {
+void GatingState::forget_batch() {
+  has_batch_ = false;
+  counts.clear();
+  balance_loss = 0;
+  dropped = capacity = 0;
+}
+
+void GatingState::lay_out(const Tensor& logits, const Sharding& wanted) {
   if (logits.sharding != given_) {
     const MeshShape& mesh = logits.mesh.shape();
     const std::vector<std::int64_t>& shape = logits.sharding.global_shape();
-    const std::vector<Placement> placements = token_placements(logits.sharding);
-    of_logits_ = {mesh, shape, placements};
-    of_choices_ = {mesh, {shape[0], options_.k}, placements};
+    of_logits_ = wanted;
+    of_choices_ = {mesh, {shape[0], options_.k}, wanted.placements()};
     of_slopes_ = {mesh, {shape[1]}, std::vector<Placement>(mesh.axes())};
     given_ = logits.sharding;
   }

@@ -25,7 +25,7 @@ class GatingState {
                 const AnyShardedView& d_logits, double d_balance_loss);
   DenseRouting dense();
 
-  /// Throws `Error` unless the last `forward` succeeded.
+  /// Throws `Error` unless it holds a batch.
   void require_batch(const char* operation) const;
 
   Scratch experts{"experts"};
@@ -36,7 +36,8 @@ class GatingState {
   std::int64_t capacity = 0;
 
  private:
-  void lay_out(const Tensor& logits);
+  void forget_batch();
+  void lay_out(const Tensor& logits, const Sharding& wanted);
   /// Fills `choices_`, and this rank's terms of `totals_`.
   void choose(const Execution& exec, const AnyShardedView& logits);
   void seat(const Tensor& logits);

@@ -48,6 +48,9 @@ struct ExpertChoices {
 class ExpertLayer {
  public:
   explicit ExpertLayer(const ExpertLayerOptions& options = {});
+  // Moves copy too, so that no object is left without a state.
+  ExpertLayer(const ExpertLayer&) = default;
+  ExpertLayer& operator=(const ExpertLayer&) = default;
 
   /// Zeros, with the shardings and the memory order that suit the layer. Local.
   ExpertParameters make_parameters(const Mesh& mesh, std::int64_t experts, std::int64_t width,

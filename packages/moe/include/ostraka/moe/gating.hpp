@@ -36,6 +36,9 @@ struct DenseRouting {
 class Gating {
  public:
   explicit Gating(const GatingOptions& options = {});
+  // Moves copy too, so that no object is left without a state.
+  Gating(const Gating&) = default;
+  Gating& operator=(const Gating&) = default;
 
   /// Gates `logits`: (tokens, experts), `float` or `double`. Collective over their mesh; the host
   /// waits for `exec` and for the mesh. A NaN on one rank is an `Error` on all of them.
