@@ -1,4 +1,5 @@
-foreach(example first_program pipeline_stages coupled_cluster tensor_parallel_mlp training)
+foreach(example first_program pipeline_stages coupled_cluster tensor_parallel_mlp training
+                expert_pipeline)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE Ostraka::ostraka)
   ostraka_enable_warnings(${example})

@@ -22,6 +22,7 @@ std::vector<Row> local_einsum_rows();
 std::vector<Row> gemm_rows();
 std::vector<Row> operation_rows();
 std::vector<Row> dispatch_rows();
+std::vector<Row> moe_layer_rows();
 std::vector<Row> halo_rows();
 std::vector<Row> training_rows();
 std::vector<Row> file_io_rows();
