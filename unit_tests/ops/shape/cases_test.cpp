@@ -121,10 +121,14 @@ TEST_CASE("einsum reads expansions and writes slices, but not the reverse") {
   CHECK(holds(einsum("ij,ij->i", wide, wide),
               reference_einsum("ij,ij->i", {widen.expected(line), widen.expected(line)})));
 
+  CHECK(holds(sum(add(wide, 0), 1), reference_einsum("ij->i", {widen.expected(line)})));
+  CHECK(holds(sum(wide, 0), reference_einsum("ij->j", {widen.expected(line)})));
+
   const AnyShardedView source = row_major({40, 50}, mesh, "R,R");
   CHECK_THAT(thrown<ShardingError>([&] { redistribute(source, wide); }),
              ContainsSubstring("an expansion"));
   CHECK_THROWS_AS(einsum("ij->ij", source, into(slice(wide, 0, 0, 40))), ShardingError);
+  CHECK_THROWS_AS(add(source, source, into(wide)), ShardingError);
   CHECK_THROWS_AS(fill_uniform(wide, 1), ShardingError);
 }
 

@@ -122,8 +122,8 @@ TEST_CASE("positions past 2^32 blocks have their own values", "[random]") {
   if (mesh.rank() != 1) return;
   Indices sizes(mesh.size());
   sizes[0] = (std::int64_t{1} << 34) - 4;
-  sizes[1] = 8;
-  const AnyShardedView x("x", mesh, {sizes[0] + 8}, {Shard(0, sizes)}, element_type_of<float>,
+  sizes[1] = 64;
+  const AnyShardedView x("x", mesh, {sizes[0] + 64}, {Shard(0, sizes)}, element_type_of<float>,
                          {Space::host});
   fill_uniform(x, 5);
   const auto* values = static_cast<const float*>(x.data());

@@ -47,7 +47,7 @@ struct Rows {
 
 /// Number n of the tensor, where a complex element is two, comes from Philox's block n / `width`.
 /// A work item fills at most `Span` elements of a row.
-template <class Distribution, int Span>
+template <class Distribution, int Span, class Generator = Blocks>
 struct FillKernel {
   using Real = typename Distribution::Real;
   static constexpr int width = 16 / sizeof(Real);
@@ -79,16 +79,12 @@ struct FillKernel {
     const auto first = static_cast<std::uint64_t>(position * rows.parts);
     const auto skipped = static_cast<int>(first % width);
     const int blocks = (skipped + count * rows.parts + width - 1) / width;
-    const auto low = static_cast<std::uint32_t>(first / width);
-    const auto high = static_cast<std::uint32_t>(first / width >> 32U);
+    constexpr int most_blocks = 2 * Span / width + 1;
+    Words words[most_blocks + Generator::extra];
+    Real numbers[most_blocks * width];
+    Generator::generate(words, first / width, blocks, Distribution::stream, seed);
     const Distribution draw = distribution;
-    const std::uint64_t key = seed;
-    Real numbers[2 * Span + 2 * width];
-    for (int block = 0; block < blocks; ++block) {
-      const std::uint32_t next = low + block;
-      draw(philox({next, next < low ? high + 1 : high, Distribution::stream, 0}, key),
-           numbers + block * width);
-    }
+    for (int block = 0; block < blocks; ++block) draw(words[block], numbers + block * width);
     if constexpr (sizeof(Real) == 4) {
       if (rows.kind == ElementKind::float16)
         return store<float16>(offset, numbers + skipped, count);

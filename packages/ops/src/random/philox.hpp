@@ -13,19 +13,39 @@ struct Words {
   std::uint32_t d;
 };
 
+inline constexpr std::uint32_t first_multiplier = 0xd2511f53;
+inline constexpr std::uint32_t second_multiplier = 0xcd9e8d57;
+inline constexpr std::uint32_t first_bump = 0x9e3779b9;
+inline constexpr std::uint32_t second_bump = 0xbb67ae85;
+inline constexpr int rounds = 10;
+
 /// The key's first word is its low half.
-template <int Rounds = 10>
+template <int Rounds = rounds>
 KOKKOS_FORCEINLINE_FUNCTION Words philox(Words counter, std::uint64_t key) {
   if constexpr (Rounds > 1) counter = philox<Rounds - 1>(counter, key);
   constexpr std::uint32_t bumps = Rounds - 1;
-  const std::uint32_t key0 = static_cast<std::uint32_t>(key) + bumps * 0x9e3779b9U;
-  const std::uint32_t key1 = static_cast<std::uint32_t>(key >> 32U) + bumps * 0xbb67ae85U;
-  const std::uint64_t first = std::uint64_t{counter.a} * 0xd2511f53U;
-  const std::uint64_t second = std::uint64_t{counter.c} * 0xcd9e8d57U;
+  const std::uint32_t key0 = static_cast<std::uint32_t>(key) + bumps * first_bump;
+  const std::uint32_t key1 = static_cast<std::uint32_t>(key >> 32U) + bumps * second_bump;
+  const std::uint64_t first = std::uint64_t{counter.a} * first_multiplier;
+  const std::uint64_t second = std::uint64_t{counter.c} * second_multiplier;
   return {static_cast<std::uint32_t>(second >> 32U) ^ counter.b ^ key0,
           static_cast<std::uint32_t>(second),
           static_cast<std::uint32_t>(first >> 32U) ^ counter.d ^ key1,
           static_cast<std::uint32_t>(first)};
 }
+
+/// Consecutive blocks of a stream: the counter is the block's number, the stream and 0.
+struct Blocks {
+  static constexpr int extra = 0;  ///< How many more than `count` it may write.
+
+  KOKKOS_FORCEINLINE_FUNCTION static void generate(Words* out, std::uint64_t first, int count,
+                                                   std::uint32_t stream, std::uint64_t key) {
+    for (int block = 0; block < count; ++block, ++first) {
+      out[block] = philox(
+          {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(first >> 32U), stream, 0},
+          key);
+    }
+  }
+};
 
 }  // namespace ostraka::detail::draws

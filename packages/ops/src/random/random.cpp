@@ -7,6 +7,7 @@
 #include "fill_kernel.hpp"
 #include "kernels/host/instruction_set.hpp"
 #include "lifetime.hpp"
+#include "philox_avx2.hpp"
 #include "shape/copier.hpp"
 
 namespace ostraka::detail::draws {
@@ -15,20 +16,18 @@ namespace ostraka::detail::draws {
 constexpr int host_span = 512;
 constexpr int device_span = 4;
 
+#ifdef OSTRAKA_HAS_AVX2
 template <class Distribution>
-struct HostFill {
-#if defined(__x86_64__) && defined(__GNUC__)
-  __attribute__((target("avx2"))) void with_avx2(std::int64_t item) const { kernel(item); }
-#else
-  void with_avx2(std::int64_t item) const { kernel(item); }
-#endif
-  void operator()(std::int64_t item) const { has_avx2 ? with_avx2(item) : kernel(item); }
+struct Avx2Fill {
+  [[gnu::flatten]] OSTRAKA_AVX2 void operator()(std::int64_t item) const { kernel(item); }
 
-  FillKernel<Distribution, host_span> kernel;
-  bool has_avx2 = &instructions() != &portable_instructions();
+  FillKernel<Distribution, host_span, Avx2Blocks> kernel;
 };
+#endif
 
 namespace {
+
+constexpr const char* label = "ostraka::random";
 
 bool is_complex(ElementKind kind) { return kind >= ElementKind::complex64; }
 bool is_double(ElementKind kind) {
@@ -76,10 +75,21 @@ std::optional<ReduceOp> identity_held(const AnyShardedView& view) {
   return {};
 }
 
+template <class Fill>
+void fill_on_threads(const Execution& exec, std::int64_t items, const Fill& fill) {
+  if (exec.single_thread) {
+    for (std::int64_t item = 0; item < items; ++item) fill(item);
+    return;
+  }
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  const Host host = exec.host != nullptr ? *exec.host : Host();
+  Kokkos::parallel_for(label, Range<Host>(host, 0, items), fill);
+  fence(host);
+}
+
 template <class Distribution>
 void draw(const Execution& exec, const AnyShardedView& view, std::uint64_t seed,
           const Distribution& distribution) {
-  const char* const label = "ostraka::random";
   const Piece& piece = tensor_of(view).piece;
   if (piece.elements() == 0) return;
   if (const std::optional<ReduceOp> op = identity_held(view)) {
@@ -98,15 +108,13 @@ void draw(const Execution& exec, const AnyShardedView& view, std::uint64_t seed,
     }
     if (exec.device != nullptr) fence(*exec.device);
   }
-  const HostFill<Distribution> fill{{rows_of(view, host_span), distribution, seed}};
-  if (exec.single_thread) {
-    for (std::int64_t item = 0; item < fill.kernel.rows.items; ++item) fill(item);
-    return;
+  const Rows rows = rows_of(view, host_span);
+#ifdef OSTRAKA_HAS_AVX2
+  if (&instructions() != &portable_instructions()) {
+    return fill_on_threads(exec, rows.items, Avx2Fill<Distribution>{{rows, distribution, seed}});
   }
-  using Host = Kokkos::DefaultHostExecutionSpace;
-  const Host host = exec.host != nullptr ? *exec.host : Host();
-  Kokkos::parallel_for(label, Range<Host>(host, 0, fill.kernel.rows.items), fill);
-  fence(host);
+#endif
+  fill_on_threads(exec, rows.items, FillKernel<Distribution, host_span>{rows, distribution, seed});
 }
 
 [[noreturn]] void refuse(const char* name, const AnyShardedView& view, const std::string& problem) {
