@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ostraka/view/inspect.hpp>
 #include <support/test.hpp>
 #include <support/world.hpp>
 
@@ -154,4 +155,21 @@ TEST_CASE("an expert that gets no token has a zero gradient") {
     const std::span<const double> values = (step.gradients.*part).values;
     CHECK(std::ranges::count(values.last(values.size() / 2), 0) == std::ssize(values) / 2);
   }
+}
+
+TEST_CASE("ranks that hold the same tokens in different orders route them alike") {
+  const Mesh mesh(MPI_COMM_WORLD, GENERATE("tp=4", "dp=2,tp=2"));
+  RandomShardings random(10);
+  PlainModel model = random_model(random, 200, 4, 300, 2);
+  // Equal tokens, as padding is, compete for seats by the last bits of their gates.
+  for (int s = 1; s < 200; ++s) {
+    for (int m = 0; m < 300; ++m) model.x(s, m) = model.x(0, m);
+  }
+  for (double& weight : model.gate.values) weight /= 8;
+  const ExpertLayer layer({.gating = {.k = 3, .capacity_factor = 0.5}});
+  run_step(
+      layer, mesh, model, model.x, {mesh.shape(), model.x.shape, "tp:R"},
+      [](const Sharding& suggested) { return suggested; }, element_type_of<float>);
+  CHECK_NOTHROW(check_replicas(layer.gating().experts()));
+  CHECK_NOTHROW(check_replicas(layer.gating().weights()));
 }

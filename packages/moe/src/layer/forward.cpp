@@ -109,8 +109,15 @@ void LayerState::take_inputs(const Execution& exec, const ForwardCall& call) {
 void LayerState::route_by_gate(const Execution& exec) {
   const AnyShardedView& logits =
       logits_.shaped(tensor_of(x_), shardings_.by_token(shardings_.sizes.experts));
-  machinery_->products.multiply(exec, matrix_of(x_), matrix_of(parameters_.gate),
-                                matrix_of(logits));
+  // Each logit is computed once. A product's last bits depend on a rank's strides and threads, and
+  // copies that differed in them would seat different tokens.
+  const AnyShardedView& share = logit_share_.instead_of(logits, shardings_.shares_of_logits());
+  const std::int64_t first = share.sharding().global_offset(x_.mesh().rank())[1];
+  const Matrix by_expert = transposed(matrix_of(parameters_.gate));
+  machinery_->products.multiply(exec, matrix_of(x_),
+                                transposed(rows_of(by_expert, first, share.local_extent(1))),
+                                matrix_of(share));
+  move_unless_same(exec, share, logits);
   with_instance(exec, [&](const auto&... instance) {
     gating.forward(instance..., logits);
     machinery_->dispatcher.route(instance..., gating.routing(), machinery_->batch);

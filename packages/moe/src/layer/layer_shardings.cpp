@@ -71,6 +71,14 @@ Sharding LayerShardings::terms_by_token(std::int64_t columns) const {
   return {mesh, {tokens, columns}, placements};
 }
 
+Sharding LayerShardings::shares_of_logits() const {
+  std::vector<Placement> placements = token_cuts;
+  for (Placement& placement : placements) {
+    if (placement.is_replicate()) placement = Shard(1);
+  }
+  return {mesh, {tokens, sizes.experts}, placements};
+}
+
 Sharding LayerShardings::terms_of(const ParameterKind& kind) const {
   std::vector<Placement> placements = sharding_of(kind).placements();
   for (int axis = 0; axis < mesh.axes(); ++axis) {

@@ -63,6 +63,8 @@ struct LayerShardings : ExpertCuts {
   Sharding by_token(std::int64_t columns) const;
   /// The same, with `P` along the tensor axis.
   Sharding terms_by_token(std::int64_t columns) const;
+  /// The logits as ranks compute them: those that hold the same tokens share out the experts.
+  Sharding shares_of_logits() const;
   /// A parameter's gradient as ranks compute it, before any reduction.
   Sharding terms_of(const ParameterKind& kind) const;
 

@@ -87,7 +87,7 @@ class LayerState {
   Scratch moved_x_, moved_d_y_, moved_experts_, moved_weights_;
   Scratch token_terms_;       ///< Of y, and later of d_x.
   Scratch logits_{"logits"};  ///< And later their gradient.
-  Scratch d_weights_;
+  Scratch logit_share_, d_weights_;
 };
 
 }  // namespace ostraka::detail::moe
