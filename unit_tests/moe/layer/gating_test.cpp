@@ -151,6 +151,18 @@ TEST_CASE("one rank's logit that is no number is an error on all, and gating goe
   CHECK(counts_of(gating) == std::vector<std::int64_t>{6, 6, 6, 0});
 }
 
+TEST_CASE("copies of logits that differ never overfill the dense form") {
+  const Mesh mesh(MPI_COMM_WORLD, "tp=4");
+  const AnyShardedView logits("scores", mesh, {4, 2}, "R", element_type_of<double>,
+                              {Space::host, Order::right(2)});
+  auto* own = static_cast<double*>(logits.data());
+  for (int token = 0; token < 4; ++token) own[2 * token + (world_rank() == 3 ? 1 : token % 2)] = 1;
+  const Gating gating;
+  gating.forward(logits);
+  CHECK_THAT(thrown<Error>([&] { gating.dense(); }),
+             ContainsSubstring("chose different experts") && ContainsSubstring("rank 3"));
+}
+
 TEST_CASE("gating refuses what does not fit, and keeps its batch") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const Gating gating({.k = 2});

@@ -25,6 +25,14 @@ DenseRouting GatingState::dense() {
   if (!mesh.contains_me()) return dense;
 
   const std::vector<std::int64_t> seats = number_seats(choices_, expert_count(), group_);
+  // The capacity and the seats ahead of this rank's were counted in the first copy of each token.
+  agree(mesh, operation, [&] {
+    for (std::int64_t choice = 0; choice < std::ssize(seats); ++choice) {
+      if (choices_.experts[choice] < 0 || seats[choice] < capacity) continue;
+      throw Error(std::string(operation) + ": ranks that hold the same tokens chose different " +
+                  "experts; make their copies of the logits equal, which check_replicas verifies");
+    }
+  });
   detail::experts::GrowingBuffer buffer(memory_of<PinnedSpace>());
   auto* const places = buffer.reserve<std::int64_t>(std::ssize(seats));
   for (std::int64_t choice = 0; choice < std::ssize(seats); ++choice) {
