@@ -1,6 +1,7 @@
 // A layer's errors, traffic and memory.
 #include <ostraka/ops/explicit_redistribution.hpp>
 #include <ostraka/view/redistribute.hpp>
+#include <ostraka/view/wrap.hpp>
 #include <support/counted_heap.hpp>
 #include <support/test.hpp>
 #include <support/world.hpp>
@@ -198,4 +199,20 @@ TEST_CASE("ranks outside the mesh pass through gating and a layer") {
   gating.backward(gating.weights(), small.d_x);
   CHECK(gating.expert_counts().size() == (small.mesh.contains_me() ? 3U : 0U));
   CHECK(gating.weights().local_extent(0) == (small.mesh.contains_me() ? 4 : 0));
+}
+
+TEST_CASE("ranks outside the mesh get a routing of empty pieces") {
+  const SmallLayer small(Mesh(MPI_COMM_WORLD, "ep=3", {3, 0, 2}));
+  small.step();
+  const AnyShardedView weights = small.layer.gating().weights();
+  CHECK(weights.sharding() == Sharding(small.mesh.shape(), {12, 2}, "S(0)"));
+
+  // They do not know the shape of these logits.
+  const int tokens = small.mesh.contains_me() ? 1 + small.mesh.rank() : 0;
+  const Kokkos::View<float**> own("own", tokens, 4);
+  const Gating gating({.k = 2});
+  gating.forward(from_local(own, small.mesh, "S(0)"));
+  CHECK_NOTHROW(gating.routing());
+  CHECK(gating.dense().dispatch_mask.local_extent(0) == tokens);
+  CHECK(redistribute(gating.experts(), Mesh(MPI_COMM_WORLD, "4"), "R").extent(0) == 6);
 }

@@ -22,7 +22,8 @@ DenseRouting GatingState::dense() {
                           {seated.space(), Order::right(3)});
   };
   DenseRouting dense{zeros("dispatch_mask"), zeros("combine_weights")};
-  if (!mesh.contains_me()) return dense;
+  if (!mesh.contains_me())
+    return {as_result(dense.dispatch_mask), as_result(dense.combine_weights)};
 
   const std::vector<std::int64_t> seats = number_seats(choices_, expert_count(), group_);
   // The capacity and the seats ahead of this rank's were counted in the first copy of each token.

@@ -40,11 +40,11 @@ void GatingState::forward(const Execution& exec, const AnyShardedView& logits) {
   const ProfiledRegion region("ostraka::gating");
   const Argument argument{"logits", logits};
   const Tensor& given = tensor_of(logits);
-  if (!given.shape_known) return forget_batch();
   check_collective(
       given.mesh, "gating",
       [&] {
         argument.require_shape("(tokens, experts)", {-1, -1}).require_float_or_double();
+        if (!given.shape_known) return;
         if (logits.extent(1) >= options_.k && logits.extent(1) <= INT32_MAX) return;
         argument.refuse("have at least k = " + std::to_string(options_.k) +
                         " experts, and fewer than 2^31");
@@ -54,9 +54,10 @@ void GatingState::forward(const Execution& exec, const AnyShardedView& logits) {
                               ? of_logits_
                               : Sharding(given.mesh.shape(), given.sharding.global_shape(),
                                          token_placements(given.sharding));
-  guard_moves("gating", std::array{&logits}, {&wanted, 1});
+  if (given.shape_known) guard_moves("gating", std::array{&logits}, {&wanted, 1});
   forget_batch();
   lay_out(given, wanted);
+  shape_known_ = given.shape_known;
   if (given.mesh.contains_me()) {
     choose(exec, logits_.holding(exec, logits, of_logits_));
     seat(given);

@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "call_form.hpp"
 #include "gating_state.hpp"
 
 namespace ostraka {
@@ -29,6 +30,10 @@ void GatingState::require_batch(const char* operation) const {
   throw Error(std::string(operation) + ": no batch has been gated; call forward first");
 }
 
+AnyShardedView GatingState::as_result(const AnyShardedView& view) const {
+  return shape_known_ ? view : with_unknown_shape(view);
+}
+
 }  // namespace detail::moe
 
 Gating::Gating(const GatingOptions& options)
@@ -47,12 +52,12 @@ void Gating::run_backward(const detail::Execution& exec, const AnyShardedView& d
 
 AnyShardedView Gating::experts() const {
   state_->require_batch("gating's experts");
-  return state_->experts.tensor();
+  return state_->as_result(state_->experts.tensor());
 }
 
 AnyShardedView Gating::weights() const {
   state_->require_batch("gating's weights");
-  return state_->weights.tensor();
+  return state_->as_result(state_->weights.tensor());
 }
 
 Routing Gating::routing() const {

@@ -28,6 +28,9 @@ class GatingState {
   /// Throws `Error` unless it holds a batch.
   void require_batch(const char* operation) const;
 
+  /// A tensor of the batch, with its shape marked as unknown if that of the logits was.
+  AnyShardedView as_result(const AnyShardedView& view) const;
+
   Scratch experts{"experts"};
   Scratch weights{"weights"};
   double balance_loss = 0;
@@ -48,6 +51,7 @@ class GatingState {
 
   GatingOptions options_;
   bool has_batch_ = false;
+  bool shape_known_ = true;
   Sharding given_, of_logits_, of_choices_;
   TokenGroup group_;
   Seating seating_;

@@ -1,4 +1,5 @@
 #include "arguments.hpp"
+#include "call_form.hpp"
 #include "engine/call.hpp"
 #include "layer_state.hpp"
 
@@ -26,7 +27,7 @@ bool LayerState::leads_tensor_axis() const {
 void LayerState::forward(const Execution& exec, const ForwardCall& call) {
   const ProfiledRegion region("ostraka::expert_layer");
   const Mesh& mesh = call.x.mesh();
-  if (!mesh.contains_me()) return;
+  if (!mesh.contains_me()) return pass_by(exec, call);
   check(call);
   const AnyShardedView& w1 = call.parameters.w1;
   const LayerSizes sizes{w1.extent(0), w1.extent(1), w1.extent(2)};
@@ -55,6 +56,20 @@ void LayerState::forward(const Execution& exec, const ForwardCall& call) {
   });
   move_unless_same(exec, y, call.y);
   has_batch_ = true;
+}
+
+void LayerState::pass_by(const Execution& exec, const ForwardCall& call) {
+  // A batch on a mesh that does hold this rank stays.
+  if (has_batch_ || call.choices != nullptr || call.x.dims() != 2) return;
+  const Tensor& x = tensor_of(call.x);
+  const AnyShardedView& w1 = call.parameters.w1;
+  const bool known =
+      x.shape_known && w1.is_allocated() && w1.dims() == 3 && tensor_of(w1).shape_known;
+  const LayerShardings cuts({x.mesh.shape(), options, {}, nullptr}, x.sharding);
+  const AnyShardedView& logits = logits_.shaped(x, cuts.by_token(known ? w1.extent(0) : 0));
+  with_instance(exec, [&](const auto&... instance) {
+    gating.forward(instance..., known ? logits : with_unknown_shape(logits));
+  });
 }
 
 void LayerState::guard(const ForwardCall& call, const LayerShardings& wanted) const {

@@ -63,6 +63,8 @@ class LayerState {
   void check(const ForwardCall& call) const;
   void check(const BackwardCall& call) const;
 
+  /// Outside the mesh: leaves `gating` with the batch's routing, in empty pieces.
+  void pass_by(const Execution& exec, const ForwardCall& call);
   void guard(const ForwardCall& call, const LayerShardings& wanted) const;
   void take_inputs(const Execution& exec, const ForwardCall& call);
   void route_by_gate(const Execution& exec);
