@@ -183,3 +183,11 @@ TEST_CASE("gating refuses what does not fit, and keeps its batch") {
   CHECK_THAT(refusal({4, 4}, "S(1)", f32), ContainsSubstring("redistribute(z, \"S(0)\")"));
   CHECK(whole(gating.experts()).values == std::vector<double>{2, 1});
 }
+
+TEST_CASE("ranks outside the mesh know a capacity that follows from the shape") {
+  const Mesh pair(MPI_COMM_WORLD, "ep=2", {0, 1});
+  const Gating gating({.capacity_factor = 1.0});
+  gating.forward(spread(Numbers({6, 3}), pair, "S(0)"));
+  CHECK(gating.capacity() == 2);
+  CHECK(gating.dense().dispatch_mask.extent(2) == 2);
+}

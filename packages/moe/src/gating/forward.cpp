@@ -62,6 +62,8 @@ void GatingState::forward(const Execution& exec, const AnyShardedView& logits) {
     choose(exec, logits_.holding(exec, logits, of_logits_));
     seat(given);
     weigh(exec);
+  } else if (shape_known_ && options_.capacity_factor && !options_.capacity_per_rank) {
+    capacity = seats_for(logits.extent(0));
   }
   has_batch_ = true;
 }

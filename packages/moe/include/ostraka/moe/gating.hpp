@@ -75,7 +75,8 @@ class Gating {
   std::span<const std::int64_t> expert_counts() const;
   /// The choices that were dropped.
   std::int64_t dropped() const;
-  /// An expert's seats, or the largest count if there is no limit.
+  /// An expert's seats, or the largest count if there is no limit. Ranks outside the mesh have it
+  /// too, if it follows from the batch's shape alone.
   std::int64_t capacity() const;
 
  private:
