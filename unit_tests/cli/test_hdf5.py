@@ -61,6 +61,14 @@ class Hdf5(ProgramTest):
             self.assert_same({name: np.asarray(file[name][()]) for name in tensors}, tensors)
             self.assertEqual(dict(file.attrs), {"title": "naïve", "fixed": "abc"})
 
+    def test_a_file_is_not_replaced_by_its_datasets_alone(self):
+        path = self.folder / "a.h5"
+        with h5py.File(path, "w") as file:
+            file.create_dataset("u", data=[1.0]).attrs["units"] = "m"
+        before = path.read_bytes()
+        self.refused("would lose", "reshard", path, path, "--mesh", 1)
+        self.assertEqual(path.read_bytes(), before)
+
     def test_bfloat16_keeps_its_type(self):
         bits = np.array([0x3FC0, 0xC000, 0x7F00], "u2")
         (self.folder / "a").write_bytes(safetensors({"w": ("BF16", bits)}))

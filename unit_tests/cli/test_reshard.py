@@ -93,6 +93,17 @@ class Formats(ReshardTest):
                      ranks=2, status=1)
         self.assertEqual(list(self.folder.iterdir()), [self.model])
 
+    def test_an_input_is_not_replaced_by_less_than_it_holds(self):
+        with open(self.folder / "two.npy", "wb") as file:
+            np.save(file, [1])
+            np.save(file, [2])
+        index = self.folder / "model.safetensors.index.json"
+        index.write_text(json.dumps({"weight_map": {"large.weight": self.model.name}}))
+        for source, target in ("two.npy", "./two.npy"), (index, index), (self.folder, index.name):
+            self.refused("would lose", "reshard", source, target, "--mesh", 1, cwd=self.folder)
+        self.reshard("two.npy", "one.npy")
+        self.reshard("one.npy", "one.npy")
+
 
 class Index(ReshardTest):
     def test_a_model_is_split_replaced_and_merged(self):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ostraka/io/detail/output_file.hpp>
 
 #include "move/tensor_job.hpp"
 #include "output.hpp"
@@ -21,6 +22,25 @@ detail::Format output_format(const std::string& path) {
                      ".safetensors.index.json or .h5, or in / for a checkpoint");
   }
   return detail::Format::checkpoint;
+}
+
+bool replaces_input(const std::string& output, detail::Format format, const std::string& input) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::equivalent(input, output, error)) return true;
+  // A model's folder stands for its only index.
+  return format == detail::Format::index && fs::exists(output, error) &&
+         fs::equivalent(input, fs::path(output).replace_filename("."), error);
+}
+
+/// What the input may hold that a copy in its own format would lack. Empty if there is nothing.
+std::string lost_in_copy(const detail::Catalogue& input, detail::Format format) {
+  if (!input.left_out.empty()) return "'" + shortened(input.left_out.begin()->first, 100) + "'";
+  if (format == detail::Format::hdf5) return "its attributes, links and compression";
+  if (format != detail::Format::npy || input.tensors.size() != 1) return {};
+  const detail::StoredTensor& array = input.tensors.front();
+  const bool has_more = array.offset + array.bytes < input.files.front().bytes;
+  return has_more ? "what follows its first array" : "";
 }
 
 std::vector<Rule> read_rules(const Options& options, const MeshShape& mesh) {
@@ -82,6 +102,12 @@ ReshardJob plan_reshard(const Options& options, const detail::TensorFile& input,
                         const Mesh& line) {
   ReshardJob job;
   job.format = output_format(*options.output);
+  if (replaces_input(*options.output, job.format, input.path())) {
+    if (const std::string lost = lost_in_copy(input.catalogue(), job.format); !lost.empty()) {
+      detail::fail_to_write(*options.output,
+                            "it is the input, which would lose " + lost + "; name another output");
+    }
+  }
   if (job.format != detail::Format::npy) job.save_options.metadata = input.catalogue().metadata;
   if (options.max_file_bytes) job.save_options.max_file_bytes = *options.max_file_bytes;
 
