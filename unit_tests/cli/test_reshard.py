@@ -121,6 +121,16 @@ class Index(ReshardTest):
         self.reshard(folder, "merged.safetensors", 3, "--rule", "*=S(1)", ranks=3)
         self.assert_same(read_safetensors(self.folder / "merged.safetensors")[0], self.tensors)
 
+    def test_an_index_that_is_a_link_is_replaced_and_not_written_through(self):
+        old, new = (self.folder / name / "model.safetensors.index.json" for name in ("old", "new"))
+        old.parent.mkdir()
+        new.parent.mkdir()
+        self.reshard(self.model, old)
+        new.symlink_to(old)
+        self.reshard(self.model, new, 1, "--max-file-size", "1kB")
+        self.assert_same(read_indexed(old), self.tensors)
+        self.assert_same(read_indexed(new), self.tensors)
+
     def test_names_stay_in_the_folder_but_the_hub_cache_loads(self):
         folder = self.folder / "snapshot"
         folder.mkdir()

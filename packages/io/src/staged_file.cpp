@@ -10,7 +10,7 @@
 namespace ostraka::detail {
 
 struct StagedFile::Names {
-  explicit Names(const std::string& path) : given(path), target(path) {
+  Names(const std::string& path, Link link) : given(path), target(path) {
     namespace fs = std::filesystem;
     std::error_code error;
     if (fs::exists(path, error)) {
@@ -18,7 +18,7 @@ struct StagedFile::Names {
       if (!fs::is_regular_file(path, error)) {
         fail_to_write(path, "it exists and is not a regular file");
       }
-      target = fs::canonical(path, error);
+      if (link == Link::follow) target = fs::canonical(path, error);
       if (error) fail_to_write(path, error.message());
     }
     // Ranks on different nodes may share a process id, so the name is random.
@@ -32,7 +32,7 @@ struct StagedFile::Names {
   std::string staged;
 };
 
-StagedFile::StagedFile(const std::string& path) : StagedFile(Names(path)) {}
+StagedFile::StagedFile(const std::string& path, Link link) : StagedFile(Names(path, link)) {}
 
 StagedFile::StagedFile(const Names& names)
     : OutputFile(names.staged, Mode::create, names.given), final_path_(names.target) {}

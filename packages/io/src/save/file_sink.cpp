@@ -66,7 +66,10 @@ class FileSink final : public Sink {
 
  private:
   void create_file(const std::string& path, const std::string& header, std::int64_t data_bytes) {
-    StagedFile& file = staged_.emplace_back(path);
+    // An index names the files beside it, so it would be wrong wherever a link leads.
+    const auto link =
+        plan_.format == Format::index ? StagedFile::Link::replace : StagedFile::Link::follow;
+    StagedFile& file = staged_.emplace_back(path, link);
     if (std::ssize(header) > max_header_bytes) file.fail("its header would be over 100 MB");
     file.reserve(std::ssize(header) + data_bytes);
     file.write(header.data(), header.size());
@@ -155,6 +158,8 @@ class FileSink final : public Sink {
 
   /// Those that the index being replaced lists, and that are named after it.
   void find_replaced_shards() {
+    std::error_code error;
+    if (std::filesystem::is_symlink(plan_.path, error)) return;  // That index outlives its link.
     try {
       for (const auto& [tensor, name] : read_index(InputFile(plan_.path))) {
         if (!stem().empty() && is_shard_name(name, stem())) replaced_.insert(beside_index(name));

@@ -10,8 +10,11 @@ namespace ostraka::detail {
 /// What was written is removed unless it is committed. Any number may await that once closed.
 class StagedFile : public OutputFile {
  public:
-  /// Under a hidden name. If `path` is a link, its target is what will be replaced.
-  explicit StagedFile(const std::string& path);
+  /// What is replaced if the path is a link: the file to which it leads, or the link itself.
+  enum class Link { follow, replace };
+
+  /// Under a hidden name.
+  explicit StagedFile(const std::string& path, Link link = Link::follow);
   /// Replaces `path` itself, whatever it is.
   StagedFile(const std::string& path, const std::string& staged_path);
 
