@@ -164,6 +164,25 @@ TEST_CASE("tensors of several meshes are saved together") {
   }
 }
 
+TEST_CASE("an open index never loads the files of a later save") {
+  const Mesh mesh(MPI_COMM_WORLD, "-1");
+  const Scratch scratch;
+  const std::string path = scratch / "a.safetensors.index.json";
+  const AnyShardedView u = numbered(mesh, {3}, "R");
+  const auto save_in_two_files = [&] { save(path, {{"u", u}, {"v", u}}, {.max_file_bytes = 1}); };
+  save_in_two_files();
+  on_rank_0([&] {
+    for (const std::string& file : files_in(scratch / "")) {
+      fs::last_write_time(file, fs::last_write_time(file) - std::chrono::minutes(1));
+    }
+  });
+  const Checkpoint opened(path, mesh);
+  CHECK(misnumbered(opened.load("u", "R")) == 0);
+  save_in_two_files();
+  save_in_two_files();  // Under the first save's names again.
+  CHECK_THROWS_WITH(opened.load("v", "R"), ContainsSubstring("has changed"));
+}
+
 TEST_CASE("one rank's failed write is an error on all, and the old file stays") {
   const Mesh mesh(MPI_COMM_WORLD, "-1");
   const AnyShardedView old = numbered(mesh, {3}, "S(0)");

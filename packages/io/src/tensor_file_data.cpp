@@ -36,6 +36,10 @@ const InputFile& TensorFile::data_file(int number) const {
   if (open_number_ == number) return *open_file_;
   const auto file =
       std::make_shared<InputFile>(folder_.empty() ? data.path : path_inside(folder_, data.path));
+  std::error_code error;
+  if (data.written && std::filesystem::last_write_time(data.path, error) != *data.written) {
+    file->fail("it has changed since its index was opened; open the index again");
+  }
   const std::int64_t bytes = data.bytes + (data.seed ? checksum_bytes(data.bytes) : 0);
   file->require(0, bytes, "the data");
   if (file->size() > bytes) {

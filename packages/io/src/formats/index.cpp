@@ -47,7 +47,9 @@ Catalogue read_indexed_files(const InputFile& index) {
         catalogue.tensors.push_back(std::move(tensor));
       }
     }
-    catalogue.files.push_back({file.path(), file.size()});
+    std::error_code error;
+    catalogue.files.push_back(
+        {file.path(), file.size(), {}, fs::last_write_time(file.path(), error)});
   }
   for (const auto& [tensor, name] : missing) {
     index.fail("it puts " + excerpt(tensor) + " in " + excerpt(name) + ", which lacks it");

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -38,6 +39,8 @@ struct DataFile {
   std::string path;
   std::int64_t bytes = 0;               ///< Without the checksums.
   std::optional<std::uint32_t> seed{};  ///< Set if checksums follow the data.
+  /// Set if a later save may put another file of the same size under the path.
+  std::optional<std::filesystem::file_time_type> written{};
 };
 
 /// What headers, an index or a manifest say.
