@@ -154,3 +154,12 @@ TEST_CASE("a rank outside the mesh gets the shape and an empty piece") {
   CHECK((cube.local().size() == 0) == !stage.contains_me());
   CHECK(count_wrong(cube) == 0);
 }
+
+TEST_CASE("a rank outside the mesh needs no file to load into its empty piece") {
+  const Mesh stage = grid().slice("x", 0);
+  const LocalFile file(stage.contains_me() ? npy({6, 3, 2}) : "");
+  const Cube cube("cube", stage, {6, 3, 2}, "S(0)");
+  load_into(file.path, cube);
+  load_into(file.path, "tensor", cube);
+  CHECK(count_wrong(cube) == 0);
+}

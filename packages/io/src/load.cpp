@@ -59,10 +59,12 @@ AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSp
 }
 
 void load_into(const std::string& path, const std::string& name, const AnyShardedView& target) {
+  if (!target.mesh().contains_me()) return;
   fill_target(*detail::open_together(path, target.mesh()), &name, target);
 }
 
 void load_into(const std::string& path, const AnyShardedView& target) {
+  if (!target.mesh().contains_me()) return;
   fill_target(*detail::open_together(path, target.mesh()), nullptr, target);
 }
 
