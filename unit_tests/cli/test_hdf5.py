@@ -69,6 +69,16 @@ class Hdf5(ProgramTest):
         self.refused("would lose", "reshard", path, path, "--mesh", 1)
         self.assertEqual(path.read_bytes(), before)
 
+    def test_further_links_to_a_group_are_reported(self):
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            file["step/u"] = [1.0]
+            file.create_group("empty")
+            file["last"] = file["step"]
+            file["soft"] = h5py.SoftLink("/step")
+        result = self.reshard("a.h5", "a")
+        self.assertEqual(set(result["placements"]), {"last/u"})
+        self.assertEqual(set(result["left_out"]), {"step", "soft"})
+
     def test_bfloat16_keeps_its_type(self):
         bits = np.array([0x3FC0, 0xC000, 0x7F00], "u2")
         (self.folder / "a").write_bytes(safetensors({"w": ("BF16", bits)}))

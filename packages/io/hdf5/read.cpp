@@ -45,6 +45,12 @@ std::string describe_dataset(hid_t dataset, StoredTensor& tensor) {
   return {};
 }
 
+bool has_members(hid_t object) {
+  H5G_info_t group{};
+  if (H5Iget_type(object) == H5I_GROUP) checked(H5Gget_info(object, &group));
+  return group.nlinks > 0;
+}
+
 void list_datasets(hid_t file, Catalogue& catalogue) {
   std::vector<std::pair<std::string, H5L_type_t>> links;
   const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
@@ -54,13 +60,19 @@ void list_datasets(hid_t file, Catalogue& catalogue) {
   };
   checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &links));
 
-  for (const auto& [name, type] : links) {
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    const auto& [name, type] = links[i];
     if (type != H5L_TYPE_HARD && type != H5L_TYPE_SOFT) {
       catalogue.left_out[name] = "is a link to another file; load it from there";
       continue;
     }
     if (type == H5L_TYPE_SOFT && H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) <= 0) continue;
     const Id object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+    // The library enters a group once, by its first hard link, and lists its members next.
+    const bool entered = i + 1 < links.size() && links[i + 1].first.starts_with(name + '/');
+    if (!entered && has_members(object)) {
+      catalogue.left_out[name] = "is a further link to a group; use the group's other name";
+    }
     if (H5Iget_type(object) != H5I_DATASET) continue;
     StoredTensor tensor;
     tensor.name = name;

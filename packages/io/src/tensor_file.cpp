@@ -135,6 +135,9 @@ const StoredTensor& TensorFile::find(const std::string& name) const {
   if (const auto found = catalogue_.left_out.find(key); found != catalogue_.left_out.end()) {
     fail_to_read(path_, excerpt(name) + " " + found->second);
   }
+  for (const auto& [group, reason] : catalogue_.left_out) {
+    if (hdf5_ && key.starts_with(group + '/')) fail_to_read(path_, excerpt(group) + " " + reason);
+  }
   fail_to_read(path_, "it has no tensor " + excerpt(name) + "; " + describe_contents(tensors()));
 }
 
