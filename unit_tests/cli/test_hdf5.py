@@ -79,6 +79,12 @@ class Hdf5(ProgramTest):
         self.assertEqual(set(result["placements"]), {"last/u"})
         self.assertEqual(set(result["left_out"]), {"step", "soft"})
 
+    def test_an_attribute_in_latin_1_is_left_out(self):
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            file["u"] = [1.0]
+            file.attrs["units"] = np.bytes_("°C".encode("latin-1"))
+        self.assertEqual(set(self.reshard("a.h5", "a")["left_out"]), {"units"})
+
     def test_bfloat16_keeps_its_type(self):
         bits = np.array([0x3FC0, 0xC000, 0x7F00], "u2")
         (self.folder / "a").write_bytes(safetensors({"w": ("BF16", bits)}))

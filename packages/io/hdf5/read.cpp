@@ -3,6 +3,7 @@
 
 #include "formats/hdf5.hpp"
 #include "formats/headers.hpp"
+#include "formats/json_fields.hpp"
 #include "library.hpp"
 
 namespace ostraka::detail {
@@ -84,7 +85,7 @@ void list_datasets(hid_t file, Catalogue& catalogue) {
   }
 }
 
-void read_attributes(hid_t file, Metadata& metadata) {
+void read_attributes(hid_t file, Catalogue& catalogue) {
   std::vector<std::string> names;
   const H5A_operator2_t collect = [](hid_t, const char* name, const H5A_info_t*, void* list) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
@@ -96,15 +97,21 @@ void read_attributes(hid_t file, Metadata& metadata) {
     const Id attribute(H5Aopen(file, name.c_str(), H5P_DEFAULT));
     const Id type(H5Aget_type(attribute)), space(H5Aget_space(attribute));
     if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) continue;
+    std::string value;
     if (H5Tis_variable_str(type) > 0) {
       char* text = nullptr;
       checked(H5Aread(attribute, type, static_cast<void*>(&text)));
-      metadata[name] = text != nullptr ? text : "";
+      value = text != nullptr ? text : "";
       H5free_memory(text);
     } else {
       std::string text(H5Tget_size(type), '\0');
       checked(H5Aread(attribute, type, text.data()));
-      metadata[name] = text.substr(0, text.find('\0'));
+      value = text.substr(0, text.find('\0'));
+    }
+    if (is_utf8(name) && is_utf8(value)) {
+      catalogue.metadata[name] = std::move(value);
+    } else {
+      catalogue.left_out.emplace(name, "is an attribute that is not UTF-8 text");
     }
   }
 }
@@ -161,7 +168,7 @@ std::shared_ptr<Hdf5Input> open_hdf5(const std::string& path, Catalogue& catalog
     input->path = path;
     input->file = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     list_datasets(input->file, catalogue);
-    read_attributes(input->file, catalogue.metadata);
+    read_attributes(input->file, catalogue);
     return input;
   } catch (const h5::Failure& failure) {
     fail_to_read(path, failure.what());
