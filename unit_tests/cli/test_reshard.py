@@ -131,6 +131,10 @@ class Index(ReshardTest):
         self.assert_same(read_indexed(old), self.tensors)
         self.assert_same(read_indexed(new), self.tensors)
 
+    def test_a_folder_from_macos_loads(self):
+        (self.folder / "._model.safetensors").write_bytes(b"\0\5\26\7")
+        self.assertEqual(self.reshard(self.folder, "a")["tensors"], len(self.tensors))
+
     def test_names_stay_in_the_folder_but_the_hub_cache_loads(self):
         folder = self.folder / "snapshot"
         folder.mkdir()

@@ -61,6 +61,8 @@ std::string main_file_of(const std::string& folder) {
   for (const std::string_view ending : {index_ending, std::string_view(".safetensors")}) {
     std::vector<std::string> found;
     for (const auto& entry : fs::directory_iterator(folder, error)) {
+      // An archive from macOS has a "._" twin of each file.
+      if (entry.path().filename().native().starts_with("._")) continue;
       if (entry.path().native().ends_with(ending)) found.push_back(entry.path());
     }
     if (error) fail_to_read(folder, error.message());
