@@ -46,9 +46,19 @@ void row_totals(const Kokkos::DefaultExecutionSpace& exec, const Fields& inputs,
       });
 }
 
+void add_floats(const Kokkos::DefaultExecutionSpace& exec, const Fields& inputs,
+                const AnyShardedView& result) {
+  const auto a = inputs[0].local<const double*, Kokkos::LayoutStride>();
+  const auto b = inputs[1].local<const float*, Kokkos::LayoutStride>();
+  const auto y = result.local<double*, Kokkos::LayoutStride>();
+  Kokkos::parallel_for(
+      "add", Kokkos::RangePolicy<>(exec, 0, y.extent(0)),
+      KOKKOS_LAMBDA(std::int64_t i) { y(i) = a(i) + b(i); });
+}
+
 }  // namespace
 
-TEST_CASE("a step allocates nothing, from the first on and with other Views") {
+TEST_CASE("a step allocates nothing, from the first on and with other Views", "[first]") {
   const Mesh mesh(MPI_COMM_WORLD, "dp=2,tp=2");
   Graph graph;
   const Value x = graph.input<double>("x", {9, 2, 4});
@@ -174,6 +184,18 @@ TEST_CASE("a user's operation runs eagerly, and is cut only as it allows", "[pro
   is(totals(Kokkos::DefaultExecutionSpace(), x), "P(sum)", {{2}, {6, 15}});
   CHECK_THAT(thrown<Error>([] { CustomOperation({.name = "none", .dims = "i->i"}); }),
              ContainsSubstring("needs a kernel"));
+}
+
+TEST_CASE("a user's sum of two types counts each input once", "[program]") {
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const CustomOperation mixed({.name = "mixed",
+                               .dims = "i,i->i",
+                               .linearity = Linearity::in_all_at_once,
+                               .result_type = element_type_of<double>,
+                               .kernel = add_floats});
+  const AnyShardedView a = spread({{2}, {1, 2}}, mesh, "P");
+  const AnyShardedView b = spread({{2}, {10, 20}}, mesh, "R", {element_type_of<float>});
+  CHECK(relative_error(collect(mixed(a, b)), {{2}, {11, 22}}) == 0);
 }
 
 TEST_CASE("a step can be run again after its kernel has thrown", "[program]") {

@@ -61,9 +61,13 @@ class CustomRecord final : public PieceOperation {
 
   Linearity linearity() const override { return definition.linearity; }
 
-  /// Terms of a sum survive neither another reduction nor rounding to another type.
+  /// Terms of a sum survive neither another reduction nor rounding to another type. Inputs that are
+  /// added up pass together or not at all, since one left whole would count once for each term.
   bool passes_terms(int input, ReduceOp op, std::span<const ElementType> types) const override {
-    return Operation::passes_terms(input, op, types) && types[input] == result_type(types) &&
+    const auto together =
+        linearity() == Linearity::in_all_at_once ? types : types.subspan(input, 1);
+    return Operation::passes_terms(input, op, types) &&
+           std::ranges::count(together, result_type(types)) == std::ssize(together) &&
            definition.reduction.value_or(ReduceOp::sum) == ReduceOp::sum;
   }
 
