@@ -93,6 +93,20 @@ TEST_CASE("results convert to the layouts that users expect") {
   CHECK_NOTHROW(ShardedView<float**, Left>(transpose(from_local(mine, mesh, "S(0)"), 0, 1)));
 }
 
+TEST_CASE("all ranks agree on whether a slice of a cut dim can be merged in place") {
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  // Only the last rank's piece, which is the shortest, has no gaps.
+  const AnyShardedView one = slice(row_major({4, 7, 5}, mesh, "S(1)"), 1, 6, 7);
+  CHECK_THROWS_AS(view(one, {20}), ShardingError);
+
+  // Only the last rank's piece has gaps.
+  const AnyShardedView most = slice(row_major({2, 3, 8}, mesh, "S(2)"), 2, 0, 7);
+  const AnyShardedView rows = flatten(most, 0, 1);
+  CHECK(rows.data() != most.data());
+  CHECK(collect(rows).values == collect(most).values);
+  CHECK(view(most, {6, 7}).data() == most.data());
+}
+
 TEST_CASE("padded Views keep their strides") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const Kokkos::View<double**, Right> wide("wide", 2, 10);

@@ -62,6 +62,27 @@ std::optional<Order> reshaped_order(const Piece& piece, const Reshaping& reshapi
   return Order(levels);
 }
 
+/// Whether some dim's cuts may leave all of it to one rank. The others' strides then say nothing of
+/// that rank's.
+bool has_lone_holder(const Sharding& sharding) {
+  const ShardingState& state = state_of(sharding);
+  for (int dim = 0; dim < state.dims(); ++dim) {
+    if (!state.cuts[dim].empty() && state.largest_extent(dim) == state.shape[dim]) return true;
+  }
+  return false;
+}
+
+/// Whether dense strides in this order are the same on all ranks: only the slowest dim is cut.
+bool has_common_strides(const Sharding& sharding, const Order& order) {
+  const ShardingState& state = state_of(sharding);
+  bool is_slowest = true;
+  for (int level = 0; level < state.dims(); ++level) {
+    if (!is_slowest && !state.cuts[order[level]].empty()) return false;
+    is_slowest = is_slowest && state.shape[order[level]] == 1;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<Piece> restrided(const Piece& piece, const Reshaping& reshaping, const Sharding& to,
@@ -88,6 +109,7 @@ std::optional<Piece> reshaped_alias(const Piece& piece, const Reshaping& reshapi
     // A slice of a cut dim leaves gaps in some ranks' rows and none in others'.
     if (piece.strided && !state_of(shardings.inputs[0]).cuts[dim].empty()) return {};
   }
+  if (merges && piece.strided && has_lone_holder(shardings.inputs[0])) return {};
   std::optional<Piece> strided = restride(piece, reshaping.from, reshaping, shardings.result, rank);
   if (!strided) return {};
   strided->strided = true;
@@ -99,6 +121,7 @@ std::optional<Piece> reshaped_alias(const Piece& piece, const Reshaping& reshapi
   } else {
     dense.order = Order::right(dense.dims);
   }
+  if (piece.strided && !has_common_strides(shardings.result, dense.order)) return {};
   dense.strides = dense_strides(dense.order, dense.extents);
   for (int dim = 0; dim < dense.dims; ++dim) {
     if (reshaping.to[dim] != 1 && strided->strides[dim] != dense.strides[dim]) return {};
