@@ -124,6 +124,20 @@ TEST_CASE("updates see the old values, whatever their order", "[program]") {
   CHECK(relative_error(collect(program["old"]), {{2, 2}, {1, 2, 3, 4}}) == 0);
 }
 
+TEST_CASE("16-bit parameters take scaled updates", "[program]") {
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  for (const ElementType type : {element_type_of<float16>, element_type_of<bfloat16>}) {
+    Graph graph;
+    const Value x = graph.input("x", {4, 2}, type);
+    graph.update(graph.parameter("w", {2}, type), sum(x, 0), -0.5, 1);
+    const Program program = compile(graph, mesh, {{"x", "S(0)"}});
+    redistribute(spread({{4, 2}, {1, 2, 3, 4, 5, 6, 7, 8}}, mesh, "R"), program["x"]);
+    redistribute(spread({{2}, {1, 2}}, mesh, "R"), program["w"]);
+    program();
+    CHECK(relative_error(collect(program["w"]), {{2}, {-7, -8}}) == 0);
+  }
+}
+
 TEST_CASE("wrong shardings and Views are refused, and the program stays usable", "[program]") {
   const Mesh mesh(MPI_COMM_WORLD, "dp=4");
   Graph graph;

@@ -3,12 +3,24 @@
 
 #include <algorithm>
 #include <ostraka/ops/detail/einsum_operation.hpp>
+#include <ostraka/ops/detail/math_records.hpp>
 
 #include "describe.hpp"
 #include "engine/move_form.hpp"
 #include "guard.hpp"
 
 namespace ostraka::detail::compiled {
+namespace {
+
+/// The identity, with a kernel that applies alpha and beta. An einsum takes no 16-bit floats.
+OperationPtr copy_operation(ElementType type) {
+  if (type.kind == ElementKind::float16 || type.kind == ElementKind::bfloat16) {
+    return math::elementwise_record(math::functions::mul, {math::Slot(), math::Slot(1)});
+  }
+  return std::make_shared<EinsumOperation>("...->...");
+}
+
+}  // namespace
 
 void lower(Plan& plan, const Recording& recording, const Choices& choices) {
   Lowering(plan, recording, choices).run();
@@ -98,7 +110,7 @@ void Lowering::store_updates() {
     store.beta = update.beta;
     if (store.is_plain()) continue;
     store.kind = Step::Kind::compute;
-    store.operation = std::make_shared<EinsumOperation>("...->...");
+    store.operation = copy_operation(port.type);
   }
   plan_.steps.insert(plan_.steps.end(), stores.begin(), stores.end());
 }
