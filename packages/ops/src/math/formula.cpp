@@ -1,12 +1,12 @@
 #include "formula.hpp"
 
-#include <ostraka/view/build_info.hpp>
+#include "kernels/host/instruction_set.hpp"
 
 namespace ostraka::detail::math {
 
 int instruction_set() {
 #if defined(__x86_64__) && defined(__GNUC__)
-  static const bool avx2 = build_info().instruction_set != "portable" &&
+  static const bool avx2 = &instructions() != &portable_instructions() &&
                            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   return avx2 ? 1 : 0;
 #else
