@@ -21,7 +21,7 @@ set(OSTRAKA_SHARED_CORES_ENVIRONMENT
 # Registers an executable as the test <name>, or with RANKS as one test <name>.np<n> for each n.
 # ARGS may hold a Catch2 filter. Exit status 77 means skipped.
 function(ostraka_add_test_run name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;TIMEOUT" "RANKS;LABELS;ENVIRONMENT;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET" "TIMEOUT;RANKS;LABELS;ENVIRONMENT;ARGS")
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT 600)
   endif()
