@@ -150,3 +150,19 @@ TEST_CASE("every gradient agrees with finite differences", "[property]") {
     }
   }
 }
+
+TEST_CASE("a product has its first and second derivatives where factors are zero") {
+  Graph graph;
+  const Value x = graph.input("x", {3, 3}, element_type_of<double>);
+  const Value first = gradients(sum(prod(x, 1)), {x})[0];
+  graph.output("first", first);
+  graph.output("second", gradients(sum(first), {x})[0]);
+  const Program program = compile(graph, Mesh(MPI_COMM_WORLD, "a=-1"), {{"x", "S(1)"}});
+  RandomShardings random(1);
+  Dense point = random_dense(random, {3, 3}, false);
+  point.values = {0, 2, 3, 0, 0, 3, 0, 0, 0};
+  set(program, "x", point);
+  program();
+  CHECK(collect(program["first"]).values == std::vector<Number>{6, 0, 0, 0, 0, 0, 0, 0, 0});
+  CHECK(collect(program["second"]).values == std::vector<Number>{5, 3, 2, 3, 3, 0, 0, 0, 0});
+}

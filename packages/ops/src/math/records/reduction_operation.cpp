@@ -30,10 +30,14 @@ Value mean_gradient(const Reduced& step) {
 
 /// The product of the others, which takes no division by a zero.
 Value prod_gradient(const Reduced& step) {
-  const Value zero = cast<std::int64_t>(eq(step.input, 0));
+  const auto sum_of_others = [&](const Value& x) { return ostraka::sum(x, step.dims, true) - x; };
+  const Value is_zero = eq(step.input, 0);
+  const Value zeros = sum_of_others(cast<std::int64_t>(is_zero));
   const Value factors = one_for_zero(step.input);
-  const Value others = where(eq(ostraka::sum(zero, step.dims, true), zero),
-                             ostraka::prod(factors, step.dims, true) / factors, 0);
+  const Value nonzero = ostraka::prod(factors, step.dims, true) / factors;
+  // A lone zero stays a factor, since the second derivative depends on it.
+  const Value lone_zero = sum_of_others(where(is_zero, step.input, 0));
+  const Value others = where(eq(zeros, 0), nonzero, where(eq(zeros, 1), nonzero * lone_zero, 0));
   return step.gradient * ostraka::conj(others);
 }
 
