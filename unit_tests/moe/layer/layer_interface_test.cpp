@@ -216,3 +216,11 @@ TEST_CASE("ranks outside the mesh get a routing of empty pieces") {
   CHECK(gating.dense().dispatch_mask.local_extent(0) == tokens);
   CHECK(redistribute(gating.experts(), Mesh(MPI_COMM_WORLD, "4"), "R").extent(0) == 6);
 }
+
+TEST_CASE("a gradient that is still on the next stage is refused on both stages") {
+  const Mesh mesh(MPI_COMM_WORLD, "pp=2,ep=2");
+  const SmallLayer small(mesh.slice("pp", 0));
+  small.step();
+  const AnyShardedView d_y = unwritten({12, 3}, mesh.slice("pp", 1), "S(0)");
+  CHECK_THROWS_AS(small.layer.backward(d_y, small.gradients, small.d_x), Error);
+}

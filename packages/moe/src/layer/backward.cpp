@@ -7,7 +7,7 @@ namespace ostraka::detail::moe {
 // weights', the logits' and x's gradients apart until the end.
 void LayerState::backward(const Execution& exec, const BackwardCall& call) {
   const ProfiledRegion region("ostraka::expert_layer_backward");
-  if (!call.d_y.mesh().contains_me()) return;
+  if (!call.d_y.mesh().contains_me()) return check_outside(call);
   check(call);
   const Dispatcher& dispatcher = machinery_->dispatcher;
   const RoutedBatch& batch = machinery_->batch;

@@ -78,6 +78,20 @@ void LayerState::check(const ForwardCall& call) const {
   });
 }
 
+void LayerState::check_outside(const BackwardCall& call) {
+  const auto is_here = [](const AnyShardedView& view) {
+    return view.is_allocated() && view.mesh().contains_me();
+  };
+  bool writes_here = is_here(call.d_x);
+  for (const ParameterKind& kind : parameter_kinds) {
+    writes_here = writes_here || is_here(call.gradients.*kind.member);
+  }
+  if (!writes_here) return;
+  throw ShardingError(
+      "expert layer's backward: d_y is on another mesh than the gradients; "
+      "redistribute it to the mesh of x first");
+}
+
 void LayerState::check(const BackwardCall& call) const {
   constexpr const char* operation = "expert layer's backward";
   Arguments arguments;

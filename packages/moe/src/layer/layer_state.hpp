@@ -62,6 +62,8 @@ class LayerState {
   // Both throw on every rank, before anything is sent or written.
   void check(const ForwardCall& call) const;
   void check(const BackwardCall& call) const;
+  /// Throws if `d_y` is another stage's, which would leave this rank's gradients unwritten.
+  static void check_outside(const BackwardCall& call);
 
   /// Outside the mesh: leaves `gating` with the batch's routing, in empty pieces.
   void pass_by(const Execution& exec, const ForwardCall& call);
