@@ -46,12 +46,13 @@ class Hdf5(ProgramTest):
                            alias=tensors["plain"])
             file["dangling"] = h5py.SoftLink("/no/where")
             file["text"] = "words"
+            file["rows"].attrs["units"] = "m"
             file["far"] = h5py.ExternalLink("other.h5", "/x")
             file.attrs.update(title="naïve", fixed=np.bytes_("abc"), number=3)
 
         for rule in "*=S(1),S(0)", "*=BC(0,3),SS(-1,2)":
             result = self.reshard("a.h5", "a", "2,2", "--rule", rule, ranks=4)
-            self.assertEqual(set(result["left_out"]), {"text", "far"})
+            self.assertEqual(set(result["left_out"]), {"text", "far", "number", "rows attributes"})
             self.assert_same(read_checkpoint(self.folder / "a"), tensors)
         self.assertEqual(manifest_of(self.folder / "a")["metadata"], {"title": "naïve", "fixed": "abc"})
         self.json("redistribute", self.folder / "a.h5", *move(2, "S(1)", "S(0)"), ranks=2)

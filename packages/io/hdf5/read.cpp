@@ -52,6 +52,16 @@ bool has_members(hid_t object) {
   return group.nlinks > 0;
 }
 
+std::vector<std::string> attribute_names(hid_t object) {
+  std::vector<std::string> names;
+  const H5A_operator2_t collect = [](hid_t, const char* name, const H5A_info_t*, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return herr_t{0};
+  };
+  checked(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
+  return names;
+}
+
 void list_datasets(hid_t file, Catalogue& catalogue) {
   std::vector<std::pair<std::string, H5L_type_t>> links;
   const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
@@ -74,6 +84,9 @@ void list_datasets(hid_t file, Catalogue& catalogue) {
     if (!entered && has_members(object)) {
       catalogue.left_out[name] = "is a further link to a group; use the group's other name";
     }
+    if (!attribute_names(object).empty()) {
+      catalogue.left_out[name + " attributes"] = "are not kept; only the root group's are";
+    }
     if (H5Iget_type(object) != H5I_DATASET) continue;
     StoredTensor tensor;
     tensor.name = name;
@@ -86,17 +99,13 @@ void list_datasets(hid_t file, Catalogue& catalogue) {
 }
 
 void read_attributes(hid_t file, Catalogue& catalogue) {
-  std::vector<std::string> names;
-  const H5A_operator2_t collect = [](hid_t, const char* name, const H5A_info_t*, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return herr_t{0};
-  };
-  checked(H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
-
-  for (const std::string& name : names) {
+  for (const std::string& name : attribute_names(file)) {
     const Id attribute(H5Aopen(file, name.c_str(), H5P_DEFAULT));
     const Id type(H5Aget_type(attribute)), space(H5Aget_space(attribute));
-    if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) continue;
+    if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) {
+      catalogue.left_out.emplace(name, "is an attribute that is not one string");
+      continue;
+    }
     std::string value;
     if (H5Tis_variable_str(type) > 0) {
       char* text = nullptr;
