@@ -33,7 +33,7 @@ double worth_of_halving(int64_t width, int64_t share, int64_t extent) {
 Splits with_half_of(int label, int64_t width, Splits splits) {
   const auto found = std::find_if(splits.begin(), splits.end(),
                                   [&](const Split& split) { return split.label == label; });
-  (found != splits.end() ? *found : splits.emplace_back()) = {label, ceil_div(width, 2)};
+  (found != splits.end() ? *found : splits.emplace_back()) = Split{label, ceil_div(width, 2)};
   return splits;
 }
 

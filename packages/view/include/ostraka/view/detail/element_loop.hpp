@@ -80,7 +80,8 @@ void loop_along(const char* label, const Exec& exec, const AnyShardedView& view,
   constexpr std::int64_t span = on_host ? 4096 : 1;
   const Piece& piece = tensor_of(view).piece;
   const std::int64_t spans = (piece.extents[Inner] + span - 1) / span;
-  const std::int64_t items = ((Dims == Inner ? spans : piece.extents[Dims]) * ...);
+  std::int64_t items = 1;
+  for (const int dim : {Dims...}) items *= dim == Inner ? spans : piece.extents[dim];
   if (items == 0) return;
   Kokkos::parallel_for(
       label, Range<Exec>(exec, 0, items),
