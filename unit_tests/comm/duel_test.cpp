@@ -20,7 +20,15 @@ int count_second_way(Duel& duel, int jobs, double first, double second, int held
 
 TEST_CASE("a duel finds the faster way despite an outlier, and follows a change") {
   Duel duel({.samples = 3, .rests = {92, 42}, .margin = 0.9});
-  CHECK(count_second_way(duel, 100, 1, 2, GENERATE(0, 1, 2, 3)) == 4);
-  CHECK(count_second_way(duel, 50, 2, 1, 6) == 46);
+  CHECK(count_second_way(duel, 100, 1, 1.2, GENERATE(0, 1, 2, 3)) == 4);
+  CHECK(count_second_way(duel, 50, 1.2, 1, 6) == 46);
   CHECK(count_second_way(duel, 100, 1, 0.95) == 4);
+}
+
+TEST_CASE("a clear winner is challenged less often, unless it slows down") {
+  Duel duel({.samples = 3, .rests = {50, 50}, .margin = 1});
+  CHECK(count_second_way(duel, 400, 1, 3) == 4);
+  CHECK(count_second_way(duel, 16, 1, 3) == 4);
+  // Four slow jobs end the rest, and four more are the first way's turn.
+  CHECK(count_second_way(duel, 100, 9, 3) == 92);
 }
