@@ -4,8 +4,10 @@ ostraka_add_test(math_test
   LIBRARIES Ostraka::ostraka RANKS 4)
 set_target_properties(math_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
 ostraka_add_test_run(math_property TARGET math_test RANKS 1 3 ARGS [property])
-ostraka_add_test_run(math_portable TARGET math_test RANKS 1 ARGS [kernels]
-  ENVIRONMENT OSTRAKA_SIMD=portable)
+foreach(instructions portable avx2)
+  ostraka_add_test_run(math_${instructions} TARGET math_test RANKS 1 ARGS [kernels]
+    ENVIRONMENT OSTRAKA_SIMD=${instructions})
+endforeach()
 ostraka_add_test_run(math_device_path TARGET math_test RANKS 2 ARGS [kernels]
   ENVIRONMENT OSTRAKA_FORCE_DEVICE_PATH=1)
 ostraka_add_test_run(math_gpu TARGET math_test RANKS 2 LABELS gpu ARGS [kernels]

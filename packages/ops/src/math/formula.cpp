@@ -4,13 +4,17 @@
 
 namespace ostraka::detail::math {
 
-int instruction_set() {
+Simd instruction_set() {
 #if defined(__x86_64__) && defined(__GNUC__)
-  static const bool avx2 = &instructions() != &portable_instructions() &&
-                           __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return avx2 ? 1 : 0;
+  static const Simd widest = [] {
+    if (&instructions() == &portable_instructions() || !__builtin_cpu_supports("fma")) {
+      return any_simd;
+    }
+    return may_use_avx512() ? avx512_simd : avx2_simd;
+  }();
+  return widest;
 #else
-  return 0;
+  return any_simd;
 #endif
 }
 

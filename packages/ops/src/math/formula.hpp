@@ -5,12 +5,14 @@
 
 namespace ostraka::detail::math {
 
-/// A host function, for any processor and for AVX2.
-template <class Signature>
-using ForEachSet = std::array<Signature*, 2>;
+enum Simd : int { any_simd, avx2_simd, avx512_simd };
 
-/// The index that this processor and OSTRAKA_SIMD allow.
-int instruction_set();
+/// A host function, by `Simd`.
+template <class Signature>
+using ForEachSet = std::array<Signature*, 3>;
+
+/// The widest that this processor and OSTRAKA_SIMD allow.
+Simd instruction_set();
 
 /// Over contiguous elements. The result may be one of the operands.
 using RowKernel = void(const std::byte* const* operands, std::byte* result, std::int64_t count);
@@ -20,6 +22,7 @@ struct Kernels {
   int arity = 0;  ///< Zero if the formula does not take the type.
   std::array<ElementType, most_operands> arguments{};
   ElementType result{};
+  bool costly = false;  ///< Its arithmetic takes longer than its memory.
   ForEachSet<RowKernel> row{};
   /// For devices. Where there is none, it serves hosts under OSTRAKA_FORCE_DEVICE_PATH.
   void (*portable)(const Kokkos::DefaultExecutionSpace& exec, const Pass& pass) = nullptr;

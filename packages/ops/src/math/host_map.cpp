@@ -8,6 +8,8 @@ namespace {
 constexpr std::int64_t least_for_thread = 32 << 10;
 /// Results beyond this would only push the operands out of the cache.
 constexpr std::int64_t least_streamed_bytes = 8 << 20;
+/// Streaming a block and fetching the next overlap only if blocks are this small.
+constexpr std::int64_t streamed_block_bytes = 1024;
 /// Shorter rows go several to a block.
 constexpr std::int64_t long_row = 128;
 constexpr std::int64_t tile_side = 32;
@@ -34,6 +36,16 @@ bool pair_crossing_loops(Pass& pass) {
     }
   }
   return false;
+}
+
+std::int64_t block_elements(const Kernels& kernels, const Pass& pass, bool streams_rows) {
+  const std::int64_t capacity = Staging::capacity(kernels);
+  if (streams_rows) return std::min(capacity, streamed_block_bytes / kernels.result.bytes);
+  // Long rows that need no buffer can spare themselves most of the calls.
+  const Loop& lanes = pass.kept.loop[0];
+  const Block row{{}, lanes, lanes.extent, pass.kept.loop[1], 1};
+  const bool unbuffered = lanes.extent > capacity && !Staging(kernels, pass).needs_buffers(row);
+  return unbuffered ? 8 * capacity : capacity;
 }
 
 }  // namespace
@@ -64,14 +76,14 @@ void Threads::launch(const Job& job) const {
 }
 
 void map_on_host(const Threads& threads, const Kernels& kernels, Pass& pass) {
-  const std::int64_t capacity = Staging::capacity(kernels);
   const bool in_tiles = pair_crossing_loops(pass);
+  const bool streams = !kernels.costly && should_stream(pass);
+  const std::int64_t capacity = block_elements(kernels, pass, streams && !in_tiles);
   Loop& lanes = pass.kept.loop[0];
   Loop& rows = pass.kept.loop[1];
   lanes.block =
       std::min(lanes.extent, in_tiles ? capacity / std::min(rows.extent, tile_side) : capacity);
   rows.block = in_tiles || lanes.block < long_row ? capacity / lanes.block : 1;
-  const bool streams = should_stream(pass);
 
   const auto work = [&](std::int64_t first, std::int64_t last) {
     Staging staging(kernels, pass);
@@ -83,6 +95,7 @@ void map_on_host(const Threads& threads, const Kernels& kernels, Pass& pass) {
       if (!direct) {
         staging.write(block, staging.buffer());
       } else if (streams) {
+        staging.prefetch_after(block);
         stream(result, staging.buffer(), block.elements() * kernels.result.bytes);
       }
     }

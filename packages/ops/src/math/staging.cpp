@@ -73,6 +73,13 @@ bool Staging::is_direct(int tensor, const Block& block) const {
          (block.lanes == 1 || steps.lane == 1) && (block.rows == 1 || steps.row == block.lanes);
 }
 
+bool Staging::needs_buffers(const Block& block) const {
+  for (int k = 0; k < kernels_.arity; ++k) {
+    if (!is_direct(k, block)) return true;
+  }
+  return !pass_.blend.is_plain() || !is_direct(result_at, block);
+}
+
 void Staging::gather(int tensor, const Block& block, std::byte* to) const {
   const Place& place = pass_.places[tensor];
   const Steps steps = steps_of(tensor, block);
@@ -109,6 +116,18 @@ void Staging::evaluate(const Block& block, std::byte* values) {
   const std::byte* operands[most_operands];
   for (int k = 0; k < kernels_.arity; ++k) operands[k] = read(k, block);
   row_(operands, values, block.elements());
+}
+
+void Staging::prefetch_after(const Block& block) const {
+  for (int k = 0; k < kernels_.arity; ++k) {
+    if (!is_direct(k, block)) continue;
+    const std::int64_t bytes = block.elements() * kernels_.arguments[k].bytes;
+    const auto next = reinterpret_cast<std::uintptr_t>(address(k, block.offsets) + bytes);
+    for (std::int64_t byte = 0; byte < bytes; byte += 64) {
+      __builtin_prefetch(reinterpret_cast<const void*>(next + byte));
+    }
+  }
+  asm volatile("");  // GCC drops the calls of a function that only prefetches.
 }
 
 void Staging::write(const Block& block, std::byte* values) {

@@ -77,8 +77,11 @@ class Staging {
   }
   /// Whether the block is contiguous in the tensor's own memory, and of the formula's type.
   bool is_direct(int tensor, const Block& block) const;
+  bool needs_buffers(const Block& block) const;
 
   void evaluate(const Block& block, std::byte* values);
+  /// Fetches what follows the block in its operands, which is the next block as a rule.
+  void prefetch_after(const Block& block) const;
   /// Blends contiguous values, which it may overwrite, into the result. They fit a buffer.
   void write(const Block& block, std::byte* values);
 

@@ -44,10 +44,12 @@ struct Applied<F, T, Result (*)(Arguments...), std::integer_sequence<int, K...>>
   }
 
   static constexpr Kernels kernels() {
+    constexpr bool costly = (F::takes & formulas::costly) != 0;
     return {sizeof...(K),
             {type_of<Arguments>...},
             type_of<Result>,
-            versions<Applied, RowKernel, !is_complex<T>>(),
+            costly,
+            versions<Applied, RowKernel, T, costly>(),
             &PortableKernel<Applied, (F::takes & formulas::folded) != 0>::launch};
   }
 };
@@ -69,9 +71,9 @@ constexpr Formula compile() {
            kernels_of<F, std::int64_t>(), kernels_of<F, Flag>()}};
 }
 
-template <class Body, class Signature, class T>
+template <class Body, class Signature, class T, bool Costly = false>
 Signature* best() {
-  return versions<Body, Signature, !is_complex<T>>()[instruction_set()];
+  return versions<Body, Signature, T, Costly>()[instruction_set()];
 }
 
 template <ReduceOp Op, class T>
@@ -83,7 +85,7 @@ FoldKernel* fold_of(bool along_rows) {
 template <class T, bool Logarithm>
 RowKernel* softmax_of(bool backward) {
   return backward ? best<SoftmaxRow<T, Logarithm, true>, RowKernel, T>()
-                  : best<SoftmaxRow<T, Logarithm, false>, RowKernel, T>();
+                  : best<SoftmaxRow<T, Logarithm, false>, RowKernel, T, true>();
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ enum : unsigned {
   integers = 4,
   flags = 8,
   folded = 16,  ///< Some reduction folds its results.
+  costly = 32,  ///< Its arithmetic takes longer than its memory.
   inexact = floats | complexes,
   ordered = floats | integers,
   numbers = inexact | integers
@@ -162,7 +163,7 @@ struct RealOf : Takes<complexes> {
   }
 };
 
-struct Exp : Takes<inexact> {
+struct Exp : Takes<inexact | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a) {
     if constexpr (is_complex<T>) {
@@ -173,7 +174,7 @@ struct Exp : Takes<inexact> {
   }
 };
 
-struct Log : Takes<inexact> {
+struct Log : Takes<inexact | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a) {
     if constexpr (is_complex<T>) {
@@ -195,7 +196,7 @@ struct Sqrt : Takes<inexact> {
   }
 };
 
-struct Tanh : Takes<inexact> {
+struct Tanh : Takes<inexact | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a) {
     if constexpr (is_complex<T>) {
@@ -213,7 +214,7 @@ struct Relu : Takes<ordered> {
   }
 };
 
-struct Gelu : Takes<floats> {
+struct Gelu : Takes<floats | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a) {
     const NormalTail<T> tail(a);
@@ -228,7 +229,7 @@ struct ReluBackward : Takes<floats> {
   }
 };
 
-struct GeluBackward : Takes<floats> {
+struct GeluBackward : Takes<floats | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T gradient, T a) {
     const NormalTail<T> tail(a);

@@ -72,7 +72,10 @@ OSTRAKA_FORMULA T quotient(T a, T b) {
     return {(a.real + a.imag * slope) / length, (a.imag - a.real * slope) / length};
   } else if constexpr (std::is_integral_v<T>) {
     if (b == 0) return 0;
-    return b == -1 ? negated(a) : a / b;
+    if constexpr (std::is_signed_v<T>) {
+      if (b == -1) return negated(a);
+    }
+    return a / b;
   } else {
     return a / b;
   }

@@ -69,6 +69,16 @@ OSTRAKA_FORMULA T polynomial([[maybe_unused]] T x, double first, Rest... rest) {
   }
 }
 
+/// The same with the fewest multiplications, for loops that have other work to overlap with it.
+template <class T, class... Rest>
+OSTRAKA_FORMULA T horner([[maybe_unused]] T x, double first, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return T(first);
+  } else {
+    return horner(x, rest...) * x + T(first);
+  }
+}
+
 /// e^(x + small) as 2^n (1 + excess).
 template <class T>
 struct Exponential {
@@ -154,6 +164,18 @@ OSTRAKA_FORMULA T real_log(T x) {
   return x > 0 ? positive : not_positive;
 }
 
+/// e^(-square / 2), if that is a normal number.
+OSTRAKA_FORMULA float bell_of(float square) {
+  using F = Format<float>;
+  const float shifted = square * -0.7213475204444817F + F::rounder;
+  const float n = shifted - F::rounder;
+  const float r = (square + n * (2 * F::ln2_high)) + n * (2 * F::ln2_low);
+  // A minimax fit of e^(-r / 2) for |r| <= ln(2).
+  const float fit =
+      horner(r, 1, -0.499999854, 0.124997874, -0.0208345452, 0.00261862059, -0.000259072329);
+  return same_bits<float>(bits_of(fit) + (bits_of(shifted) << F::fraction));
+}
+
 /// The standard normal distribution at -|x|, without the cancellation of 1 + erf.
 template <class T>
 struct NormalTail {
@@ -161,7 +183,7 @@ struct NormalTail {
 
   OSTRAKA_FORMULA explicit NormalTail(T x) : distance(real_abs(x)) {
     if constexpr (F::single) {  // An exact square would cost a sixth of the time.
-      bell = Exponential<T>(T(-0.5) * x * x).if_normal();
+      bell = bell_of(x * x);
     } else {
       const T upper = same_bits<T>(bits_of(distance) >> 27 << 27);  // Its square is exact.
       const T rest = (distance - upper) * (distance + upper);
@@ -173,8 +195,8 @@ struct NormalTail {
     const T u = 1 - 2 * pole * t;
     T fit;
     if constexpr (F::single) {
-      fit = polynomial(u, 0.729083663, -0.5093319, 0.230019617, -0.047262585, -0.0104833721,
-                       0.00695129793, 0.00109366593, -0.000936934286, -0.000293699355);
+      fit = horner(u, 0.729083663, -0.5093319, 0.230019617, -0.047262585, -0.0104833721,
+                   0.00695129793, 0.00109366593, -0.000936934286, -0.000293699355);
     } else {
       fit = polynomial(u, 0.76919304975006297, -0.66538250289005679, 0.49530561596997414,
                        -0.31353315667129711, 0.16502036617050069, -0.069118638706479819,

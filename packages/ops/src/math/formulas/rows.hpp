@@ -30,15 +30,25 @@ struct Versions<Body, void(Arguments...)> {
   avx2(Arguments... arguments) {
     Body::run(arguments...);
   }
+#if defined(__x86_64__)
+  __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,fma")))
+#endif
+  __attribute__((flatten)) static void
+  avx512(Arguments... arguments) {
+    Body::run(arguments...);
+  }
 };
 
-template <class Body, class Signature, bool Vectorises = true>
+/// Only costly formulas gain from AVX-512, and complex ones do not vectorise.
+template <class Body, class Signature, class T, bool Costly>
 constexpr ForEachSet<Signature> versions() {
-  using Both = Versions<Body, Signature>;
-  if constexpr (Vectorises) {
-    return {&Both::any, &Both::avx2};
+  using All = Versions<Body, Signature>;
+  if constexpr (is_complex<T>) {
+    return {&All::any, &All::any, &All::any};
+  } else if constexpr (Costly) {
+    return {&All::any, &All::avx2, &All::avx512};
   } else {
-    return {&Both::any, &Both::any};
+    return {&All::any, &All::avx2, &All::avx2};
   }
 }
 

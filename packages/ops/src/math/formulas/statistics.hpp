@@ -64,14 +64,14 @@ struct UnscaledRoot : Takes<floats> {
   }
 };
 
-struct Weight : Takes<floats | folded> {
+struct Weight : Takes<floats | folded | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a, T peak) {
     return decay(a - peak);
   }
 };
 
-struct Softmax : Takes<floats> {
+struct Softmax : Takes<floats | costly> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a, T peak, T weights) {
     return decay(a - peak) / weights;

@@ -39,6 +39,10 @@ const InstructionSet* avx2_instructions();
 /// The best that this processor has and `OSTRAKA_SIMD` allows.
 const InstructionSet& choose_instructions();
 
+/// Whether the processor has AVX-512 F, DQ, BW and VL, and `OSTRAKA_SIMD` allows them. Copies gain
+/// nothing from them, so there is no such `InstructionSet`.
+bool may_use_avx512();
+
 inline const InstructionSet& instructions() {
   static const InstructionSet& chosen = choose_instructions();
   return chosen;
