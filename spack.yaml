@@ -5,7 +5,7 @@ spack:
   specs:
     - ostraka@main +openmp +hdf5
     # For the presets and the tests
-    - cmake@3.22:
+    - "cmake@3.22:"
     - ninja
     - nlohmann-json
     - cli11
