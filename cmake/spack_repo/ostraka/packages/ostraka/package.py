@@ -55,12 +55,16 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
 
     def cmake_args(self):
         spec = self.spec
-        compiler = spec["hip"].hipcc if spec.satisfies("+rocm") else self["kokkos"].kokkos_cxx
-        return [
-            self.define("CMAKE_CXX_COMPILER", compiler),
+        args = [
             self.define("Ostraka_TRANSPORT", "NCCL" if spec.satisfies("+nccl") else "MPI"),
             self.define_from_variant("Ostraka_ENABLE_HDF5", "hdf5"),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define("Ostraka_ENABLE_TESTS", False),
             self.define("Ostraka_ENABLE_EXAMPLES", False),
         ]
+        # Without the wrapper, kokkos_cxx is Spack's own compiler, and an external Kokkos has none.
+        if spec.satisfies("+rocm"):
+            args.append(self.define("CMAKE_CXX_COMPILER", spec["hip"].hipcc))
+        elif spec.satisfies("^kokkos-nvcc-wrapper"):
+            args.append(self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx))
+        return args
