@@ -153,7 +153,7 @@ TEST_CASE("one rank's NaN or expert out of range is an error on the whole mesh")
 TEST_CASE("a layer refuses what does not fit, and keeps its batch") {
   const SmallLayer small(Mesh(MPI_COMM_WORLD, "ep=4"));
   small.step();
-  const auto refusal = [&](AnyShardedView ExpertParameters::*member, const AnyShardedView& view) {
+  const auto refusal = [&](auto member, const AnyShardedView& view) {
     ExpertParameters parameters = small.parameters;
     parameters.*member = view;
     return thrown<ShardingError>([&] { small.layer.forward(parameters, small.x, small.y); });

@@ -9,12 +9,14 @@ namespace ostraka::detail::moe {
 
 /// One member of `ExpertParameters`.
 struct ParameterKind {
+  using Member = AnyShardedView ExpertParameters::*;
+
   bool is_gate() const { return member == &ExpertParameters::gate; }
   bool is_bias() const { return !is_gate() && labels.size() == 2; }
 
   const char* name;
   const char* gradient_name;
-  AnyShardedView ExpertParameters::*member;
+  Member member;
   const char* dims;
   std::string_view labels;  ///< e for the experts, m for the width and h for the hidden width.
 };

@@ -21,7 +21,8 @@ template <class Distribution>
 struct Avx2Fill {
   [[gnu::flatten]] OSTRAKA_AVX2 void operator()(std::int64_t item) const { kernel(item); }
 
-  FillKernel<Distribution, host_span, Avx2Blocks> kernel;
+  // A device's compiler makes device code of this too, which may not call Avx2Blocks.
+  FillKernel<Distribution, host_span, std::conditional_t<has_device, Blocks, Avx2Blocks>> kernel;
 };
 #endif
 
