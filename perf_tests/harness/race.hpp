@@ -19,6 +19,19 @@ struct Check {
   std::function<bool()> correct;
 };
 
+/// Holds the loop, so that a call of a microsecond pays for no indirection.
+template <class Call>
+struct Repeated {
+  void operator()(int calls) {
+    for (int i = 0; i < calls; ++i) {
+      call();
+      asm volatile("" ::: "memory");
+    }
+  }
+
+  Call call;
+};
+
 /// Times several ways of doing one job. A machine's speed drifts within seconds, so the contenders
 /// take turns.
 class Race {
@@ -28,13 +41,7 @@ class Race {
 
   template <class Call>
   void add(const std::string& name, const Check& check, Call call) {
-    // The loop is built here so that a call of a microsecond pays for no indirection.
-    contenders_.push_back({name, check, [call](int calls) mutable {
-                             for (int i = 0; i < calls; ++i) {
-                               call();
-                               asm volatile("" ::: "memory");
-                             }
-                           }});
+    contenders_.push_back({name, check, Repeated<Call>{call}});
   }
 
   /// Finds each contender's median, over the repetitions, of the slowest rank's seconds a call.
