@@ -5,7 +5,7 @@
 #define OSTRAKA_DETAIL_TRANSFORM(template_parameters, types, parameters, ...)            \
   OSTRAKA_DETAIL_OPERATION(                                                              \
       transform, (OSTRAKA_DETAIL_LIST template_parameters, detail::math::Callable Body), \
-      (detail::math::Transformed<Body, OSTRAKA_DETAIL_LIST types>),                      \
+      (typename detail::math::Transformed<Body, OSTRAKA_DETAIL_LIST types>::type),       \
       (OSTRAKA_DETAIL_LIST parameters, const Body& body),                                \
       detail::math::transform_record_of<OSTRAKA_DETAIL_LIST types>(body), __VA_ARGS__)
 

@@ -63,6 +63,10 @@ Result<Inputs...> run_or_record(const OperationPtr& operation, const Inputs&... 
   }
 }
 
+/// Unlike a constraint, this stops Clang before it forms the result's type.
+template <class Exec>
+using IfExecutionSpace = std::enable_if_t<ExecutionSpace<Exec>, int>;
+
 }  // namespace ostraka::detail
 
 #define OSTRAKA_DETAIL_LIST(...) __VA_ARGS__
@@ -74,7 +78,8 @@ Result<Inputs...> run_or_record(const OperationPtr& operation, const Inputs&... 
   OSTRAKA_DETAIL_LIST result name(OSTRAKA_DETAIL_LIST parameters) {                         \
     return detail::run_or_record(__VA_ARGS__);                                              \
   }                                                                                         \
-  template <detail::ExecutionSpace Exec, OSTRAKA_DETAIL_LIST template_parameters>           \
+  template <class Exec, OSTRAKA_DETAIL_LIST template_parameters,                            \
+            detail::IfExecutionSpace<Exec> = 0>                                             \
   OSTRAKA_DETAIL_LIST result name(const Exec& exec, OSTRAKA_DETAIL_LIST parameters) {       \
     return detail::run_on(exec, nullptr, __VA_ARGS__);                                      \
   }                                                                                         \

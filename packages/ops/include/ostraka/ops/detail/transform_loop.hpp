@@ -117,16 +117,21 @@ struct TransformOf<true, Body, Inputs...> {
 template <class Body, class... Inputs>
 using Transform = TransformOf<(Known<Inputs>::is_typed && ...), Body, Inputs...>;
 
+template <class T>
+concept Callable = std::is_class_v<T> && !ViewOrValue<T> && !std::is_same_v<T, Into>;
+
+/// Empty for what is no call of `transform`, which Clang tries before it checks constraints.
 template <class Body, class... Inputs>
-using Transformed = Mapped<typename Transform<Body, Inputs...>::Loop::Element, Inputs...>;
+struct Transformed {};
+template <Callable Body, ViewOrValue... Inputs>
+struct Transformed<Body, Inputs...> {
+  using type = Mapped<typename Transform<Body, Inputs...>::Loop::Element, Inputs...>;
+};
 
 template <class... Inputs, class Body>
 OperationPtr transform_record_of(const Body& body) {
   using Chosen = Transform<Body, Inputs...>;
   return Chosen::Loop::template record<Chosen::on_device>(body);
 }
-
-template <class T>
-concept Callable = std::is_class_v<T> && !ViewOrValue<T> && !std::is_same_v<T, Into>;
 
 }  // namespace ostraka::detail::math

@@ -62,6 +62,11 @@ struct Broadcast<First, Second, Rest...> {
   using Guide = std::conditional_t<own >= 2 || own == dims, Known<First>, typename Others::Guide>;
 };
 
+/// False for numbers alone, since Clang forms a result's type before it checks constraints.
+template <class... Operands>
+inline constexpr bool has_typed_result =
+    (Known<Operands>::is_typed && ...) && Broadcast<Operands...>::dims >= 0;
+
 template <bool IsTyped, class Element, int Dims, class... Operands>
 struct TypedResult {
   using type = Result<Operands...>;
@@ -73,13 +78,12 @@ struct TypedResult<true, Element, Dims, Operands...> {
 
 /// The result of an elementwise operation.
 template <class Element, class... Operands>
-using Mapped = typename TypedResult<(Known<Operands>::is_typed && ...), Element,
+using Mapped = typename TypedResult<has_typed_result<Operands...>, Element,
                                     Broadcast<Operands...>::dims, Operands...>::type;
 
 /// The result of a reduction over all dims.
 template <class Element, class... Operands>
-using Total =
-    typename TypedResult<(Known<Operands>::is_typed && ...), Element, 0, Operands...>::type;
+using Total = typename TypedResult<has_typed_result<Operands...>, Element, 0, Operands...>::type;
 
 /// That of the tensor among two operands; of two numbers, the wider type.
 template <class A, class B = A>
