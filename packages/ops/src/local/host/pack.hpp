@@ -11,7 +11,12 @@
 
 #include "kernels.hpp"
 
+// Forced inlining makes an unoptimised build with sanitizers very slow to compile.
+#ifdef __OPTIMIZE__
 #define OSTRAKA_VECTOR_INLINE OSTRAKA_TARGET __attribute__((always_inline)) inline
+#else
+#define OSTRAKA_VECTOR_INLINE OSTRAKA_TARGET inline
+#endif
 
 // Keeps an array of packs in registers. nvcc reads host code too, and does not know the pragma.
 #ifdef __NVCC__
