@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "blas_form.hpp"
+#include "kernels/host/instruction_set.hpp"
 #include "portable/portable.hpp"
 
 namespace ostraka::detail::local {
@@ -16,7 +17,8 @@ constexpr std::array<Role, 3> matrix_dims{Role::m, Role::n, Role::k};
 bool too_small_for_blas(double m, double n, double k, double batches, Number number) {
   const double middle = std::max(std::min(m, n), std::min(std::max(m, n), k));
   if (is_complex(number)) return m * n * k <= 16 * 16 * 16 || middle <= 4;
-  const double side = batches > 1 ? 64 : 32;
+  static const bool blas_is_wider = may_use_avx512();  // The register tiles stop at AVX2.
+  const double side = batches > 1 && !blas_is_wider ? 64 : 32;
   return m * n * k <= side * side * side || middle <= 16 || k <= 16;
 }
 
