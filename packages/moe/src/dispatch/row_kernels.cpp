@@ -104,7 +104,7 @@ void RowKernels::open(const Execution& exec, bool on_device) {
   instructions();  // A bad setting must throw here, not in a thread.
   if (host_has_threads && !exec.single_thread) {
     host_ = exec.host != nullptr ? *exec.host : HostExec();
-    threads_ = static_cast<int>(host_->concurrency());
+    threads_ = threads_of(*host_);
   }
 }
 

@@ -87,7 +87,7 @@ Contraction::Contraction(const ContractionShape& shape, KernelChoice choice)
   if (!nest) return;
   local::Site site{on_device_, 1};
   if (!on_device_ && Kokkos::is_initialized()) {
-    site.threads = Kokkos::DefaultHostExecutionSpace().concurrency();
+    site.threads = threads_of(Kokkos::DefaultHostExecutionSpace());
   }
   const bool sums = std::ranges::any_of(*nest, &local::Loop::summed);
   flops_ = nest->iterations() * (int(shape.has_b) + int(sums));

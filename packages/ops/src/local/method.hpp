@@ -31,7 +31,7 @@ template <class Work>
 void share_tasks(const Launch& launch, const char* label, std::int64_t tasks, std::int64_t threads,
                  const Work& work) {
   threads = launch.single_thread ? 1 : std::min(threads, tasks);
-  if (threads > 1) threads = std::min<std::int64_t>(threads, launch.host->concurrency());
+  if (threads > 1) threads = std::min<std::int64_t>(threads, threads_of(*launch.host));
   if (threads <= 1) return work(0, 0, tasks);
   using Policy =
       Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<std::int64_t>>;

@@ -52,8 +52,8 @@ std::int64_t block_elements(const Kernels& kernels, const Pass& pass, bool strea
 
 std::int64_t Threads::worth(std::int64_t elements) const {
   if (!host_has_threads || caller.single_thread || elements < 2 * least_for_thread) return 1;
-  const int threads = caller.host != nullptr ? caller.host->concurrency()
-                                             : Kokkos::DefaultHostExecutionSpace().concurrency();
+  const int threads = caller.host != nullptr ? threads_of(*caller.host)
+                                             : threads_of(Kokkos::DefaultHostExecutionSpace());
   return std::min<std::int64_t>(threads, elements / least_for_thread);
 }
 

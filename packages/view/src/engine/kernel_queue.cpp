@@ -41,7 +41,7 @@ void KernelQueue::open(const Execution& exec, bool host_jobs, bool device_jobs,
   threads_ = 1;
   if (host_has_threads && host_jobs && !exec.single_thread) {
     host_ = exec.host != nullptr ? *exec.host : HostExec();
-    threads_ = static_cast<int>(host_->concurrency());
+    threads_ = threads_of(*host_);
   }
 }
 

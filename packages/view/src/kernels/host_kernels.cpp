@@ -60,7 +60,7 @@ void run_on_host(const TileJob& job) { run_part(job, job.window); }
 
 void run_on_host(const Kokkos::DefaultHostExecutionSpace& exec, const TileJob& job) {
   std::int64_t threads = threads_worth_waking(job);
-  if (threads > 1) threads = std::min<std::int64_t>(threads, exec.concurrency());
+  if (threads > 1) threads = std::min<std::int64_t>(threads, threads_of(exec));
   if (threads <= 1 || job.tile.dims == 0) return run_on_host(job);
 
   instructions();  // A bad setting must throw here, not in a thread.

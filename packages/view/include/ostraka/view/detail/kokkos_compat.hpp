@@ -54,6 +54,16 @@ void fence(const Exec& exec) {
 #endif
 }
 
+/// In Kokkos 4, OpenMP's `concurrency()` may be static: it then makes a default instance to ask.
+template <ExecutionSpace Exec>
+int threads_of(const Exec& exec) {
+  if constexpr (requires { Exec::concurrency(exec); }) {
+    return Exec::concurrency(exec);
+  } else {
+    return static_cast<int>(exec.concurrency());
+  }
+}
+
 inline void fence_all() {
 #if KOKKOS_VERSION >= 30500
   Kokkos::fence("ostraka::fence");
