@@ -64,7 +64,10 @@ TEST_CASE("plans that are collectives call NCCL's own", "[.nccl]") {
   INFO(from << " to " << to);
   const Mesh mesh(MPI_COMM_WORLD, "2x2", {2, 0, 3, 1});
   const TestTensor source(mesh, {"2x2", {16, 12}, from}, {.order = Order::left(2)});
-  const TestTensor target(mesh, {"2x2", {16, 12}, to}, {element_type_of<float>});
+  // A P that is narrowed is reduced first, which is no one collective.
+  const Sharding wanted("2x2", {16, 12}, to);
+  const TestTensor target(
+      mesh, wanted, {wanted.has_partial() ? element_type_of<double> : element_type_of<float>});
   const auto pieces = pieces_of(source.view().sharding(), [](std::int64_t element, int term) {
     return static_cast<double>((element + 3 * term) % 17);
   });
@@ -79,10 +82,10 @@ TEST_CASE("every element type crosses NCCL", "[.nccl]") {
   const WithNcclDouble nccl;
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const HostVector<Kokkos::complex<double>> waves("waves", mesh, {8}, "P");
-  fill(waves, Kokkos::complex<double>(1, world_rank()));
+  fill(ostraka::terms(waves), Kokkos::complex<double>(1, world_rank()));
   CHECK(replicate(waves).local()(7) == Kokkos::complex<double>(4, 6));
   const HostVector<bfloat16> terms("terms", mesh, {8}, "P");
-  fill(terms, world_rank() == 3 ? 256.0F : 0.75F);
+  fill(ostraka::terms(terms), world_rank() == 3 ? 256.0F : 0.75F);
   CHECK(float(replicate(terms).local()(0)) == 258);
   const HostVector<bool> flags("flags", mesh, {4}, "S(0)");
   fill(flags, world_rank() == 2);

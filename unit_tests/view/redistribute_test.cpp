@@ -41,7 +41,7 @@ TEST_CASE("partial values keep their value") {
   CHECK_THROWS_AS(redistribute(seven, "P(avg)"), ShardingError);
 
   const HostVector<double> terms("terms", mesh, {1}, "P");
-  fill(terms, 0.3);
+  fill(ostraka::terms(terms), 0.3);
   CHECK(piece<double>(replicate(redistribute(terms, "P(avg)")))[0] == Approx(1.2));
   const HostVector<int> truncated("truncated", mesh, {1}, "P");
   redistribute(terms, truncated);
@@ -51,11 +51,11 @@ TEST_CASE("partial values keep their value") {
 TEST_CASE("16-bit floats are reduced in float, and other elements are moved") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const HostVector<bfloat16> terms("terms", mesh, {5}, "P");
-  fill(terms, world_rank() == 0 ? 256.0F : 0.75F);
+  fill(ostraka::terms(terms), world_rank() == 0 ? 256.0F : 0.75F);
   for (const bfloat16 sum : piece<bfloat16>(replicate(terms))) CHECK(float(sum) == 258);
 
   const HostVector<Kokkos::complex<float>> turns("turns", mesh, {2}, "P(prod)");
-  fill(turns, Kokkos::complex<float>(1, 1));
+  fill(ostraka::terms(turns), Kokkos::complex<float>(1, 1));
   CHECK(replicate(turns).local()(1).real() == -4);
   CHECK_THROWS_AS(redistribute(turns, HostVector<float>("real", mesh, {2}, "R")), ShardingError);
 

@@ -71,7 +71,7 @@ TEST_CASE("fill, for_each and index_map use global indices") {
 TEST_CASE("scalars and tensors of 8 dims") {
   const Mesh mesh(MPI_COMM_WORLD, "x=3", {0, 1, 2});
   const ShardedView<double, HostSpace> terms("s", mesh, {}, "P");
-  fill(terms, 1.0 + world_rank());
+  fill(ostraka::terms(terms), 1.0 + world_rank());
   const auto total = redistribute(terms, "R").local();
   if (mesh.contains_me()) CHECK(total() == 6);
   if (!mesh.contains_me()) CHECK(total.data() == nullptr);

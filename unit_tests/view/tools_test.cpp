@@ -98,7 +98,7 @@ TEST_CASE("a move on an instance sees the kernel that is still running there") {
   const Redistribution move(u, v);
   double scale = 0;
   const Seen result = watch([&] {
-    fill(exec, u, Numbering{1000, ++scale});
+    fill(exec, terms(u), Numbering{1000, ++scale});
     move(exec, u, v);
   });
   CHECK(is_numbered(v, scale));

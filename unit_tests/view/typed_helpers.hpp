@@ -26,7 +26,7 @@ struct Numbering {
 
 template <class View>
 View numbered(View view, double scale = 1) {
-  fill(view, Numbering{view.extent(-1), scale});
+  fill(terms(view), Numbering{view.extent(-1), scale});
   return view;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ostraka/ops/custom_operation.hpp>
 #include <ostraka/ops/detail/piece_operation.hpp>
+#include <ostraka/view/terms.hpp>
 
 #include "einsum/plan/labels.hpp"
 #include "einsum/plan/subscripts.hpp"
@@ -110,14 +111,15 @@ class CustomKernel final : public PieceKernel {
       std::vector<AnyShardedView>& views;
       ~Release() { std::ranges::fill(views, AnyShardedView()); }
     } const release{inputs_};
-    for (std::size_t k = 0; k < inputs_.size(); ++k) inputs_[k] = *call.inputs[k];
+    for (std::size_t k = 0; k < inputs_.size(); ++k) inputs_[k] = terms(*call.inputs[k]);
+    const AnyShardedView result = terms(call.result);
 
     const auto& kernel = static_cast<const CustomRecord&>(call.operation).definition.kernel;
     const bool is_ordered = exec.device != nullptr && (!has_device || space_ == Space::device);
-    if (is_ordered) return kernel(*exec.device, inputs_, call.result);
+    if (is_ordered) return kernel(*exec.device, inputs_, result);
     if (exec.device != nullptr) fence(*exec.device);
     const Kokkos::DefaultExecutionSpace own;
-    kernel(own, inputs_, call.result);
+    kernel(own, inputs_, result);
     fence(own);
   }
 

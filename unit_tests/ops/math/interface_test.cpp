@@ -8,9 +8,9 @@ namespace {
 
 /// Each rank holds its own term.
 ShardedView<double*> terms_of(const Mesh& mesh, const std::string& placements, double term) {
-  const ShardedView<double*> terms("terms", mesh, {1}, placements);
-  fill(terms, term);
-  return terms;
+  const ShardedView<double*> view("terms", mesh, {1}, placements);
+  fill(terms(view), term);
+  return view;
 }
 
 std::string placements_of(const AnyShardedView& view) {
@@ -76,7 +76,7 @@ TEST_CASE("partial values give the right answers") {
   CHECK(cast<int>(terms_of(mesh, "P,R", 0.6)).item() == 1);
   const auto ones = redistribute(cast<int>(terms_of(mesh, "R,R", 7)), "P,P");
   CHECK(ones.item() == 7);
-  fill(ones, 1);
+  fill(ostraka::terms(ones), 1);
   CHECK((ones / 2).item() == 2);
   CHECK(redistribute(terms, "P(avg),P(avg)").item() == 45);
 

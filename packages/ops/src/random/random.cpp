@@ -67,6 +67,7 @@ Rows rows_of(const AnyShardedView& view, int span) {
 
 /// The `P` of which this rank's term is the identity, as after a move from `R`.
 std::optional<ReduceOp> identity_held(const AnyShardedView& view) {
+  if (exposes_terms(view)) return {};
   const Mesh& mesh = view.mesh();
   for (int axis = 0; axis < mesh.shape().axes(); ++axis) {
     const Placement& placement = view.sharding().placements()[axis];

@@ -9,10 +9,6 @@
 namespace ostraka::detail {
 namespace {
 
-bool is_floating(ElementType type) {
-  return type.kind >= ElementKind::float16 && type.kind <= ElementKind::complex128;
-}
-
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
   return hash ^ (hash >> 32U);
@@ -139,8 +135,7 @@ MoveSpec MoveForm::spec() const {
                 context->nodes(), model,       strategy};
   spec.element_bytes = std::min(from.type.bytes, to.type.bytes);
   spec.max_stage_elements = std::max<std::int64_t>(stage_bytes / to.type.bytes / staged_fields, 1);
-  // Converting each term is only the same as converting their sum between floating-point types.
-  spec.keep_partials = from.type == to.type || (is_floating(from.type) && is_floating(to.type));
+  spec.keep_partials = converts_term_by_term(from.type, to.type);
   return spec;
 }
 

@@ -32,4 +32,16 @@ bool can_convert(ElementType from, ElementType to) {
   return !holds_complex(from) || holds_complex(to);
 }
 
+bool converts_term_by_term(ElementType from, ElementType to) {
+  if (from == to) return true;
+  const auto is_floating = [](ElementType type) {
+    return type.kind >= ElementKind::float16 && type.kind <= ElementKind::complex128;
+  };
+  const auto part_bytes = [](ElementType type) {
+    return type.bytes / (holds_complex(type) ? 2 : 1);
+  };
+  return is_floating(from) && to.kind >= ElementKind::float32 && can_convert(from, to) &&
+         part_bytes(from) <= part_bytes(to);
+}
+
 }  // namespace ostraka::detail

@@ -49,5 +49,8 @@ bool can_reduce(ElementType type, ReduceOp op);
 /// Whether a job may read `from` and write `to`. Complex numbers never become real, and opaque
 /// elements stay as they are.
 bool can_convert(ElementType from, ElementType to);
+/// Whether the terms of a `P` may be converted before they are reduced: no term is rounded, and no
+/// sum of integers stops wrapping.
+bool converts_term_by_term(ElementType from, ElementType to);
 
 }  // namespace ostraka::detail

@@ -1,5 +1,6 @@
 // Random fills. An element's value depends on the seed, the element type and its row-major position
-// in the global tensor alone. Under `P` it is the terms' reduction that has this value. Local.
+// in the global tensor alone. Under `P` it is the terms' reduction that has this value, and given
+// `terms(view)`, each term. Local.
 #pragma once
 
 #include <cstdint>

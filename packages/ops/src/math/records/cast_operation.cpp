@@ -39,11 +39,9 @@ class CastOperation final : public PieceOperation {
 
   Linearity linearity() const override { return Linearity::in_all_at_once; }
 
-  /// Terms would be truncated as integers, and might overflow in 16 bits where their sum does not.
   bool passes_terms(int input, ReduceOp op, std::span<const ElementType> types) const override {
-    if (types[0] == type_) return true;
-    return is_inexact(types[0]) && is_inexact(type_) && computed_as(type_) == type_ &&
-           Operation::passes_terms(input, op, types);
+    return types[0] == type_ ||
+           (converts_term_by_term(types[0], type_) && Operation::passes_terms(input, op, types));
   }
 
   std::unique_ptr<PieceKernel> piece_kernel(const Shardings& /*shardings*/,

@@ -29,6 +29,7 @@ struct Tensor {
 };
 
 inline const Tensor& tensor_of(const AnyShardedView& view);
+inline bool exposes_terms(const AnyShardedView& view);
 [[noreturn]] void throw_unallocated();
 
 /// Throws `ShardingError` unless the piece can be seen as a View of this form.
@@ -94,6 +95,8 @@ class AnyShardedView {
 
  private:
   friend const detail::Tensor& detail::tensor_of(const AnyShardedView& view);
+  friend bool detail::exposes_terms(const AnyShardedView& view);
+  friend AnyShardedView terms(AnyShardedView view);
 
   const detail::Tensor& tensor() const {
     if (!tensor_) detail::throw_unallocated();
@@ -101,11 +104,14 @@ class AnyShardedView {
   }
 
   std::shared_ptr<const detail::Tensor> tensor_;
+  bool exposes_terms_ = false;
 };
 
 namespace detail {
 
 inline const Tensor& tensor_of(const AnyShardedView& view) { return view.tensor(); }
+/// Whether the handle comes from `terms`.
+inline bool exposes_terms(const AnyShardedView& view) { return view.exposes_terms_; }
 
 enum class Contents { zeros, uninitialized };
 

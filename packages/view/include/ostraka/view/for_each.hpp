@@ -3,14 +3,21 @@
 #include <ostraka/view/detail/element_loop.hpp>
 #include <ostraka/view/detail/execution.hpp>
 #include <ostraka/view/sharded_view.hpp>
+#include <ostraka/view/terms.hpp>
 
 namespace ostraka {
 
 /// Calls `body(element, i, j, ...)`, with global indices, for each element of this rank's piece.
+/// Throws `ShardingError` for a `P`, unless it is given as `terms(view)`.
 template <detail::ExecutionSpace Exec, class DataType, class... Properties, class Body>
 void for_each(const Exec& exec, const ShardedView<DataType, Properties...>& view,
               const Body& body) {
-  detail::loop_over<Kokkos::View<DataType, Properties...>>("ostraka::for_each", exec, view, body);
+  using View = Kokkos::View<DataType, Properties...>;
+  constexpr bool fits =
+      detail::takes_indices<Body, detail::dims_of<View>, typename View::value_type&>;
+  static_assert(fits, "for_each: the function must take an element, then one index for each dim");
+  detail::require_value_or_terms("for_each", view);
+  if constexpr (fits) detail::loop_over<View>("ostraka::for_each", exec, view, body);
 }
 
 template <class DataType, class... Properties, class Body>
@@ -22,11 +29,24 @@ void for_each(const ShardedView<DataType, Properties...>& view, const Body& body
 }
 
 /// Sets each element of this rank's piece to `value(i, j, ...)`, with global indices, or to `value`
-/// itself if that is no function. Under `P` this sets the rank's own term.
+/// itself if that is no function. Throws `ShardingError` for a `P`, unless it is given as
+/// `terms(view)` or `value` is its reduction's identity.
 template <detail::ExecutionSpace Exec, class DataType, class... Properties, class Value>
 void fill(const Exec& exec, const ShardedView<DataType, Properties...>& view, const Value& value) {
-  detail::loop_over<Kokkos::View<DataType, Properties...>>("ostraka::fill", exec, view,
-                                                           detail::Assign<Value>{value});
+  using View = Kokkos::View<DataType, Properties...>;
+  using Element = typename View::non_const_value_type;
+  if constexpr (detail::takes_indices<Value, detail::dims_of<View>>) {
+    detail::require_value_or_terms("fill", view);
+    detail::loop_over<View>("ostraka::fill", exec, view, detail::AssignResult<Value>{value});
+  } else if constexpr (detail::ConstantFor<Value, Element>) {
+    const auto constant = static_cast<Element>(value);
+    detail::require_value_or_terms("fill", view, &constant);
+    detail::loop_over<View>("ostraka::fill", exec, view, detail::AssignConstant<Element>{constant});
+  } else {
+    static_assert(detail::ConstantFor<Value, Element>,
+                  "fill: give a function that takes one index for each dim, or a constant that "
+                  "converts to the element type");
+  }
 }
 
 template <class DataType, class... Properties, class Value>

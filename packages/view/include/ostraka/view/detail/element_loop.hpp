@@ -6,18 +6,41 @@
 
 namespace ostraka::detail {
 
-template <class Value>
-struct Assign {
-  Value value;
+/// Whether it can be called with the leading arguments and then `Dims` indices.
+template <class Function, int Dims, class... Leading>
+inline constexpr bool takes_indices = takes_indices<Function, Dims - 1, Leading..., std::int64_t>;
+template <class Function, class... Leading>
+inline constexpr bool takes_indices<Function, 0, Leading...> =
+    std::is_invocable_v<const Function&, Leading...>;
+
+template <class T>
+concept HasCallOperator = requires {
+  &T::operator();
+};
+
+/// A function is no constant, though one without captures converts to `bool`.
+template <class Value, class Element>
+concept ConstantFor = std::is_same_v<Value, Element> ||
+    (!HasCallOperator<Value> && !std::is_function_v<std::remove_pointer_t<Value>> &&
+     requires(const Value& value) { static_cast<Element>(value); });
+
+template <class Function>
+struct AssignResult {
+  Function function;
 
   template <class Element, class... Indices>
   KOKKOS_INLINE_FUNCTION void operator()(Element& element, Indices... indices) const {
-    if constexpr (std::is_invocable_v<const Value&, Indices...>) {
-      element = static_cast<Element>(value(indices...));
-    } else {
-      ((void)indices, ...);
-      element = static_cast<Element>(value);
-    }
+    element = static_cast<Element>(function(indices...));
+  }
+};
+
+template <class Element>
+struct AssignConstant {
+  Element constant;
+
+  template <class... Indices>
+  KOKKOS_INLINE_FUNCTION void operator()(Element& element, Indices... /*indices*/) const {
+    element = constant;
   }
 };
 
