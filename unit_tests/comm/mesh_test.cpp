@@ -1,6 +1,6 @@
 #include <filesystem>
 #include <ostraka/comm/detail/agree.hpp>
-#include <ostraka/comm/detail/shared_region.hpp>
+#include <ostraka/comm/detail/shared_segment.hpp>
 #include <ostraka/comm/log.hpp>
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/sharding/error.hpp>
@@ -97,16 +97,27 @@ TEST_CASE("every member learns all records, and the first fault", "[many-ranks]"
         "no disk (on rank " + std::to_string(world_size() - 1) + ")");
 }
 
-TEST_CASE("shared memory has no name, and is refused on all ranks if one cannot have it") {
-  const Mesh mesh(MPI_COMM_WORLD, "4");
-  const auto region = detail::SharedRegion::create(mesh, 100);
-  REQUIRE(region);
-  const detail::SharedRegion::Part& mine = *region->part(world_rank());
-  CHECK(!std::filesystem::exists("/dev/shm/ostraka-" + std::to_string(mine.id)));
-  mine.data[99] = std::byte(world_rank() + 1);
+TEST_CASE("a segment is found by its name alone, and its owner can free its pages") {
+  using detail::SharedSegment;
+  constexpr std::int64_t bytes = 100'000;
+  const auto mine = SharedSegment::create(bytes);
+  REQUIRE(mine);
+  mine->data()[bytes - 1] = std::byte(world_rank() + 1);
+  std::vector<detail::SegmentName> names(world_size());
+  MPI_Allgather(&mine->name(), sizeof names[0], MPI_BYTE, names.data(), sizeof names[0], MPI_BYTE,
+                MPI_COMM_WORLD);
+  const int next = (world_rank() + 1) % world_size();
+  detail::SegmentName namesake = names[next];
+  ++namesake.cookie;
+  CHECK(!SharedSegment::map(namesake, SharedSegment::Access::read));
+  const auto theirs = SharedSegment::map(names[next], SharedSegment::Access::read);
+  REQUIRE(theirs);
+  CHECK(theirs->data()[bytes - 1] == std::byte(next + 1));
   MPI_Barrier(MPI_COMM_WORLD);
-  for (int rank = 0; rank < 4; ++rank) CHECK(region->part(rank)->data[99] == std::byte(rank + 1));
-  CHECK(!detail::SharedRegion::create(mesh, world_rank() == 1 ? std::int64_t{1} << 45 : 100));
+  mine->free_pages(mine->data(), bytes);
+  MPI_Barrier(MPI_COMM_WORLD);
+  CHECK(theirs->data()[bytes - 1] == std::byte(0));
+  CHECK(!SharedSegment::create(std::int64_t{1} << 50));
 }
 
 TEST_CASE("a long wait is logged with the ranks that are missing") {

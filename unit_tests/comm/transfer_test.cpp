@@ -35,15 +35,9 @@ class NumberedBytes final : public detail::Payload {
   void unpack(int, std::int64_t offset, std::int64_t bytes,
               std::span<const detail::Arrival> terms) override {
     for (std::int64_t i = 0; i < bytes; ++i) {
-      right_bytes += terms[0].note == 7 && terms[0].data[i] == value(terms[0].peer, offset + i);
+      right_bytes += terms[0].format == 7 && terms[0].data[i] == value(terms[0].peer, offset + i);
     }
   }
-  void landed(int, const detail::Arrival&) override {}
-  void flush() override {}
-  bool lend(std::span<std::byte>) override { return false; }
-  bool can_borrow(const detail::Arrival&) override { return false; }
-  void finish() override {}
-  void abandon() noexcept override {}
   std::string describe() const override { return "numbered bytes"; }
 
   detail::RoundPeers peers;
@@ -69,7 +63,7 @@ TEST_CASE("a transfer carries sizes that are given at run time, zero among them"
   for (; payload->run < 4; ++payload->run) {
     Traffic traffic;
     payload->right_bytes = 0;
-    payload->transfer.start({payload, &workspace, {&traffic, nullptr}});
+    payload->transfer.start({payload, {}, &workspace, {&traffic, nullptr}});
     payload->transfer.wait();
     std::int64_t expected = 0;
     for (const auto& from : round.receives) expected += payload->size(from[0], world_rank());

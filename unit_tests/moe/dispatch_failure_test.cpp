@@ -123,7 +123,7 @@ TEST_CASE("without checking, ranks that pass different batches fail instead of m
   const Sheet x(f32, 4, 2, Strides::right, true), y(f32, 4, 2, Strides::right, true);
   if (pair.contains_me()) {
     CHECK_THAT(thrown<CommError>([&] { d.dispatch(world_rank() == 0 ? first : second, x, y); }),
-               ContainsSubstring("another batch"));
+               ContainsSubstring("another call"));
   }
   MPI_Barrier(MPI_COMM_WORLD);
 }

@@ -50,7 +50,7 @@ AnyShardedView with_padding(const AnyShardedView& view, int padding) {
   piece.owner = memory.tracker;
   piece.strides = detail::dense_strides(piece.order, padded);
   piece.strided = true;
-  tensor.region = nullptr;
+  tensor.segment = nullptr;
   return AnyShardedView(std::move(tensor));
 }
 

@@ -10,13 +10,15 @@ namespace ostraka::test {
 
 /// Stays zero under nvcc, which would compile the operators for the device too.
 inline int heap_allocations = 0;
+/// The allocation that brings that count to this one fails.
+inline int failing_heap_allocation = -1;
 
 }  // namespace ostraka::test
 
 #ifndef __CUDACC__
 // NOLINTBEGIN(misc-definitions-in-headers): a replacement may not be inline.
 [[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  ++ostraka::test::heap_allocations;
+  if (++ostraka::test::heap_allocations == ostraka::test::failing_heap_allocation) return nullptr;
   return std::malloc(std::max<std::size_t>(bytes, 1));
 }
 [[gnu::noinline]] void* operator new(std::size_t bytes) {

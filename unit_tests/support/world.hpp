@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 
+#include <cstdlib>
 #include <ostraka/comm/settings.hpp>
 #include <string>
 
@@ -25,6 +26,17 @@ inline std::int64_t sum_over_world(std::int64_t value) {
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
   return value;
 }
+
+inline int from_environment(const char* name, int usual) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? usual : std::stoi(value);
+}
+
+/// What property tests start from, and how many rounds they run.
+inline int test_seed() {
+  return from_environment("OSTRAKA_TEST_SEED", 1) * 1000 + world_size() * 100;
+}
+inline int test_rounds(int usual) { return from_environment("OSTRAKA_TEST_ROUNDS", usual); }
 
 /// Applies to the meshes that are made while it lives, if no older mesh is alive.
 class WithSettings {

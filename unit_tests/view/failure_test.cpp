@@ -81,20 +81,15 @@ TEST_CASE("unchecked calls that differ fail instead of giving wrong numbers") {
   const auto u = numbered_matrix(pair, {8, 8}, "S(0)");
   // The first exchanges messages of another size than S(1) does, the second of the same size.
   const char* other = GENERATE("R", "BC(1,1)");
-  // MPICH 4.0 reports a message that is too long to this handler, whatever its communicator.
-  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   if (pair.contains_me()) {
     CHECK_THAT(thrown<CommError>([&] { redistribute(u, world_rank() == 0 ? "S(1)" : other); }),
                ContainsSubstring("OSTRAKA_CHECK"));
   }
-  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
-TEST_CASE("when one rank is short of shared memory, all do without it") {
+TEST_CASE("a rank that is short of shared memory does without it") {
   const bool has_rings = GENERATE(true, false);
   const WithSettings settings({.ring_bytes = has_rings ? 1 << 20 : 30 << 20});
-  std::string logged;
-  const LogSink earlier = set_log_sink([&](LogLevel, std::string_view text) { logged += text; });
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit tight{1 << 20, before.rlim_max};
@@ -102,12 +97,10 @@ TEST_CASE("when one rank is short of shared memory, all do without it") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const HostMatrix<double> u("u", mesh, {800, 800}, "S(0)", NodeShared{});
   setrlimit(RLIMIT_FSIZE, &before);
-  set_log_sink(earlier);
 
   const HostMatrix<double> v("v", mesh, {800, 800}, "S(1)");
   const Redistribution move(numbered(u), v);
   move(u, v);
   CHECK(is_numbered(v));
   CHECK((move.explain().find("shared memory") != std::string::npos) == has_rings);
-  CHECK(logged.empty() == (!has_rings || world_rank() != 0));
 }

@@ -127,11 +127,6 @@ class RandomMove {
   std::string text_;
 };
 
-int from_environment(const char* name, int usual) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? usual : std::stoi(value);
-}
-
 void run_open_requests(RandomShardings& shared, RandomShardings& own, void (*synchronize)()) {
   const int count = shared.between(1, 4);
   std::vector<RandomMove> moves;
@@ -165,12 +160,12 @@ void run_open_requests(RandomShardings& shared, RandomShardings& own, void (*syn
 }  // namespace
 
 void check_random_moves(const std::map<std::string, Settings>& paths, void (*synchronize)()) {
-  int seed = from_environment("OSTRAKA_TEST_SEED", 1) * 1000 + world_size() * 100;
+  int seed = test_seed();
   for (const auto& [path, settings] : paths) {
     const WithSettings with(settings);
     RandomShardings shared(++seed);
     RandomShardings own(seed * 64 + world_rank());
-    for (int round = 0; round < from_environment("OSTRAKA_TEST_ROUNDS", 12); ++round) {
+    for (int round = 0; round < test_rounds(12); ++round) {
       INFO(path << ", round " << round);
       run_open_requests(shared, own, synchronize);
     }

@@ -122,7 +122,8 @@ TEST_CASE("NodeShared sources are read in place, whichever tensor each rank pass
   const auto shared = [&] {
     return numbered(HostMatrix<double>("w", mesh, {300, 200}, "S(0)", NodeShared{}));
   };
-  const std::array sources{shared(), shared(), numbered_matrix(mesh, {300, 200}, "S(0)")};
+  const std::array sources{shared(), shared(),
+                           numbered(HostMatrix<double>("w", mesh, {300, 200}, "S(0)"))};
   CHECK(is_numbered(redistribute(sources[0], "S(1)")));
   CHECK(elements_received(mesh) == 45'000);
   CHECK(is_numbered(redistribute(sources[world_rank() % 3], "S(1)")));

@@ -33,7 +33,8 @@ TestTensor::TestTensor(const Mesh& mesh, const Sharding& sharding, const TensorF
                        const TestTensor* over, std::int64_t least_bytes) {
   const int dims = sharding.dims();
   if (form.padding == 0 && over == nullptr && least_bytes == 0) {
-    view_ = AnyShardedView("allocated", mesh, sharding.global_shape(), sharding, form.type,
+    // Without a label it pairs with the wrapped Views that other ranks may choose.
+    view_ = AnyShardedView("", mesh, sharding.global_shape(), sharding, form.type,
                            {form.space, form.order, form.node_shared});
     bytes_ = detail::tensor_of(view_).piece.elements() * form.type.bytes;
     upload(std::vector(bytes_, poison));

@@ -53,11 +53,7 @@ void NcclCommunicator::settle(ncclResult_t result, const char* call) const {
   if (result != ncclSuccess && result != ncclInProgress) throw_nccl_error(result, call, handle_);
   if (check(call)) return;
   wait_until(
-      context_.settings(), [&] { return check(call); },
-      [&] {
-        return Stall{call, {}};
-      },
-      &context_);
+      context_.settings(), [&] { return check(call); }, NamedWait(call), &context_);
 }
 
 void NcclCommunicator::destroy() noexcept {

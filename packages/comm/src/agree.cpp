@@ -4,6 +4,7 @@
 #include <ostraka/comm/detail/mesh_state.hpp>
 #include <ostraka/sharding/error.hpp>
 
+#include "gather_records.hpp"
 #include "mpi_support.hpp"
 
 namespace ostraka::detail {
@@ -47,26 +48,89 @@ std::string attempt(const std::function<std::string()>& work) {
   throw Error(message);
 }
 
-/// Throws the first fault. Every member holds the same records, so all throw the same error.
-void throw_first_fault(const Group& group, const Records& records) {
-  const auto fault = std::find_if(records.begin(), records.end(), [](const auto& entry) {
-    return entry.second[0] != Outcome::text;
-  });
-  if (fault == records.end()) return;
-  const std::string& record = fault->second;
-  const bool everyone = std::ssize(records) == group.ranks.size() &&
-                        std::all_of(records.begin(), records.end(),
-                                    [&](const auto& entry) { return entry.second == record; });
-  const std::string where = everyone ? "" : " (on " + name_ranks({group.ranks[fault->first]}) + ")";
-  throw_fault(record[0], record.substr(1) + where);
+/// What a member says first: the class of its outcome, and a hash of the rest.
+std::string digest(const std::string& outcome) {
+  const Fingerprint call = outcome[0] == Outcome::text ? CallScope::current() : Fingerprint();
+  return (outcome[0] == Outcome::text ? "1" : "0") + as_record((call + outcome).value());
 }
 
-Records outcomes(const Group& group, std::string_view operation, const std::string& mine) {
-  if (group.position() < 0 && !mine.empty() && mine[0] != Outcome::text)
-    throw_fault(mine[0], mine.substr(1));
-  Records records = gather_records(group, operation, mine);
-  throw_first_fault(group, records);
+/// Keeps the first two members for each of the three lowest records, among which faults come first.
+/// That is enough to tell a rank that differs from the others.
+void keep_samples(Records& records) {
+  std::map<std::string, std::vector<int>> positions;
+  for (const auto& [position, record] : records) positions[record].push_back(position);
+  records.clear();
+  for (auto sample = positions.begin(); sample != positions.end(); ++sample) {
+    if (std::distance(positions.begin(), sample) == 3) break;
+    sample->second.resize(std::min<std::size_t>(sample->second.size(), 2));
+    for (const int position : sample->second) records[position] = sample->first;
+  }
+}
+
+/// Agreements pair with each other whatever their calls, so that they can say how those differ.
+Records spread(const Group& group, std::string_view operation, const std::string& mine,
+               const std::function<void(Records&)>& prune) {
+  Records records;
+  if (!mine.empty()) records[group.position()] = mine;
+  spread_records(group, operation, records, prune, Fingerprint() + "agree");
   return records;
+}
+
+[[noreturn]] void throw_first_fault(const Group& group, std::string_view operation,
+                                    const std::string& outcome, bool everyone) {
+  const auto keep_first = [](Records& known) {
+    if (!known.empty()) known.erase(std::next(known.begin()), known.end());
+  };
+  const auto [position, fault] =
+      *spread(group, operation, outcome[0] == Outcome::text ? "" : outcome, keep_first).begin();
+  const std::string where = everyone ? "" : " (on " + name_ranks({group.ranks[position]}) + ")";
+  throw_fault(fault[0], fault.substr(1) + where);
+}
+
+[[noreturn]] void throw_difference(const Group& group, std::string_view operation,
+                                   const std::string& outcome, const Records& samples) {
+  const auto votes = [&](const auto& sample) {
+    return std::ranges::count_if(samples,
+                                 [&](auto& other) { return other.second == sample.second; });
+  };
+  const auto usual = std::ranges::max_element(samples, {}, votes);
+  const auto odd =
+      std::ranges::find_if(samples, [&](auto& sample) { return sample.second != usual->second; });
+  const bool named = group.position() == usual->first || group.position() == odd->first;
+  const Records texts = spread(group, operation, named ? outcome : "", [](Records&) {});
+  const std::string odd_call = texts.at(odd->first).substr(1);
+  const std::string usual_call = texts.at(usual->first).substr(1);
+  throw ShardingError(
+      std::string(operation) + ": " + name_ranks({group.ranks[odd->first]}) +
+      " differs: it calls " + odd_call + ", but " + name_ranks({group.ranks[usual->first]}) +
+      (odd_call == usual_call ? " passes other tensors, by their labels or by how they were made"
+                              : " calls " + usual_call) +
+      "; pass the same arguments on every rank");
+}
+
+void agree_on_text(const Group& group, std::string_view operation,
+                   const std::function<std::string()>& describe) {
+  // An error of a call within it reaches all members, so it does not count as one rank's.
+  const CallScope scope(Fingerprint() + "agree");
+  const std::string outcome = attempt([&] { return Outcome::text + describe(); });
+  const bool failed = outcome[0] != Outcome::text;
+  if (failed && (group.position() < 0 || !group.context.usable())) {
+    throw_fault(outcome[0], outcome.substr(1));
+  }
+  if (group.position() < 0) return;
+  Records samples;
+  try {
+    samples = spread(group, operation, digest(outcome), keep_samples);
+  } catch (const CommError&) {
+    // The others are then still in the call that this rank has thrown out of.
+    if (failed) throw_fault(outcome[0], outcome.substr(1));
+    throw;
+  }
+  const auto [lowest, highest] =
+      std::ranges::minmax_element(samples, {}, &Records::value_type::second);
+  const bool alike = lowest->second == highest->second;
+  if (lowest->second[0] == '0') throw_first_fault(group, operation, outcome, alike);
+  if (!alike) throw_difference(group, operation, outcome, samples);
 }
 
 RankList union_of(const RankList& first, const RankList& second) {
@@ -94,30 +158,15 @@ Group::Group(const Mesh& first, const Mesh& second)
 int Group::position() const { return ranks.position(context.rank()); }
 
 void agree(const Group& group, std::string_view operation, const std::function<void()>& work) {
-  outcomes(group, operation, attempt([&] {
-             work();
-             return std::string();
-           }));
+  agree_on_text(group, operation, [&] {
+    work();
+    return std::string(operation);
+  });
 }
 
 void agree_on(const Group& group, std::string_view operation,
               const std::function<std::string()>& describe) {
-  const std::string call = std::string(operation) + " of ";
-  const Records records =
-      outcomes(group, operation, attempt([&] { return Outcome::text + call + describe(); }));
-  std::map<std::string_view, int> votes;
-  for (const auto& [position, record] : records) ++votes[record];
-  if (votes.size() <= 1) return;
-
-  const auto usual = std::max_element(records.begin(), records.end(), [&](auto& a, auto& b) {
-    return votes[a.second] < votes[b.second];
-  });
-  const auto odd = std::find_if(records.begin(), records.end(),
-                                [&](const auto& entry) { return entry.second != usual->second; });
-  throw ShardingError(std::string(operation) + ": " + name_ranks({group.ranks[odd->first]}) +
-                      " differs: it calls " + odd->second.substr(1) + ", but " +
-                      name_ranks({group.ranks[usual->first]}) + " calls " +
-                      usual->second.substr(1) + "; pass the same arguments on every rank");
+  agree_on_text(group, operation, [&] { return std::string(operation) + " of " + describe(); });
 }
 
 }  // namespace ostraka::detail

@@ -1,27 +1,48 @@
 // Finds, makes and frees the contexts of a process.
 #include <algorithm>
-#include <array>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/transfer.hpp>
 #include <ostraka/sharding/error.hpp>
-#include <type_traits>
 
-#include "mpi_support.hpp"
-#include "watchdog.hpp"
+#include "endpoint.hpp"
+#include "settle.hpp"
+#include "shutdown.hpp"
 
 namespace ostraka::detail {
 namespace {
 
-using Contexts = std::vector<std::shared_ptr<Context>>;
+struct Entry {
+  /// What meshes hold. While they do, the outbox keeps its pages.
+  std::shared_ptr<Context> use() {
+    if (std::shared_ptr<Context> shared = in_use.lock()) return shared;
+    const std::weak_ptr<Outbox> outbox = context->endpoint().outbox();
+    if (!outbox.expired()) outbox.lock()->add_user();
+    std::shared_ptr<Context> shared(context.get(), [outbox](Context* /*kept*/) {
+      if (!outbox.expired()) outbox.lock()->remove_user();
+    });
+    in_use = shared;
+    return shared;
+  }
+
+  std::unique_ptr<Context> context;
+  std::weak_ptr<Context> in_use{};
+  /// A failed context is kept, since messages may be under way in it.
+  bool replaced = false;
+};
 
 struct Registry {
-  Contexts current;
-  Contexts failed;  ///< Messages may be under way in them, so they are never freed.
+  std::vector<Context*> contexts() const {
+    std::vector<Context*> all;
+    all.reserve(entries.size());
+    for (const Entry& entry : entries) all.push_back(entry.context.get());
+    return all;
+  }
+
+  std::vector<Entry> entries;
 };
 
 int close_all(MPI_Comm /*comm*/, int /*key*/, void* registry, void* /*extra*/) {
-  finish_open_transfers();
-  for (const auto& context : static_cast<Registry*>(registry)->current) context->close();
+  finalize(static_cast<Registry*>(registry)->contexts());
   return MPI_SUCCESS;
 }
 
@@ -54,51 +75,12 @@ void require_intracommunicator(MPI_Comm comm) {
   }
 }
 
-/// What the ranks settle before they make or reuse a context.
-struct Agreement {
-  enum Vote { in_use, failed, check, no_shared_memory, negated_workspace, votes };
-
-  Settings settings;                     ///< Rank 0's, made as careful as any rank asks.
-  std::array<std::int64_t, votes> most;  ///< The largest of the ranks' votes.
-};
-static_assert(std::is_trivially_copyable_v<Settings>);
-
-Agreement settle(MPI_Comm comm, const Settings& wanted, bool in_use, bool failed) {
-  auto agreement = std::make_unique<Agreement>(
-      Agreement{wanted,
-                {in_use ? 1 : 0, failed ? 1 : 0, wanted.check ? 1 : 0,
-                 wanted.shared_memory == SharedMemory::off ? 1 : 0, -wanted.workspace_bytes}});
-  std::array<MPI_Request, 2> requests{};
-  check_mpi(MPI_Ibcast(&agreement->settings, sizeof(Settings), MPI_BYTE, 0, comm, requests.data()),
-            "MPI_Ibcast");
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, agreement->most.data(), Agreement::votes, MPI_INT64_T,
-                           MPI_MAX, comm, &requests[1]),
-            "MPI_Iallreduce");
-  try {
-    wait_until(
-        wanted, [&] { return has_completed(requests[0]) && has_completed(requests[1]); },
-        [] {
-          return Stall{"Mesh", {}};
-        });
-  } catch (const CommError&) {
-    // A collective cannot be cancelled, so MPI keeps its buffers.
-    [[maybe_unused]] const Agreement* abandoned = agreement.release();
-    throw;
-  }
-  Settings& settings = agreement->settings;
-  settings.check = agreement->most[Agreement::check] != 0;
-  settings.workspace_bytes = -agreement->most[Agreement::negated_workspace];
-  if (agreement->most[Agreement::no_shared_memory] != 0) settings.shared_memory = SharedMemory::off;
-  if (wanted.timeout_seconds > 0) settings.timeout_seconds = wanted.timeout_seconds;
-  if (wanted.gpu_aware_mpi) settings.gpu_aware_mpi = wanted.gpu_aware_mpi;
-  return *agreement;
-}
-
 /// Copies the settings that a context can change while it is in use.
 Settings with_adjustable(Settings settings, const Settings& from) {
   settings.check = from.check;
   settings.timeout_seconds = from.timeout_seconds;
   settings.warn_seconds = from.warn_seconds;
+  settings.probe_seconds = from.probe_seconds;
   settings.gpu_aware_mpi = from.gpu_aware_mpi;
   return settings;
 }
@@ -107,35 +89,41 @@ Settings with_adjustable(Settings settings, const Settings& from) {
 
 std::shared_ptr<Context> Context::acquire(MPI_Comm comm, const Settings& wanted) {
   require_intracommunicator(comm);
-  Contexts& contexts = registry().current;
-  const auto found = std::find_if(contexts.begin(), contexts.end(), [&](const auto& context) {
+  std::vector<Entry>& entries = registry().entries;
+  const auto found = std::ranges::find_if(entries, [&](const Entry& entry) {
     int relation = MPI_UNEQUAL;
-    MPI_Comm_compare(comm, context->control_comm(), &relation);
+    if (!entry.replaced) MPI_Comm_compare(comm, entry.context->comm(), &relation);
     return relation == MPI_CONGRUENT;
   });
-  const bool exists = found != contexts.end();
+  Context* existing = found == entries.end() ? nullptr : found->context.get();
   const Agreement agreed =
-      settle(comm, wanted, exists && found->use_count() > 1, exists && !(*found)->usable());
+      settle(comm, wanted, existing, existing != nullptr && !found->in_use.expired(),
+             registry().contexts());
 
-  if (exists) {
-    Context& context = **found;
-    const Settings adjusted = with_adjustable(context.settings_, agreed.settings);
-    if (agreed.most[Agreement::failed] != 0) {
-      context.fail("another rank gave up on it", {});
-      registry().failed.push_back(*found);
-    } else if (agreed.most[Agreement::in_use] != 0 || adjusted == agreed.settings) {
-      const bool check =
-          adjusted.check || (agreed.most[Agreement::in_use] != 0 && context.settings_.check);
-      context.settings_ = adjusted;
-      context.settings_.check = check;
-      return *found;
+  if (existing != nullptr) {
+    const bool in_use = agreed.most[Agreement::in_use] != 0;
+    const Settings adjusted = with_adjustable(existing->settings_, agreed.settings);
+    // After errors, ranks are in step again unless some have opened transfers that others have not.
+    const bool out_of_step = agreed.most[Agreement::new_errors] != 0 && agreed.ticket_balance != 0;
+    if (agreed.most[Agreement::failed] != 0 || out_of_step) {
+      existing->fail("another rank gave up on it");
+      advance_open_transfers();
+      existing->endpoint().stop_sharing_memory();
+      found->replaced = true;
+    } else if (in_use || adjusted == agreed.settings) {
+      const bool check = adjusted.check || (in_use && existing->settings_.check);
+      existing->settings_ = adjusted;
+      existing->settings_.check = check;
+      existing->endpoint().level_errors(agreed.most[Agreement::errors]);
+      return found->use();
     } else {
-      context.close();
+      replace(*existing);
+      entries.erase(found);
     }
-    contexts.erase(found);
   }
-  contexts.push_back(std::make_shared<Context>(comm, agreed.settings));
-  return contexts.back();
+  Entry& entry = entries.emplace_back(Entry{std::make_unique<Context>(comm, agreed.settings)});
+  entry.context->connect();
+  return entry.use();
 }
 
 }  // namespace ostraka::detail

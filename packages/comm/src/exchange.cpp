@@ -13,47 +13,60 @@ std::int64_t chunk_bytes(const RoundState& state) {
 
 }  // namespace
 
-Exchange::Exchange(Context& context, const RoundPeers& peers, const TransferOptions& options)
-    : peers_(peers.sends) {
+Exchange::Exchange(const Context& context, const RoundPeers& peers, const TransferOptions& options,
+                   const FindChannel& channel_for)
+    : messages_(static_cast<int>(peers.sends.size())) {
   const std::int64_t chunks = options.expected_bytes / options.chunk_bytes + 1;
-  const bool sends_to_itself = std::count(peers_.begin(), peers_.end(), context.rank()) > 0;
+  const bool sends_to_itself = std::ranges::count(peers.sends, context.rank()) > 0;
   senders_.reserve(peers.sends.size());
   for (const int peer : peers.sends) {
-    senders_.emplace_back(context, peer, static_cast<int>(senders_.size()), chunks);
+    Channel& channel = channel_for(peer, outward);
+    senders_.emplace_back(channel, static_cast<int>(senders_.size()), chunks);
+    if (channel.link->outbox) ++sends_on_node_;
   }
   receivers_.reserve(peers.receives.size());
   for (const std::vector<int>& terms : peers.receives) {
     std::vector<Inlet> inlets;
     inlets.reserve(terms.size());
     for (const int peer : terms) {
-      inlets.emplace_back(context, peer, peer == context.rank() && !sends_to_itself, chunks);
-      peers_.push_back(peer);
-      has_rings_ = has_rings_ || context.link(peer).inbox;
+      const bool own = peer == context.rank() && !sends_to_itself;
+      inlets.emplace_back(own ? nullptr : &channel_for(peer, inward), peer, chunks);
     }
+    messages_ += static_cast<int>(terms.size());
     receivers_.emplace_back(std::move(inlets), static_cast<int>(receivers_.size()));
   }
 }
 
-void Exchange::take_tickets() {
-  for (Sender& sender : senders_) sender.take_ticket();
-  for (Receiver& receiver : receivers_) receiver.take_tickets();
-}
-
-void Exchange::begin(RoundState& state, bool earliest) {
+void Exchange::begin(RoundState& state, const Earlier& earlier) {
   state.chunk_bytes = chunk_bytes(state);
-  state.messages = static_cast<int>(peers_.size());
+  state.messages = messages_;
+  state.sends_on_node = sends_on_node_;
+  state.impatient = false;
+  short_of_room_since_ = -1;
+  in_turn_ = state.form.in_turn;
   first_sender_ = first_receiver_ = 0;
   for (Sender& sender : senders_) sender.begin(state);
   for (Receiver& receiver : receivers_) receiver.begin(state);
-  // Receives that are posted before the sends spare MPI from buffering. Looking into a ring this
-  // early would only take the cache line away from its writer.
-  if (!has_rings_ || !state.options.shared_memory) connect_receivers(state, earliest);
+  // Receives that are posted before the sends spare MPI from buffering.
+  connect_receivers(state, !earlier[inward], true);
 }
 
-bool Exchange::advance(RoundState& state, bool earliest, bool posting_only) {
-  const bool sent = advance_senders(state, earliest);
-  if (posting_only) return connect_receivers(state, earliest) || sent;
-  return advance_receivers(state, earliest, !sent) || sent;
+bool Exchange::advance(RoundState& state, const Earlier& earlier, bool posting_only) {
+  state.short_of_room = false;
+  state.impatient = state.impatient || posting_only;
+  const bool sent = advance_senders(state, !earlier[outward]);
+  if (posting_only) return connect_receivers(state, !earlier[inward], false) || sent;
+  const bool progressed = advance_receivers(state, !earlier[inward], !sent) || sent;
+  if (state.short_of_room) track_patience(state, progressed);
+  return progressed;
+}
+
+void Exchange::track_patience(RoundState& state, bool progressed) {
+  // Longer than a reader takes to drain a ring.
+  constexpr double patience_seconds = 500e-6;
+  const double now = MPI_Wtime();
+  if (progressed || short_of_room_since_ < 0) short_of_room_since_ = now;
+  state.impatient = now - short_of_room_since_ > patience_seconds;
 }
 
 bool Exchange::advance_senders(RoundState& state, bool earliest) {
@@ -79,11 +92,11 @@ bool Exchange::advance_senders(RoundState& state, bool earliest) {
   return progressed;
 }
 
-bool Exchange::connect_receivers(RoundState& state, bool earliest) {
+bool Exchange::connect_receivers(RoundState& state, bool earliest, bool known_paths_only) {
   bool progressed = false;
   for (std::size_t i = first_receiver_; i < receivers_.size(); ++i) {
     Receiver& receiver = receivers_[i];
-    if (!receiver.is_connecting()) continue;
+    if (!receiver.is_connecting() || (known_paths_only && !receiver.knows_paths())) continue;
     progressed = receiver.connect(state, earliest && i == first_receiver_) || progressed;
   }
   return progressed;
@@ -122,21 +135,8 @@ void Exchange::end() {
   for (Sender& sender : senders_) sender.end_round();
 }
 
-void Exchange::add_peers(std::vector<int>& peers) const {
-  peers.insert(peers.end(), peers_.begin(), peers_.end());
-}
-
-void Exchange::add_silent_peers(std::vector<int>& peers) const {
-  for (const Receiver& receiver : receivers_) receiver.add_silent_peers(peers);
-  if (!peers.empty()) return;
-  for (const Sender& sender : senders_) {
-    if (!sender.done()) peers.push_back(sender.peer());
-  }
-}
-
 void Exchange::abandon() noexcept {
   for (Sender& sender : senders_) sender.abandon();
-  for (Receiver& receiver : receivers_) receiver.abandon();
 }
 
 }  // namespace ostraka::detail

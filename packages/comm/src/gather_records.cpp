@@ -1,95 +1,114 @@
-#include <algorithm>
-#include <cstring>
-#include <ostraka/comm/detail/agree.hpp>
-#include <ostraka/comm/detail/context.hpp>
-#include <ostraka/sharding/error.hpp>
+#include "gather_records.hpp"
 
-#include "mpi_support.hpp"
-#include "watchdog.hpp"
+#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/comm/detail/transfer.hpp>
 
 namespace ostraka::detail {
 namespace {
 
-// Up to this many ranks all talk to each other, so a stall can name the one that is missing.
-constexpr std::int64_t radix = 64;
+// A step of this many peers takes about as long as its latency.
+constexpr std::int64_t radix = 8;
+constexpr std::int64_t record_chunk_bytes = 1 << 20;
 
 struct RecordHeader {
   int position;
   int bytes;
 };
 
-std::string serialize(const Records& records) {
-  std::string message;
-  for (const auto& [position, record] : records) {
-    const RecordHeader header{position, static_cast<int>(record.size())};
-    message.append(reinterpret_cast<const char*>(&header), sizeof header).append(record);
-  }
-  return message;
-}
-
-void merge(Records& records, const std::string& message, std::size_t keep) {
-  for (std::size_t offset = 0; offset < message.size();) {
-    RecordHeader header{};
-    std::memcpy(&header, message.data() + offset, sizeof header);
-    records.emplace(header.position, message.substr(offset + sizeof header, header.bytes));
-    offset += sizeof header + header.bytes;
-  }
-  while (records.size() > keep) records.erase(std::prev(records.end()));
-}
-
-/// Passes what this rank knows to the ranks at multiples of `span` after it.
-void spread(const Group& group, std::string_view operation, std::int64_t span, std::size_t keep,
-            Records& records) {
-  Context& context = group.context;
+/// In each round a rank passes what it knows to the ranks at multiples of a span after it.
+std::vector<RoundPeers> dissemination(const Group& group) {
   const std::int64_t size = group.ranks.size();
-  const auto outgoing = std::make_shared<const std::string>(serialize(records));
-  std::vector<int> receivers;
-  std::vector<int> silent;
-  std::vector<MPI_Request> sends;
-  try {
+  const auto at = [&](std::int64_t hop) {
+    return group.ranks[static_cast<int>((group.position() + size + hop) % size)];
+  };
+  std::vector<RoundPeers> rounds;
+  for (std::int64_t span = 1; span < size; span *= radix) {
+    RoundPeers& round = rounds.emplace_back();
     for (std::int64_t hop = span; hop < std::min(size, span * radix); hop += span) {
-      receivers.push_back(group.ranks[static_cast<int>((group.position() + hop) % size)]);
-      silent.push_back(group.ranks[static_cast<int>((group.position() + size - hop) % size)]);
-      check_mpi(MPI_Isend(outgoing->data(), static_cast<int>(outgoing->size()), MPI_BYTE,
-                          receivers.back(), records_tag, context.control_comm(),
-                          &sends.emplace_back(MPI_REQUEST_NULL)),
-                "MPI_Isend");
+      round.sends.push_back(at(hop));
+      round.receives.push_back({at(-hop)});
     }
-    std::string incoming;
-    const auto heard_from = [&](int peer) {
-      const bool heard = try_receive(context.control_comm(), peer, records_tag, incoming);
-      if (heard) merge(records, incoming, keep);
-      return heard;
-    };
-    const auto done = [&] {
-      std::erase_if(silent, heard_from);
-      std::erase_if(sends, [](MPI_Request& send) { return has_completed(send); });
-      return silent.empty() && sends.empty();
-    };
-    wait_until(
-        context.settings(), done,
-        [&] {
-          return Stall{std::string(operation), silent.empty() ? receivers : silent};
-        },
-        &context);
-  } catch (const CommError& error) {
-    context.keep(outgoing);
-    context.fail(error.what(), receivers);
-    throw;
   }
+  return rounds;
 }
+
+class RecordSpreader final : public Payload {
+ public:
+  RecordSpreader(const Group& group, std::string_view operation, Records& records,
+                 const std::function<void(Records&)>& prune)
+      : transfer(group.context, dissemination(group),
+                 {.chunk_bytes = record_chunk_bytes, .shared_memory = true}),
+        operation_(operation),
+        records_(records),
+        prune_(prune) {}
+
+  Transfer transfer;
+
+ private:
+  bool begin_round(int /*round*/, bool /*earliest*/, RoundForm& form) override {
+    merge();
+    outgoing_.clear();
+    for (const auto& [position, record] : records_) {
+      outgoing_ += as_record(RecordHeader{position, static_cast<int>(record.size())}) + record;
+    }
+    form = {.announces_sizes = true};
+    return true;
+  }
+  static Message message(std::string& bytes) {
+    return {.bytes = std::ssize(bytes), .contiguous = reinterpret_cast<std::byte*>(bytes.data())};
+  }
+  Message outgoing(int /*send*/) override { return message(outgoing_); }
+  void announce(int receive, std::int64_t bytes) override { incoming_[receive].resize(bytes); }
+  Message incoming(int receive) override { return message(incoming_[receive]); }
+  void pack(int /*send*/, std::int64_t offset, std::int64_t bytes, std::byte* to,
+            bool /*streaming*/) override {
+    std::memcpy(to, outgoing_.data() + offset, bytes);
+  }
+  void unpack(int receive, std::int64_t offset, std::int64_t bytes,
+              std::span<const Arrival> terms) override {
+    std::memcpy(incoming_[receive].data() + offset, terms[0].data, bytes);
+  }
+  void finish() override { merge(); }
+  std::string describe() const override { return operation_; }
+
+  void merge() {
+    for (std::string& message : incoming_) {
+      for (std::string_view rest = message; !rest.empty();) {
+        const auto header = from_record<RecordHeader>(rest);
+        records_.try_emplace(header.position, rest.substr(sizeof header, header.bytes));
+        rest.remove_prefix(sizeof header + header.bytes);
+      }
+      message.clear();
+    }
+    prune_(records_);
+  }
+
+  std::string operation_;
+  Records& records_;
+  const std::function<void(Records&)>& prune_;
+  std::string outgoing_;
+  std::array<std::string, radix> incoming_;
+};
 
 }  // namespace
+
+void spread_records(const Group& group, std::string_view operation, Records& records,
+                    const std::function<void(Records&)>& prune, Fingerprint fingerprint) {
+  group.context.require_usable(operation);
+  const auto spreader = std::make_shared<RecordSpreader>(group, operation, records, prune);
+  spreader->transfer.start({spreader, fingerprint + group.ranks.hash()});
+  spreader->transfer.wait();
+}
 
 Records gather_records(const Group& group, std::string_view operation, std::string mine,
                        std::size_t keep) {
   Records records;
   if (group.position() < 0) return records;
-  group.context.require_usable(operation);
   if (!mine.empty()) records.emplace(group.position(), std::move(mine));
-  for (std::int64_t span = 1; span < group.ranks.size(); span *= radix) {
-    spread(group, operation, span, keep, records);
-  }
+  const auto keep_lowest = [&](Records& known) {
+    while (known.size() > keep) known.erase(std::prev(known.end()));
+  };
+  spread_records(group, operation, records, keep_lowest, CallScope::current() + operation);
   return records;
 }
 

@@ -6,66 +6,111 @@
 
 namespace ostraka::detail {
 
-Inlet::Inlet(Context& context, int peer, bool own, std::int64_t expected_chunks)
-    : link_(own ? nullptr : &context.link(peer)), peer_(peer) {
-  if (!own) stream_.reserve(expected_chunks);
+Inlet::Inlet(Channel* channel, int peer, std::int64_t expected_chunks)
+    : channel_(channel), index_(is_own() ? 0 : channel->messages++), peer_(peer) {
+  constexpr std::size_t expected_loans = 8;
+  if (is_own()) return;
+  stream_.reserve(expected_chunks);
+  if (channel->link->outbox) borrowed_.reserve(expected_loans);
 }
 
-void Inlet::begin(std::int64_t bytes) {
+void Inlet::begin(const RoundState& state, std::int64_t bytes) {
   remaining_ = bytes;
   available_ = is_own() ? bytes : 0;
-  path_ = is_own() ? Path::own : Path::unknown;
+  has_envelope_ = false;
+  path_ = is_own() || bytes == 0 ? Path::own : Path::unknown;
+  // Where the sender has no choice, receives can be posted before it has started.
+  if (path_ == Path::unknown && bytes > 0 && !state.is_on_node(*channel_->link) &&
+      !state.encloses(bytes)) {
+    path_ = Path::mpi;
+  }
 }
 
 bool Inlet::connect(RoundState& state, Arrival& arrival) {
-  if (path_ != Path::unknown) return true;
-  if (link_->receives.serving != ticket_) return false;
-  if (remaining_ == 0) {
-    end_turn();
-    path_ = Path::own;
-    return true;
+  return path_ != Path::unknown || read_envelope(state, arrival);
+}
+
+bool Inlet::receive_packet() {
+  Link& link = *channel_->link;
+  // A packet that found the node's queue full is taken once the rank is idle.
+  while ((packet_ = channel_->take(index_)).empty()) {
+    if (!(link.outbox ? link.endpoint.receive_from_node() : link.endpoint.receive_by_mpi())) {
+      return false;
+    }
   }
-  Ring& ring = link_->inbox;
-  if (!state.options.shared_memory || !ring) {
-    path_ = Path::mpi;
-    return true;
+  return true;
+}
+
+bool Inlet::read_envelope(RoundState& state, Arrival& arrival) {
+  if (!receive_packet()) return false;
+  Link& link = *channel_->link;
+  const Envelope envelope = packet_.front().envelope();
+  if (remaining_ < 0) remaining_ = envelope.message_bytes;
+  const bool by_mpi = envelope.kind == Envelope::Kind::by_mpi;
+  if (envelope.message_bytes != remaining_ ||
+      (by_mpi ? envelope.chunk_bytes != state.chunk_bytes : path_ == Path::mpi)) {
+    link.report_mismatch();
+    throw CommError(link.endpoint.trouble());
   }
-  Ring::Slot* slot = ring.front();
-  if (slot == nullptr) return false;
-  if (slot->message_bytes != remaining_) throw_size_mismatch(peer_);
-  arrival.note = slot->note;
-  if (slot->content == Ring::Content::data) {
-    path_ = Path::ring;
-  } else if (slot->content == Ring::Content::by_mpi) {
-    path_ = Path::mpi;
-    ring.pop();
-  } else if (state.run.payload->can_borrow({peer_, slot->note, nullptr, slot->data()})) {
-    path_ = Path::loan;
-    arrival.loan = slot->data();
+  arrival.format = envelope.format;
+  if (envelope.kind == Envelope::Kind::in_ring || envelope.kind == Envelope::Kind::lent) {
+    ring_ =
+        Ring(link.outbox->data() + envelope.ring_offset, envelope.ring_slots, envelope.chunk_bytes);
+  }
+  if (envelope.kind == Envelope::Kind::lent) {
+    has_envelope_ = borrow(arrival);
+    return has_envelope_;
+  }
+  has_envelope_ = true;
+  if (envelope.kind == Envelope::Kind::enclosed && remaining_ > 0) {
+    path_ = Path::enclosed;
+    next_ = packet_.front().content();
     available_ = remaining_;
-  } else {
-    slot->loan.store(Ring::Loan::declined, std::memory_order_relaxed);
-    ring.pop();
+    return true;
   }
-  return path_ != Path::unknown;
+  path_ = by_mpi ? Path::mpi : remaining_ > 0 ? Path::ring : Path::own;
+  recycle(packet_);
+  return true;
+}
+
+bool Inlet::borrow(Arrival& arrival) {
+  const Packet& offer = packet_.front();
+  const std::span loans(reinterpret_cast<Loan*>(offer.content()),
+                        offer.envelope().content_bytes / sizeof(Loan));
+  for (Loan& loan : loans) {
+    borrowed_.push_back(SharedSegment::map(loan.segment, SharedSegment::Access::read));
+    if (!borrowed_.back()) {
+      // The sender then sends it another way.
+      ring_.answer().store(Ring::Answer::declined, std::memory_order_relaxed);
+      finish_loan();
+      return false;
+    }
+    loan.data = borrowed_.back()->data() + loan.offset;
+  }
+  arrival.loans = loans.data();
+  path_ = Path::loan;
+  available_ = remaining_;
+  return true;
+}
+
+void Inlet::finish_loan() {
+  ring_.pop();
+  borrowed_.clear();
+  recycle(packet_);
 }
 
 void Inlet::post_receives() {
-  while (stream_.can_post()) {
-    stream_.post_receive();
-    if (stream_.all_posted()) end_turn();
-  }
+  while (stream_.can_post()) stream_.post_receive();
 }
 
-std::int64_t Inlet::peek(Arrival& arrival) {
+std::int64_t Inlet::peek(RoundState& state, Arrival& arrival) {
   if (path_ == Path::own || path_ == Path::loan) return available_;
   if (available_ == 0 && path_ == Path::ring) {
-    Ring::Slot* slot = link_->inbox.front();
-    if (slot == nullptr) return 0;
-    next_ = slot->data();
-    available_ = slot->chunk_bytes;
+    next_ = ring_.front();
+    if (next_ == nullptr) return 0;
+    available_ = std::min(ring_.chunk_bytes(), remaining_);
   } else if (available_ == 0) {
-    if (!stream_.front_received(arrival.note)) return 0;
+    if (!(has_envelope_ || read_envelope(state, arrival)) || !stream_.front_done()) return 0;
     next_ = stream_.front_buffer();
     available_ = stream_.front_bytes();
   }
@@ -80,22 +125,21 @@ void Inlet::consume(const RoundState& state, std::int64_t bytes) {
   state.count(&Traffic::bytes_received, peer_, bytes);
   if (available_ > 0) {
     if (path_ != Path::loan) next_ += bytes;
-    return;
-  }
-  if (path_ == Path::mpi) {
+  } else if (path_ == Path::enclosed) {
+    recycle(packet_);
+  } else if (path_ == Path::ring) {
+    ring_.pop();
+  } else if (path_ == Path::mpi) {
     stream_.release_front();
     post_receives();
-    return;
+  } else {
+    // The piece must have been read before the answer is, also where loads pass each other.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (ring_.answer().load() == Ring::Answer::revoked) {
+      throw CommError(name_ranks({peer_}) + " gave up before this rank had read its piece");
+    }
+    finish_loan();
   }
-  if (path_ == Path::loan && link_->inbox.front()->loan.load() == Ring::Loan::revoked) {
-    throw CommError(name_ranks({peer_}) + " gave up before this rank had read its piece");
-  }
-  link_->inbox.pop();
-  if (remaining_ == 0) end_turn();
-}
-
-void Inlet::abandon() noexcept {
-  if (path_ == Path::mpi) stream_.abandon(true);
 }
 
 }  // namespace ostraka::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "link.hpp"
+#include "awaited.hpp"
 #include "mpi_stream.hpp"
 
 namespace ostraka::detail {
@@ -8,42 +8,50 @@ namespace ostraka::detail {
 /// One term of a receive, read range by range from wherever its sender put it.
 class Inlet {
  public:
-  enum class Path { unknown, own, loan, ring, mpi };
+  enum class Path { unknown, own, enclosed, loan, ring, mpi };
 
-  /// With `own`, the term is this rank's and no message comes.
-  Inlet(Context& context, int peer, bool own, std::int64_t expected_chunks);
+  /// Without a channel, the term is this rank's and no message comes.
+  Inlet(Channel* channel, int peer, std::int64_t expected_chunks);
 
   int peer() const { return peer_; }
   Path path() const { return path_; }
-  bool is_own() const { return link_ == nullptr; }
+  bool is_own() const { return channel_ == nullptr; }
+  Dependency message() const { return {channel_, index_}; }
+  bool needs_packet() const { return path_ != Path::own && !has_envelope_; }
   /// Whether this rank is waiting for the peer to send.
-  bool is_silent() const { return path_ == Path::unknown || (!is_own() && available_ == 0); }
+  bool is_silent() const { return path_ != Path::own && available_ == 0; }
+  std::int64_t bytes() const { return remaining_; }
 
-  void take_ticket() {
-    if (!is_own()) ticket_ = link_->receives.issued++;
-  }
-  void begin(std::int64_t bytes);
-  /// Finds out the path, once it is this message's turn and its sender has chosen.
+  /// `bytes` is negative if the sender announces it.
+  void begin(const RoundState& state, std::int64_t bytes);
+  /// Finds out the path, once its sender has chosen.
   bool connect(RoundState& state, Arrival& arrival);
 
   MpiStream& stream() { return stream_; }
+  const Channel& channel() const { return *channel_; }
   void post_receives();
 
   /// Points `arrival` at the next bytes and says how many there are, or zero while none have come.
-  std::int64_t peek(Arrival& arrival);
+  std::int64_t peek(RoundState& state, Arrival& arrival);
   void consume(const RoundState& state, std::int64_t bytes);
-  void abandon() noexcept;
 
  private:
-  void end_turn() { ++link_->receives.serving; }
+  bool receive_packet();
+  bool read_envelope(RoundState& state, Arrival& arrival);
+  bool borrow(Arrival& arrival);
+  void finish_loan();
 
-  Link* link_;
+  Channel* channel_;
+  std::uint32_t index_;
   int peer_;
-  std::uint64_t ticket_ = 0;
-  Path path_ = Path::unknown;
+  Path path_ = Path::own;
+  bool has_envelope_ = false;
   std::int64_t remaining_ = 0;
   std::int64_t available_ = 0;  ///< In the current chunk, from `next_`.
   const std::byte* next_ = nullptr;
+  Packets packet_;
+  Ring ring_;
+  std::vector<std::shared_ptr<SharedSegment>> borrowed_;
   MpiStream stream_;
 };
 

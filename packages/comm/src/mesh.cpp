@@ -9,6 +9,7 @@
 #include <ostream>
 
 #include "mpi_support.hpp"
+#include "probes.hpp"
 
 namespace ostraka {
 namespace {
@@ -63,6 +64,7 @@ void Mesh::create(MPI_Comm comm, const MeshSpec& spec, const std::vector<int>* c
   } catch (const Error&) {
     bad_setting = std::current_exception();
   }
+  const detail::MakingMesh making;
   MeshState state;
   state.context = detail::Context::acquire(comm, wanted);
   const RankList everyone = RankList::identity(state.context->size());
@@ -168,7 +170,7 @@ MPI_Comm Mesh::make_comm() const {
   detail::agree_on(*this, "make_comm", [&] { return to_string(*this); });
   std::vector<int> ranks(size());
   for (int rank = 0; rank < size(); ++rank) ranks[rank] = comm_rank(rank);
-  MPI_Comm parent = state_->context->control_comm();
+  MPI_Comm parent = state_->context->comm();
   MPI_Group everyone = MPI_GROUP_NULL;
   MPI_Group members = MPI_GROUP_NULL;
   MPI_Comm_group(parent, &everyone);

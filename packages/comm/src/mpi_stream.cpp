@@ -1,9 +1,5 @@
 #include "mpi_stream.hpp"
 
-#include <ostraka/sharding/error.hpp>
-
-#include "mpi_support.hpp"
-
 namespace ostraka::detail {
 namespace {
 
@@ -23,8 +19,7 @@ bool Lane::acquire(const RoundState& state, std::int64_t message_bytes, int stre
   const std::int64_t row = std::min(state.chunk_bytes, message_bytes) * streams;
   depth = count_chunks(message_bytes, state.chunk_bytes);
   if (depth > 1) {
-    // Depth is a luxury. Half of the pool stays for later requests, for which a peer may be
-    // waiting.
+    // Chunks beyond the first leave half of the pool to later requests, which a peer may need.
     const std::int64_t spare = workspace.free_pool_bytes() - workspace.pool_bytes() / 2;
     const std::int64_t fair = workspace.pool_bytes() / 2 / state.messages * streams / row;
     const std::int64_t wanted = state.run.overlapped ? MpiStream::max_depth : pipeline_depth;
@@ -39,79 +34,53 @@ bool Lane::acquire(const RoundState& state, std::int64_t message_bytes, int stre
   return lease.data != nullptr;
 }
 
-void MpiStream::reset(const RoundState& state, int peer, std::int64_t bytes, std::int64_t depth) {
-  comm_ = state.context.payload_comm();
-  peer_ = peer;
+void MpiStream::reset(const RoundState& state, const Channel& channel, std::int64_t bytes,
+                      std::int64_t depth) {
+  port_ = &state.context.endpoint().port();
+  peer_ = channel.link->peer;
+  tag_ = port_->chunk_tag(channel.ticket, channel.fingerprint);
   bytes_ = bytes;
   chunk_ = std::min(state.chunk_bytes, bytes);
   depth_ = depth;
   posted_bytes_ = posted_ = released_ = 0;
-  requests_.assign(depth, MPI_REQUEST_NULL);
+  open_.assign(depth, 0);
 }
 
-void MpiStream::open(const RoundState& state, int peer, std::int64_t bytes, const Lane& lane,
-                     int stream) {
-  reset(state, peer, bytes, lane.depth);
+void MpiStream::open(const RoundState& state, const Channel& channel, std::int64_t bytes,
+                     const Lane& lane, int stream) {
+  reset(state, channel, bytes, lane.depth);
   contiguous_ = false;
   memory_ = lane.lease.data + stream * depth_ * chunk_;
 }
 
-void MpiStream::open(const RoundState& state, int peer, std::int64_t bytes, std::byte* contiguous) {
+void MpiStream::open(const RoundState& state, const Channel& channel, std::int64_t bytes,
+                     std::byte* contiguous) {
   const std::int64_t wanted = state.run.overlapped ? max_depth : contiguous_depth;
-  reset(state, peer, bytes, std::min(count_chunks(bytes, state.chunk_bytes), wanted));
+  reset(state, channel, bytes, std::min(count_chunks(bytes, state.chunk_bytes), wanted));
   contiguous_ = true;
   memory_ = contiguous;
 }
 
-void MpiStream::post_send(std::uint32_t note) {
-  check_mpi(MPI_Isend(next_buffer(), static_cast<int>(next_bytes()), MPI_BYTE, peer_,
-                      static_cast<int>(note), comm_, &request(posted_)),
-            "MPI_Isend");
-  posted_bytes_ += next_bytes();
-  ++posted_;
+void MpiStream::post_send() {
+  port_->send_chunk(next_buffer(), next_bytes(), peer_, tag_, open_[slot(posted_)]);
+  count_posted();
 }
 
 void MpiStream::post_receive() {
-  check_mpi(MPI_Irecv(next_buffer(), static_cast<int>(next_bytes()), MPI_BYTE, peer_, MPI_ANY_TAG,
-                      comm_, &request(posted_)),
-            "MPI_Irecv");
+  port_->receive_chunk(next_buffer(), next_bytes(), peer_, tag_, open_[slot(posted_)]);
+  count_posted();
+}
+
+void MpiStream::count_posted() {
   posted_bytes_ += next_bytes();
   ++posted_;
 }
 
-bool MpiStream::front_sent() { return released_ < posted_ && has_completed(request(released_)); }
-
-bool MpiStream::front_received(std::uint32_t& note) {
+bool MpiStream::front_done() {
   if (released_ == posted_) return false;
-  if (request(released_) == MPI_REQUEST_NULL) return true;
-  MPI_Status status;
-  int done = 0;
-  const int code = MPI_Test(&request(released_), &done, &status);
-  if (code != MPI_SUCCESS) {
-    int error_class = 0;
-    MPI_Error_class(code, &error_class);
-    if (error_class == MPI_ERR_TRUNCATE) throw_size_mismatch(peer_);
-    throw_mpi_error(code, "MPI_Test");
-  }
-  if (done == 0) return false;
-  int bytes = 0;
-  MPI_Get_count(&status, MPI_BYTE, &bytes);
-  if (bytes != front_bytes()) throw_size_mismatch(peer_);
-  note = static_cast<std::uint32_t>(status.MPI_TAG);
-  return true;
-}
-
-void MpiStream::abandon(bool receiving) noexcept {
-  for (MPI_Request& open : requests_) {
-    if (open == MPI_REQUEST_NULL) continue;
-    if (receiving) MPI_Cancel(&open);
-    MPI_Request_free(&open);
-  }
-}
-
-void throw_size_mismatch(int peer) {
-  throw CommError(name_ranks({peer}) + " sent a message of another size than expected, so it " +
-                  "made another call or passed other arguments; OSTRAKA_CHECK=1 tells which");
+  const int& open = open_[slot(released_)];
+  if (open > 0) port_->test_requests();
+  return open == 0;
 }
 
 }  // namespace ostraka::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <ostraka/sharding/error.hpp>
+#include <random>
 
 namespace ostraka::detail {
 
@@ -13,18 +14,13 @@ void throw_mpi_error(int code, const char* call) {
   throw CommError(std::string(call) + " failed: " + std::string(text.data(), length));
 }
 
-bool try_receive(MPI_Comm comm, int& source, int tag, std::string& message) {
-  int arrived = 0;
-  MPI_Status status;
-  check_mpi(MPI_Iprobe(source, tag, comm, &arrived, &status), "MPI_Iprobe");
-  if (arrived == 0) return false;
-  int bytes = 0;
-  MPI_Get_count(&status, MPI_BYTE, &bytes);
-  source = status.MPI_SOURCE;
-  message.resize(bytes);
-  check_mpi(MPI_Recv(message.data(), bytes, MPI_BYTE, source, tag, comm, MPI_STATUS_IGNORE),
-            "MPI_Recv");
-  return true;
+std::uint64_t random_number() {
+  static std::mt19937_64 numbers = [] {
+    std::random_device entropy;
+    std::seed_seq seed{entropy(), entropy(), entropy(), entropy()};
+    return std::mt19937_64(seed);
+  }();
+  return numbers();
 }
 
 std::string name_ranks(std::vector<int> ranks) {

@@ -2,13 +2,14 @@
 
 #include <mpi.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace ostraka::detail {
 
-/// Tags on a context's control communicator.
-enum ControlTag : int { records_tag, failure_tag, make_comm_tag };
+/// Tags on a context's communicator. Those from `first_chunk_tag` on are for long messages.
+enum Tag : int { packet_tag, make_comm_tag, first_chunk_tag };
 
 [[noreturn]] void throw_mpi_error(int code, const char* call);
 
@@ -22,8 +23,8 @@ inline bool has_completed(MPI_Request& request, MPI_Status* status = MPI_STATUS_
   return done != 0;
 }
 
-/// Receives a whole message of unknown length, if one has arrived.
-bool try_receive(MPI_Comm comm, int& source, int tag, std::string& message);
+/// Differs from call to call and from process to process.
+std::uint64_t random_number();
 
 /// "rank 3" or "ranks 1, 2, 5 and 7 more".
 std::string name_ranks(std::vector<int> ranks);

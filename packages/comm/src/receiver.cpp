@@ -1,33 +1,34 @@
 #include "receiver.hpp"
 
 namespace ostraka::detail {
-namespace {
-
-constexpr std::int64_t always_sent_at_once = 1024;
-
-}  // namespace
 
 Receiver::Receiver(std::vector<Inlet> inlets, int index)
     : inlets_(std::move(inlets)), arrivals_(inlets_.size()), index_(index) {}
 
-void Receiver::add_silent_peers(std::vector<int>& peers) const {
+bool Receiver::knows_paths() const {
+  return std::ranges::none_of(
+      inlets_, [](const Inlet& inlet) { return inlet.path() == Inlet::Path::unknown; });
+}
+
+const Inlet* Receiver::inlet_of(const Dependency& message) const {
+  const auto found = std::ranges::find(inlets_, message, &Inlet::message);
+  return found == inlets_.end() ? nullptr : &*found;
+}
+
+void Receiver::add_silent_terms(Dependencies& list) const {
   for (const Inlet& inlet : inlets_) {
     const bool waiting = phase_ == Phase::connecting ? inlet.path() == Inlet::Path::unknown
                                                      : !done() && inlet.is_silent();
-    if (waiting) peers.push_back(inlet.peer());
+    if (waiting) list.push_back(inlet.message());
   }
 }
 
-void Receiver::take_tickets() {
-  for (Inlet& inlet : inlets_) inlet.take_ticket();
-}
-
 void Receiver::begin(RoundState& state) {
-  message_ = state.run.payload->incoming(index_);
+  message_ = state.form.announces_sizes ? Message{-1} : state.run.payload->incoming(index_);
   offset_ = unpacked_ = 0;
   phase_ = Phase::connecting;
   for (std::size_t term = 0; term < inlets_.size(); ++term) {
-    inlets_[term].begin(message_.bytes);
+    inlets_[term].begin(state, message_.bytes);
     arrivals_[term] = {inlets_[term].peer()};
   }
 }
@@ -40,6 +41,10 @@ bool Receiver::connect(RoundState& state, bool earliest) {
     if (inlets_[term].path() == Inlet::Path::mpi) ++streams;
   }
   if (!connected) return false;
+  if (message_.bytes < 0) {
+    state.run.payload->announce(index_, inlets_[0].bytes());
+    message_ = state.run.payload->incoming(index_);
+  }
 
   const bool contiguous = streams == 1 && terms() == 1 && message_.contiguous != nullptr;
   if (streams > 0 && !contiguous &&
@@ -49,12 +54,12 @@ bool Receiver::connect(RoundState& state, bool earliest) {
   for (Inlet& inlet : inlets_) {
     if (inlet.path() != Inlet::Path::mpi) continue;
     if (contiguous) {
-      inlet.stream().open(state, inlet.peer(), message_.bytes, message_.contiguous);
+      inlet.stream().open(state, inlet.channel(), message_.bytes, message_.contiguous);
     } else {
-      inlet.stream().open(state, inlet.peer(), message_.bytes, lane_, --streams);
+      inlet.stream().open(state, inlet.channel(), message_.bytes, lane_, --streams);
     }
     inlet.post_receives();
-    state.read_late = state.read_late || message_.bytes > always_sent_at_once;
+    state.read_late = true;
   }
   phase_ = contiguous ? Phase::contiguous : Phase::buffered;
   if (message_.bytes == 0) phase_ = Phase::done;
@@ -69,7 +74,7 @@ bool Receiver::advance(RoundState& state, bool earliest) {
   std::int64_t bytes = message_.bytes - offset_;
   bool streams = false;
   for (std::size_t term = 0; term < inlets_.size(); ++term) {
-    bytes = std::min(bytes, inlets_[term].peek(arrivals_[term]));
+    bytes = std::min(bytes, inlets_[term].peek(state, arrivals_[term]));
     streams = streams || arrivals_[term].data != nullptr;
   }
   if (bytes == 0) return was_connecting;
@@ -91,11 +96,6 @@ void Receiver::commit(RoundState& state) {
   if (offset_ < message_.bytes) return;
   if (lane_.lease.data != nullptr) state.run.workspace->give_back(lane_.lease);
   phase_ = Phase::done;
-}
-
-void Receiver::abandon() noexcept {
-  if (done()) return;
-  for (Inlet& inlet : inlets_) inlet.abandon();
 }
 
 }  // namespace ostraka::detail

@@ -16,9 +16,12 @@ class Receiver {
   std::int64_t bytes() const { return message_.bytes; }
   std::int64_t bytes_handled() const { return offset_; }
   int terms() const { return static_cast<int>(inlets_.size()); }
-  void add_silent_peers(std::vector<int>& peers) const;
+  /// Whether every sender's path is known, which over MPI it may be before they have started.
+  bool knows_paths() const;
+  bool needs_lane() const { return is_connecting() && knows_paths(); }
+  const Inlet* inlet_of(const Dependency& message) const;
+  void add_silent_terms(Dependencies& list) const;
 
-  void take_tickets();
   void begin(RoundState& state);
   /// Posts the first receives, if it can yet. True once that is done.
   bool connect(RoundState& state, bool earliest);
@@ -27,7 +30,6 @@ class Receiver {
   /// Lets go of the range that `advance` unpacked, once the payload has been flushed.
   bool has_unpacked() const { return unpacked_ > 0; }
   void commit(RoundState& state);
-  void abandon() noexcept;
 
  private:
   enum class Phase { connecting, buffered, contiguous, done };

@@ -4,75 +4,76 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "packet_queue.hpp"
+
 namespace ostraka::detail {
 
-/// One end of a queue of chunks in shared memory, with one writer and one reader.
-/// Zeroed memory is an empty ring.
+/// One end of the queue through which one message's chunks pass, in its sender's outbox.
 class Ring {
  public:
-  static constexpr std::int64_t slots = 4;
-  static constexpr std::int64_t line = 128;  ///< Processors fetch cache lines in pairs.
+  static constexpr std::int64_t most_slots = 4;
 
-  /// A message's first slot says how it comes, so the sender alone can choose.
-  enum class Content : std::uint32_t {
-    data,
-    by_mpi,
-    loan  ///< Where the reader finds the message in the writer's memory.
+  /// What became of a loan, whose ring has no slots.
+  enum class Answer : std::uint32_t { none, declined, revoked };
+
+  struct Counters {
+    alignas(line_pair_bytes) std::atomic<std::int64_t> written;
+    alignas(line_pair_bytes) std::atomic<std::int64_t> read;
+    std::atomic<Answer> answer;
   };
-  enum class Loan : std::uint32_t { open, declined, revoked };
 
-  struct alignas(64) Slot {
-    std::atomic<std::int64_t> number;  ///< Counts from 1, and is written last.
-    std::atomic<Loan> loan;
-    Content content;
-    std::uint32_t note;
-    std::int64_t message_bytes;
-    std::int64_t chunk_bytes;
-
-    std::byte* data() { return reinterpret_cast<std::byte*>(this + 1); }
-  };
-  static_assert(std::atomic<std::int64_t>::is_always_lock_free);
-
-  static constexpr std::int64_t bytes_for(std::int64_t capacity) {
-    return line + slots * (line + capacity);
+  static constexpr std::int64_t slot_stride(std::int64_t chunk_bytes) {
+    return (chunk_bytes + line_pair_bytes - 1) / line_pair_bytes * line_pair_bytes;
+  }
+  static constexpr std::int64_t bytes_for(std::int64_t slots, std::int64_t chunk_bytes) {
+    return sizeof(Counters) + slots * slot_stride(chunk_bytes);
   }
 
   Ring() = default;
-  Ring(std::byte* memory, std::int64_t capacity) : memory_(memory), capacity_(capacity) {}
+  Ring(std::byte* memory, std::int64_t slots, std::int64_t chunk_bytes)
+      : counters_(reinterpret_cast<Counters*>(memory)), slots_(slots), chunk_bytes_(chunk_bytes) {}
 
-  explicit operator bool() const { return memory_ != nullptr; }
-  /// The data that one slot holds.
-  std::int64_t capacity() const { return capacity_; }
+  std::int64_t slots() const { return slots_; }
+  std::int64_t chunk_bytes() const { return chunk_bytes_; }
+  /// The chunks that this end has pushed, or popped.
+  std::int64_t count() const { return count_; }
+  std::atomic<Answer>& answer() const { return counters_->answer; }
 
+  /// The writer does this before it tells the reader of the ring.
+  void clear() {
+    counters_->read.store(0, std::memory_order_relaxed);
+    counters_->answer.store(Answer::none, std::memory_order_relaxed);
+  }
   /// The writer's next slot, or null while the ring is full.
-  Slot* vacant() {
-    if (count_ - known_read_ == slots) known_read_ = read().load(std::memory_order_acquire);
-    return count_ - known_read_ == slots ? nullptr : slot();
+  std::byte* vacant() {
+    if (count_ - other_count_ == slots_) other_count_ = read_count();
+    return count_ - other_count_ == slots_ ? nullptr : slot();
   }
-  void push() {
-    Slot* full = slot();
-    full->number.store(++count_, std::memory_order_release);
-  }
-  bool drained() { return read().load(std::memory_order_acquire) == count_; }
+  void push() { counters_->written.store(++count_, std::memory_order_release); }
+  bool drained() const { return read_count() == count_; }
 
-  /// The reader's next slot, or null while the ring is empty.
-  Slot* front() {
-    return slot()->number.load(std::memory_order_acquire) == count_ + 1 ? slot() : nullptr;
+  /// The reader's next slot, or null while the ring is empty. The envelope follows the first chunk.
+  const std::byte* front() {
+    if (count_ > 0 && count_ >= other_count_) {
+      other_count_ = counters_->written.load(std::memory_order_acquire);
+      if (count_ == other_count_) return nullptr;
+    }
+    return slot();
   }
-  void pop() { read().store(++count_, std::memory_order_release); }
+  void pop() { counters_->read.store(++count_, std::memory_order_release); }
 
  private:
-  std::atomic<std::int64_t>& read() const {
-    return *reinterpret_cast<std::atomic<std::int64_t>*>(memory_);
-  }
-  Slot* slot() const {
-    return reinterpret_cast<Slot*>(memory_ + line + count_ % slots * (line + capacity_));
+  std::int64_t read_count() const { return counters_->read.load(std::memory_order_acquire); }
+  std::byte* slot() const {
+    return reinterpret_cast<std::byte*>(counters_ + 1) +
+           count_ % slots_ * slot_stride(chunk_bytes_);
   }
 
-  std::byte* memory_ = nullptr;
-  std::int64_t capacity_ = 0;
-  std::int64_t count_ = 0;  ///< The slots that this end has pushed, or popped.
-  std::int64_t known_read_ = 0;
+  Counters* counters_ = nullptr;
+  std::int64_t slots_ = 0;
+  std::int64_t chunk_bytes_ = 0;
+  std::int64_t count_ = 0;
+  std::int64_t other_count_ = 0;  ///< The other end's, as last seen.
 };
 
 }  // namespace ostraka::detail

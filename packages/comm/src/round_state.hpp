@@ -4,6 +4,8 @@
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/transfer.hpp>
 
+#include "endpoint.hpp"
+
 namespace ostraka::detail {
 
 /// What the senders and receivers of a transfer's current round share.
@@ -14,8 +16,20 @@ struct RoundState {
   RoundForm form{};
   std::int64_t chunk_bytes = 0;  ///< Of MPI messages.
   int messages = 0;
+  int sends_on_node = 0;
   /// Whether MPI may have read a message from its sender's memory long after it was posted.
   bool read_late = false;
+  /// Set by a sender that waits for room, which only another rank's progress can make.
+  bool short_of_room = false;
+  /// Such senders then go without, since that rank may be waiting for them.
+  bool impatient = false;
+
+  bool is_on_node(const Link& link) const { return options.shared_memory && link.outbox; }
+  /// Whether a message that MPI carries fits its packet. Both of its ends know.
+  bool encloses(std::int64_t bytes) const {
+    return !options.batched &&
+           bytes <= std::min(context.endpoint().longest_enclosed(), options.chunk_bytes);
+  }
 
   /// The whole units that fit, and at least one.
   std::int64_t whole_units(std::int64_t bytes) const {

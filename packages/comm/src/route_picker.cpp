@@ -14,18 +14,25 @@ double seconds_per_byte(std::chrono::steady_clock::time_point start, std::int64_
          static_cast<double>(bytes);
 }
 
+bool is_timed(SharedMemory setting, std::int64_t message_bytes) {
+  return setting == SharedMemory::automatic && message_bytes >= smallest_timed_message;
+}
+
 }  // namespace
+
+bool RoutePicker::prefers_mpi(SharedMemory setting, std::int64_t message_bytes) const {
+  return is_timed(setting, message_bytes) && mpi_choice_.second_way();
+}
 
 void RoutePicker::begin(SharedMemory setting, std::int64_t message_bytes) {
   const bool automatic = setting == SharedMemory::automatic;
-  timed_ = automatic && message_bytes >= smallest_timed_message;
-  by_mpi_ = timed_ && mpi_duel_.second_way();
+  timed_ = is_timed(setting, message_bytes);
   if (!timed_) {
-    streamed_ = automatic ? message_bytes >= smallest_streamed_message && ring_duel_->second_won()
+    streamed_ = automatic ? message_bytes >= smallest_streamed_message && ring_choice_->second_won()
                           : setting == SharedMemory::streamed;
     return;
   }
-  streamed_ = ring_duel_->second_way();
+  streamed_ = ring_choice_->second_way();
   message_bytes_ = message_bytes;
   stretch_bytes_ = 0;
   start_ = stretch_start_ = Clock::now();
@@ -34,7 +41,7 @@ void RoutePicker::begin(SharedMemory setting, std::int64_t message_bytes) {
 bool RoutePicker::stream_chunk(std::int64_t bytes) {
   if (timed_ && stretch_bytes_ >= full_stretch) {
     end_stretch();
-    streamed_ = ring_duel_->second_way();
+    streamed_ = ring_choice_->second_way();
     stretch_bytes_ = 0;
     stretch_start_ = Clock::now();
   }
@@ -45,15 +52,15 @@ bool RoutePicker::stream_chunk(std::int64_t bytes) {
 void RoutePicker::end() {
   if (!timed_) return;
   timed_ = false;
-  mpi_duel_.record(seconds_per_byte(start_, message_bytes_));
+  mpi_choice_.record(seconds_per_byte(start_, message_bytes_));
   // The last of several stretches would be blamed for all that the round still had to do.
   if (stretch_bytes_ == message_bytes_) end_stretch();
 }
 
 void RoutePicker::end_stretch() {
-  // Another open request may have moved the duel on.
-  if (streamed_ != ring_duel_->second_way()) return;
-  ring_duel_->record(seconds_per_byte(stretch_start_, stretch_bytes_));
+  // Another open request may have moved the trial on.
+  if (streamed_ != ring_choice_->second_way()) return;
+  ring_choice_->record(seconds_per_byte(stretch_start_, stretch_bytes_));
 }
 
 }  // namespace ostraka::detail

@@ -1,111 +1,185 @@
 #include "sender.hpp"
 
+#include <ostraka/sharding/detail/arithmetic.hpp>
+
 namespace ostraka::detail {
 namespace {
 
 // Below this, copying twice is quicker than waiting for the reader to finish.
 constexpr std::int64_t smallest_loan = 8 << 10;
-// A node of very many ranks has slots that are too small for long messages.
-constexpr std::int64_t smallest_useful_slot = 2 << 10;
+// Smaller chunks cost more in signalling than MPI does.
+constexpr std::int64_t smallest_useful_slot = 1 << 10;
+// Many messages take turns with rings of this size, rather than all at once with tiny ones.
+constexpr std::int64_t good_ring_bytes = 48 << 10;
+constexpr std::size_t most_packets_under_way = 256;
 
 }  // namespace
 
-Sender::Sender(Context& context, int peer, int index, std::int64_t expected_chunks)
-    : link_(&context.link(peer)), peer_(peer), index_(index), route_(link_->ring_duel) {
+Sender::Sender(Channel& channel, int number, std::int64_t expected_chunks)
+    : channel_(&channel),
+      index_(channel.messages++),
+      number_(number),
+      route_(channel.link->ring_choice) {
   stream_.reserve(expected_chunks);
 }
 
 void Sender::begin(RoundState& state) {
-  message_ = state.run.payload->outgoing(index_);
+  message_ = state.run.payload->outgoing(number_);
   offset_ = 0;
   packed_ = false;
-  phase_ = Phase::queued;
-  if (message_.bytes > 0) state.count(&Traffic::messages, peer_, 1);
+  phase_ = message_.bytes > 0 || state.form.announces_sizes ? Phase::queued : Phase::done;
+  if (message_.bytes > 0) state.count(&Traffic::messages, link().peer, 1);
 }
 
 bool Sender::advance(RoundState& state, bool earliest) {
   const Phase before = phase_;
+  if (phase_ == Phase::ring) return fill_slot(state);
+  if (phase_ == Phase::lent) return watch_loan(state);
   if (phase_ == Phase::queued && !choose_path(state)) return false;
-  if (phase_ == Phase::lent && !watch_loan(state)) return phase_ != before;
   if (phase_ == Phase::needs_lane && !open_stream(state, earliest)) return phase_ != before;
-  if (phase_ == Phase::ring) return fill_slot(state) || phase_ != before;
   if (phase_ == Phase::mpi) return advance_stream(state) || phase_ != before;
   return phase_ != before;
 }
 
-bool Sender::choose_path(RoundState& state) {
-  if (link_->sends.serving != ticket_) return false;
-  if (message_.bytes == 0) {
-    ++link_->sends.serving;
-    phase_ = Phase::done;
-    return true;
-  }
-  Ring& ring = link_->outbox;
-  if (!state.options.shared_memory || !ring) {
-    phase_ = Phase::needs_lane;
-    return true;
-  }
-  Ring::Slot* slot = ring.vacant();
-  if (slot == nullptr) return false;
+Packets Sender::packet(Envelope::Kind kind, std::int64_t content_bytes) const {
+  return new_packet(link().peer, {.ticket = channel_->ticket,
+                                  .fingerprint = channel_->fingerprint,
+                                  .message_bytes = message_.bytes,
+                                  .index = index_,
+                                  .format = message_.format,
+                                  .content_bytes = static_cast<std::int32_t>(content_bytes),
+                                  .kind = kind});
+}
 
-  if (message_.lendable && message_.bytes >= smallest_loan &&
-      state.run.payload->lend({slot->data(), static_cast<std::size_t>(ring.capacity())})) {
-    slot->loan.store(Ring::Loan::open, std::memory_order_relaxed);
-    label(*slot, Ring::Content::loan);
-    ring.push();
-    loan_ = slot;
-    offset_ = message_.bytes;
-    phase_ = Phase::lent;
+bool Sender::choose_path(RoundState& state) {
+  const bool on_node = state.is_on_node(link());
+  if (message_.bytes == 0 || (on_node && message_.bytes <= PacketQueue::capacity)) {
+    enclose(state);
     return true;
   }
-  const bool fits = state.form.unit <= ring.capacity() &&
-                    (ring.capacity() >= smallest_useful_slot || message_.bytes <= ring.capacity());
-  if (fits) route_.begin(state.context.settings().shared_memory, message_.bytes);
-  phase_ = fits && !route_.by_mpi() ? Phase::ring : Phase::needs_lane;
-  if (phase_ == Phase::needs_lane) {
-    label(*slot, Ring::Content::by_mpi);
-    ring.push();
+  Attempt attempt = on_node ? lend(state) : Attempt::unsuitable;
+  if (on_node && attempt == Attempt::unsuitable) attempt = open_ring(state);
+  if (attempt == Attempt::sent) return true;
+
+  const bool crowded = link().endpoint.port().packets_under_way() >= most_packets_under_way;
+  if ((attempt == Attempt::no_room || crowded) && !state.impatient) {
+    state.short_of_room = true;
+    return false;
   }
+  if (state.encloses(message_.bytes)) {
+    enclose(state);
+    return true;
+  }
+  Packets notice = packet(Envelope::Kind::by_mpi, 0);
+  notice.front().envelope().chunk_bytes = static_cast<std::int32_t>(state.chunk_bytes);
+  post(std::move(notice));
+  phase_ = Phase::needs_lane;
   return true;
+}
+
+void Sender::enclose(RoundState& state) {
+  Packets whole = packet(Envelope::Kind::enclosed, message_.bytes);
+  if (message_.bytes > 0) {
+    state.run.payload->pack(number_, 0, message_.bytes, whole.front().content(), false);
+  }
+  post(std::move(whole));
+  count_sent(state, message_.bytes);
+  phase_ = Phase::done;
+}
+
+bool Sender::take_ring(std::int64_t slots, std::int64_t chunk_bytes) {
+  ring_memory_ = link().endpoint.outbox()->take(Ring::bytes_for(slots, chunk_bytes));
+  if (ring_memory_.data == nullptr) return false;
+  ring_ = Ring(ring_memory_.data, slots, chunk_bytes);
+  ring_.clear();
+  return true;
+}
+
+void Sender::post_ring(Packets packet) {
+  Envelope& envelope = packet.front().envelope();
+  envelope.ring_offset =
+      static_cast<std::int32_t>(ring_memory_.data - link().endpoint.outbox()->segment().data());
+  envelope.ring_slots = static_cast<std::uint8_t>(ring_.slots());
+  envelope.chunk_bytes = static_cast<std::int32_t>(ring_.chunk_bytes());
+  post(std::move(packet));
+}
+
+Sender::Attempt Sender::lend(RoundState& state) {
+  const std::int64_t loan_bytes = message_.loans * std::int64_t{sizeof(Loan)};
+  if (loan_bytes == 0 || loan_bytes > Packet::usual_capacity || message_.bytes < smallest_loan ||
+      link().endpoint.outbox()->room() == 0) {
+    return Attempt::unsuitable;
+  }
+  if (!take_ring(0, 0)) return Attempt::no_room;
+  Packets offer = packet(Envelope::Kind::lent, loan_bytes);
+  state.run.payload->lend(
+      {reinterpret_cast<Loan*>(offer.front().content()), static_cast<std::size_t>(message_.loans)});
+  ring_.push();
+  post_ring(std::move(offer));
+  offset_ = message_.bytes;
+  phase_ = Phase::lent;
+  return Attempt::sent;
 }
 
 bool Sender::watch_loan(RoundState& state) {
-  if (!link_->outbox.drained()) return false;
-  offset_ = 0;
-  if (loan_->loan.load(std::memory_order_relaxed) == Ring::Loan::declined) {
-    message_.lendable = false;
-    phase_ = Phase::queued;
-    return choose_path(state);
-  }
-  count_sent(state, message_.bytes);
-  phase_ = Phase::done;
+  if (!ring_.drained()) return false;
+  const bool declined = ring_.answer().load(std::memory_order_relaxed) == Ring::Answer::declined;
+  link().endpoint.outbox()->give_back(ring_memory_, ring_);
+  offset_ = message_.loans = 0;
+  phase_ = declined ? Phase::queued : Phase::done;
+  if (!declined) count_sent(state, message_.bytes);
   return true;
 }
 
+Sender::Attempt Sender::open_ring(RoundState& state) {
+  // The terms of a reduction are read side by side, so their rings cannot take turns.
+  const std::int64_t room = link().endpoint.outbox()->room();
+  const std::int64_t least = state.form.terms > 1 ? 0 : std::min(room, good_ring_bytes);
+  const std::int64_t share =
+      std::max(room / std::max(state.sends_on_node, 1), least) - Ring::bytes_for(0, 0);
+  const std::int64_t slot = share / Ring::most_slots / line_pair_bytes * line_pair_bytes;
+  const bool fits_whole = Ring::slot_stride(message_.bytes) <= slot * Ring::most_slots;
+  if (!fits_whole && slot < std::max(smallest_useful_slot, state.form.unit)) {
+    return Attempt::unsuitable;
+  }
+  const bool one_chunk = fits_whole && message_.bytes <= state.form.slot_bytes;
+  const std::int64_t chunk =
+      one_chunk ? message_.bytes : state.whole_units(std::min(slot, state.form.slot_bytes));
+  const std::int64_t slots = std::min(Ring::most_slots, ceil_div(message_.bytes, chunk));
+  if (Ring::bytes_for(slots, chunk) > room) return Attempt::unsuitable;
+
+  const SharedMemory setting = state.context.settings().shared_memory;
+  const bool by_mpi = route_.prefers_mpi(setting, message_.bytes);
+  if (!by_mpi && !take_ring(slots, chunk)) return Attempt::no_room;
+  route_.begin(setting, message_.bytes);
+  if (by_mpi) return Attempt::unsuitable;
+  phase_ = Phase::ring;
+  fill_slot(state);
+  return Attempt::sent;
+}
+
 bool Sender::fill_slot(RoundState& state) {
-  Ring& ring = link_->outbox;
-  Ring::Slot* slot = ring.vacant();
+  std::byte* slot = ring_.vacant();
   if (slot == nullptr) return false;
-  const std::int64_t bytes =
-      std::min(state.whole_units(std::min(ring.capacity(), state.form.slot_bytes)),
-               message_.bytes - offset_);
+  const std::int64_t bytes = std::min(ring_.chunk_bytes(), message_.bytes - offset_);
   const bool streaming = route_.stream_chunk(bytes);
-  state.run.payload->pack(index_, offset_, bytes, slot->data(), streaming);
+  state.run.payload->pack(number_, offset_, bytes, slot, streaming);
   if (streaming) state.run.payload->flush();
-  label(*slot, Ring::Content::data);
-  slot->chunk_bytes = bytes;
-  ring.push();
+  ring_.push();
+  if (offset_ == 0) post_ring(packet(Envelope::Kind::in_ring, 0));
   count_sent(state, bytes);
-  if (offset_ == message_.bytes) phase_ = Phase::done;
+  if (offset_ < message_.bytes) return true;
+  link().endpoint.outbox()->give_back(ring_memory_, ring_);
+  phase_ = Phase::done;
   return true;
 }
 
 bool Sender::open_stream(RoundState& state, bool earliest) {
   if (message_.contiguous != nullptr) {
-    stream_.open(state, peer_, message_.bytes, message_.contiguous);
+    stream_.open(state, *channel_, message_.bytes, message_.contiguous);
   } else {
     if (!lane_.acquire(state, message_.bytes, 1, Workspace::Use::send, earliest)) return false;
-    stream_.open(state, peer_, message_.bytes, lane_, 0);
+    stream_.open(state, *channel_, message_.bytes, lane_, 0);
   }
   phase_ = Phase::mpi;
   return true;
@@ -113,19 +187,19 @@ bool Sender::open_stream(RoundState& state, bool earliest) {
 
 bool Sender::advance_stream(RoundState& state) {
   bool progressed = false;
-  while (stream_.front_sent()) {
+  while (stream_.front_done()) {
     stream_.release_front();
     progressed = true;
   }
   if (stream_.all_released()) {
-    state.run.workspace->give_back(lane_.lease);
+    if (lane_.lease.data != nullptr) state.run.workspace->give_back(lane_.lease);
     phase_ = Phase::done;
   }
   if (!stream_.can_post()) return progressed;
   if (message_.contiguous != nullptr) {
     while (stream_.can_post()) commit(state);
   } else {
-    state.run.payload->pack(index_, stream_.next_offset(), stream_.next_bytes(),
+    state.run.payload->pack(number_, stream_.next_offset(), stream_.next_bytes(),
                             stream_.next_buffer(), false);
     packed_ = true;
     if (!state.options.batched) commit(state);
@@ -135,26 +209,18 @@ bool Sender::advance_stream(RoundState& state) {
 
 void Sender::commit(RoundState& state) {
   const std::int64_t bytes = stream_.next_bytes();
-  stream_.post_send(message_.note);
+  stream_.post_send();
   count_sent(state, bytes);
   packed_ = false;
 }
 
-void Sender::label(Ring::Slot& slot, Ring::Content content) const {
-  slot.content = content;
-  slot.note = message_.note;
-  slot.message_bytes = message_.bytes;
-}
-
 void Sender::count_sent(RoundState& state, std::int64_t bytes) {
-  state.count(&Traffic::bytes_sent, peer_, bytes);
+  state.count(&Traffic::bytes_sent, link().peer, bytes);
   offset_ += bytes;
-  if (offset_ == message_.bytes) ++link_->sends.serving;
 }
 
 void Sender::abandon() noexcept {
-  if (phase_ == Phase::lent) loan_->loan.store(Ring::Loan::revoked);
-  if (phase_ == Phase::mpi) stream_.abandon(false);
+  if (phase_ == Phase::lent) ring_.answer().store(Ring::Answer::revoked);
 }
 
 }  // namespace ostraka::detail

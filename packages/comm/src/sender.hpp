@@ -1,22 +1,23 @@
 #pragma once
 
-#include "link.hpp"
+#include "awaited.hpp"
 #include "mpi_stream.hpp"
 
 namespace ostraka::detail {
 
-/// Carries one message to a peer, through a ring, as a loan or over MPI.
+/// Carries one message to a peer: in a packet, through a ring, as a loan or in chunks over MPI.
 class Sender {
  public:
-  Sender(Context& context, int peer, int index, std::int64_t expected_chunks);
+  /// `number` is the payload's for the message.
+  Sender(Channel& channel, int number, std::int64_t expected_chunks);
 
-  int peer() const { return peer_; }
+  Dependency message() const { return {channel_, index_}; }
   bool done() const { return phase_ == Phase::done; }
+  bool needs_lane() const { return phase_ == Phase::needs_lane; }
   std::int64_t bytes() const { return message_.bytes; }
   /// How much of the message has left the source, or needs no more work from this rank.
   std::int64_t bytes_handled() const { return offset_; }
 
-  void take_ticket() { ticket_ = link_->sends.issued++; }
   void begin(RoundState& state);
   /// Packs at most one chunk, and says whether anything happened.
   bool advance(RoundState& state, bool earliest);
@@ -28,24 +29,34 @@ class Sender {
 
  private:
   enum class Phase { queued, lent, ring, needs_lane, mpi, done };
+  enum class Attempt { sent, no_room, unsuitable };
+
+  Link& link() const { return *channel_->link; }
+  Packets packet(Envelope::Kind kind, std::int64_t content_bytes) const;
+  void post(Packets packet) { link().endpoint.send(link(), std::move(packet), unsent()); }
+  int& unsent() const { return channel_->unsent_packets; }
 
   bool choose_path(RoundState& state);
+  void enclose(RoundState& state);
+  Attempt lend(RoundState& state);
+  Attempt open_ring(RoundState& state);
+  bool take_ring(std::int64_t slots, std::int64_t chunk_bytes);
+  void post_ring(Packets packet);
   bool watch_loan(RoundState& state);
   bool fill_slot(RoundState& state);
   bool open_stream(RoundState& state, bool earliest);
   bool advance_stream(RoundState& state);
-  void label(Ring::Slot& slot, Ring::Content content) const;
   void count_sent(RoundState& state, std::int64_t bytes);
 
-  Link* link_;
-  int peer_;
-  int index_;
-  std::uint64_t ticket_ = 0;
+  Channel* channel_;
+  std::uint32_t index_;
+  int number_;
   Phase phase_ = Phase::done;
   Message message_;
   std::int64_t offset_ = 0;
   RoutePicker route_;
-  Ring::Slot* loan_ = nullptr;
+  Lease ring_memory_;
+  Ring ring_;
   bool packed_ = false;
   Lane lane_;
   MpiStream stream_;

@@ -118,6 +118,7 @@ void validate(const Settings& settings) {
   require(settings.ranks_per_node >= 0, "the ranks per node must not be negative");
   require(settings.timeout_seconds >= 0 && settings.warn_seconds >= 0,
           "times must not be negative");
+  require(settings.probe_seconds > 0, "the time to a probe (OSTRAKA_PROBE_AFTER) must be positive");
   const CostModel& model = settings.cost_model;
   require(model.latency_within_node >= 0 && model.latency_between_nodes >= 0 &&
               model.bandwidth_within_node > 0 && model.bandwidth_between_nodes > 0 &&
@@ -139,6 +140,7 @@ Settings current_settings() {
   read_bytes("OSTRAKA_RING_BUDGET", settings.ring_bytes);
   read_seconds("OSTRAKA_TIMEOUT", settings.timeout_seconds);
   read_seconds("OSTRAKA_WARN_AFTER", settings.warn_seconds);
+  read_seconds("OSTRAKA_PROBE_AFTER", settings.probe_seconds);
   read_cost_model(settings.cost_model);
   Variable("OSTRAKA_RANKS_PER_NODE").read_number(settings.ranks_per_node, {{"", 1}}, "a count");
   Variable("OSTRAKA_CHECK").read_word<bool>(settings.check, {}, false, true, "0 or 1");

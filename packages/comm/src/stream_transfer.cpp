@@ -21,16 +21,6 @@ Latest& latest() {
   return *instance;
 }
 
-std::vector<int> peers_of(const std::vector<RoundPeers>& rounds, int me) {
-  std::vector<int> peers;
-  for (const RoundPeers& round : rounds) {
-    peers.insert(peers.end(), round.sends.begin(), round.sends.end());
-    for (const auto& terms : round.receives) peers.insert(peers.end(), terms.begin(), terms.end());
-  }
-  std::erase(peers, me);
-  return peers;
-}
-
 }  // namespace
 
 StreamTransfer::StreamTransfer(Context& context, std::vector<RoundPeers> rounds, int members)
@@ -49,7 +39,7 @@ void StreamTransfer::guarded(const Payload* payload, const Work& work) {
   } catch (const std::exception& error) {
     const std::string operation = payload == nullptr ? "an earlier move" : payload->describe();
     const std::string reason = operation + ": " + error.what();
-    context_.fail(reason, peers_of(rounds_, context_.rank()));
+    context_.fail(reason);
     throw CommError(reason);
   }
 }
@@ -115,10 +105,7 @@ void StreamTransfer::wait(const Payload& payload) {
   guarded(&payload, [&] {
     wait_until(
         context_.settings(), [&] { return context_.stream_transport()->reached(mark_); },
-        [&] {
-          return Stall{"waiting for the device", peers_of(rounds_, context_.rank())};
-        },
-        &context_);
+        NamedWait("waiting for the device"), &context_);
   });
 }
 
@@ -137,12 +124,9 @@ void wait_for_stream_transfers() {
   try {
     wait_until(
         context->settings(), [&] { return transport->reached(latest().mark); },
-        [] {
-          return Stall{"an earlier move of device memory", {}};
-        },
-        context);
+        NamedWait("an earlier move of device memory"), context);
   } catch (const CommError& error) {
-    context->fail(error.what(), {});
+    context->fail(error.what());
     throw;
   }
 }
@@ -153,7 +137,7 @@ void finish_stream_transfers() noexcept {
     Context* context = std::exchange(latest().context, nullptr);
     const auto transport = latest().transport.lock();
     if (context != nullptr && transport && !transport->reached(latest().mark)) {
-      context->fail("the rank stopped because of an error", {});
+      context->fail("the rank stopped because of an error");
     }
   } catch (const std::exception& error) {
     log(LogLevel::warning, error.what());

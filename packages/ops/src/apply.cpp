@@ -19,7 +19,7 @@ AnyShardedView run_operation(const Execution& exec, const OperationPtr& operatio
                  return Prepared{nullptr, make_kernel(*operation, call)};
                });
   };
-  return checked_kernel("operation", call, prepare).run(exec, call);
+  return run_checked(exec, "operation", operation->fingerprint(), call, prepare);
 }
 
 AnyShardedView run_operation(const Execution& exec, const OperationPtr& operation,

@@ -4,6 +4,7 @@
 #include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/ops/detail/operation.hpp>
 
+#include "call_arguments.hpp"
 #include "describe.hpp"
 #include "guard.hpp"
 
@@ -50,6 +51,18 @@ Kernel& checked_kernel(const char* name, const Call& call, const Prepare& prepar
   }
   enforce_guard(operation(), *prepared->kernel, call);
   return *prepared->kernel;
+}
+
+/// Checks a call as above, and runs it. `operation` is what the operation adds to fingerprints.
+template <class Prepare>
+AnyShardedView run_checked(const Execution& exec, const char* name, Fingerprint operation,
+                           const Call& call, const Prepare& prepare) {
+  CallArguments arguments(exec, operation);
+  for (const AnyShardedView* input : call.inputs) arguments.reads(*input);
+  if (call.into != nullptr) arguments.writes(call.into->output);
+  return collectively(call.input(0).mesh, arguments, [&] {
+    return with_origin(checked_kernel(name, call, prepare).run(exec, call), arguments);
+  });
 }
 
 }  // namespace ostraka::detail

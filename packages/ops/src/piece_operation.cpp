@@ -177,7 +177,7 @@ class FittingKernel final : public Kernel {
     if (std::optional<Piece> alias = kernel_->alias(first.piece, first.mesh.rank())) {
       if (kernel_->writes_through() && changes_[0] > Change::sliced) alias->read_only = true;
       result = AnyShardedView(
-          Tensor{first.label, first.mesh, plan_.result, std::move(*alias), first.region});
+          Tensor{first.label, first.mesh, plan_.result, std::move(*alias), first.segment});
     } else {
       result = new_result(call);
       compute(result);

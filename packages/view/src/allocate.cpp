@@ -1,10 +1,10 @@
 #include "allocate.hpp"
 
 #include <algorithm>
+#include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/mesh_state.hpp>
-#include <ostraka/comm/detail/shared_region.hpp>
-#include <ostraka/comm/log.hpp>
+#include <ostraka/comm/detail/shared_segment.hpp>
 
 #include "describe.hpp"
 #include "lifetime.hpp"
@@ -20,11 +20,19 @@ bool is_valid(ElementType type) {
                                      : type.kind == ElementKind::opaque && type.bytes > 0;
 }
 
+/// Without digits, since programs put the rank or the step in their labels. No label is like a
+/// wrapped View's.
+Fingerprint origin_of_label(std::string label) {
+  std::erase_if(label, [](char c) { return c >= '0' && c <= '9'; });
+  return label.empty() ? Fingerprint() : Fingerprint() + label;
+}
+
 /// The tensor without its memory.
 Tensor lay_out(const std::string& label, const Mesh& mesh, const Shape& shape,
                const PlacementSpec& placements, const Form& form,
                const std::function<void(Tensor&)>& widen) {
   Tensor tensor{label, mesh, Sharding(mesh.shape(), shape, placements), {}};
+  tensor.origin = origin_of_label(label);
   const int dims = tensor.sharding.dims();
   if (form.dims != dims) {
     throw ShardingError("the View has rank " + std::to_string(form.dims) + ", but the shape " +
@@ -62,23 +70,27 @@ std::int64_t piece_bytes(const Piece& piece) {
   return bytes;
 }
 
-/// Leaves the tensor without memory, on all ranks of the node, if they cannot share any.
+/// Frees the pages of a tensor's segment, which peers may still have mapped.
+struct SharedPiece {
+  explicit SharedPiece(std::shared_ptr<SharedSegment> owned) : segment(std::move(owned)) {}
+  ~SharedPiece() { segment->free_pages(segment->data(), segment->name().bytes); }
+
+  std::shared_ptr<SharedSegment> segment;
+};
+
+/// Leaves the tensor without memory if it cannot be shared.
 void place_in_shared_memory(Tensor& tensor) {
-  const MeshState& mesh = state_of(tensor.mesh);
-  Context& context = *mesh.context;
-  if (!context.shares_memory() || tensor.piece.memory != &memory_of(Space::host)) return;
-  std::vector<int> mates = context.nodes().ranks(context.nodes().node(context.rank()));
-  std::erase_if(mates, [&](int rank) { return mesh.ranks.position(rank) < 0; });
-  const Group group(context, RankList(std::move(mates)));
-  const auto region = SharedRegion::create(group, piece_bytes(tensor.piece));
-  if (!region) {
-    if (group.position() != 0) return;
-    return log(LogLevel::warning, "shared memory is short, so " + quoted(tensor.label) +
-                                      " is an ordinary View; enlarge /dev/shm");
+  const std::int64_t bytes = piece_bytes(tensor.piece);
+  if (!state_of(tensor.mesh).context->shares_memory() || bytes == 0 ||
+      tensor.piece.memory != &memory_of(Space::host)) {
+    return;
   }
-  tensor.region = region.get();
-  tensor.piece.data = region->part(context.rank())->data;
-  tensor.piece.owner = tracker_owning(tensor.label, region);
+  std::shared_ptr<SharedSegment> segment = SharedSegment::create(bytes);
+  if (!segment) return;
+  tensor.segment = segment.get();
+  tensor.piece.data = segment->data();
+  tensor.piece.owner =
+      tracker_owning(tensor.label, std::make_shared<SharedPiece>(std::move(segment)));
 }
 
 }  // namespace
@@ -95,25 +107,25 @@ Tensor allocate_widened(const std::string& label, const Mesh& mesh, const Shape&
                         bool node_shared, const std::function<void(Tensor&)>& widen) {
   require_kokkos();
   Tensor tensor;
-  const auto describe_call = [&] {
+  const auto make = [&] {
     tensor = with_subject([&] { return "allocating " + quoted(label); },
                           [&] { return lay_out(label, mesh, shape, placements, form, widen); });
-    return node_shared ? describe_form(tensor) : std::string();
-  };
-  if (node_shared) {
-    agree_on(mesh, "NodeShared allocation", describe_call);
-  } else {
-    describe_call();
-  }
-  if (!mesh.contains_me()) return tensor;
-
-  if (node_shared) place_in_shared_memory(tensor);
-  if (tensor.region == nullptr) {
+    if (!mesh.contains_me()) return;
+    if (node_shared) place_in_shared_memory(tensor);
+    if (tensor.segment != nullptr) return;
     const std::int64_t bytes = piece_bytes(tensor.piece);
     Allocation allocation = allocate_bytes(*form.memory, label, bytes);
     tensor.piece.data = allocation.data;
     tensor.piece.owner = std::move(allocation.tracker);
     if (contents == Contents::zeros) fill_with_zeros(*form.memory, allocation.data, bytes);
+  };
+  if (node_shared) {
+    agree_on(mesh, "NodeShared allocation", [&] {
+      make();
+      return describe_form(tensor);
+    });
+  } else {
+    make();
   }
   return tensor;
 }

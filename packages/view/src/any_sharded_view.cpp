@@ -36,6 +36,20 @@ void detail::throw_unallocated() {
   throw ShardingError("this sharded View is empty; assign it a tensor first");
 }
 
+detail::Fingerprint detail::fingerprint_of(const AnyShardedView& view) {
+  if (!view.is_allocated()) return {};
+  const Tensor& tensor = tensor_of(view);
+  const auto kind = static_cast<std::uint64_t>(tensor.piece.type.kind);
+  return tensor.origin + (tensor.sharding.hash() + 64 * tensor.piece.type.bytes + kind);
+}
+
+AnyShardedView detail::with_origin(AnyShardedView view, Fingerprint origin) {
+  if (!view.is_allocated()) return view;
+  if (view.tensor_.use_count() > 1) view = AnyShardedView(view.tensor());
+  const_cast<Tensor&>(view.tensor()).origin = origin;
+  return view;
+}
+
 void detail::require_form(const Tensor& tensor, const Form& form, const DimArray& static_extents) {
   const Piece& piece = tensor.piece;
   const char* const copy = "a conversion never copies, so redistribute into a View of that form";
@@ -75,7 +89,7 @@ AnyShardedView::AnyShardedView(const std::string& label, const Mesh& mesh, const
                            detail::Contents::zeros, options.node_shared)) {}
 
 AnyShardedView::AnyShardedView(Tensor tensor)
-    : tensor_(std::make_shared<const Tensor>(std::move(tensor))) {}
+    : tensor_(std::make_shared<Tensor>(std::move(tensor))) {}
 
 std::int64_t AnyShardedView::extent(int dim) const {
   return sharding().global_shape()[checked_dim(tensor(), dim)];

@@ -5,10 +5,10 @@
 #include "host_copy.hpp"
 
 namespace ostraka {
+namespace {
 
-void check_replicas(const AnyShardedView& view) {
+void compare_copies(const AnyShardedView& view) {
   const Mesh& mesh = view.mesh();
-  if (!mesh.contains_me()) return;
   std::size_t hash = 0;
   detail::agree_on(mesh, "check_replicas", [&] {
     const detail::Piece piece = detail::piece_on_host(view, true);
@@ -27,6 +27,13 @@ void check_replicas(const AnyShardedView& view) {
                         std::to_string(original) +
                         ", of which it should be a copy; write copies alike, or use P for terms");
   }
+}
+
+}  // namespace
+
+void check_replicas(const AnyShardedView& view) {
+  if (!view.mesh().contains_me()) return;
+  detail::collectively(view.mesh(), detail::fingerprint_of(view), [&] { compare_copies(view); });
 }
 
 }  // namespace ostraka

@@ -1,5 +1,6 @@
 #include "host_copy.hpp"
 
+#include <ostraka/view/detail/open_requests.hpp>
 #include <ostraka/view/redistribute.hpp>
 #include <ostraka/view/wrap.hpp>
 
@@ -8,6 +9,7 @@ namespace ostraka::detail {
 Piece piece_on_host(const AnyShardedView& view, bool row_major) {
   const Piece& piece = tensor_of(view).piece;
   const Order rows = Order::right(piece.dims);
+  finish_requests(nullptr, view, Access::read);
   fence_everything();
   if (piece.memory->space == Space::host &&
       (!row_major || piece.strides == dense_strides(rows, piece.extents))) {

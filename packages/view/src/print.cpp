@@ -142,6 +142,13 @@ std::string whole_text(const AnyShardedView& given) {
          excerpt.write([&](const DimArray& /*index*/) { return shown[count++]; });
 }
 
+std::optional<std::string> text_at_root(const AnyShardedView& view) {
+  if (!view.mesh().contains_me()) return std::nullopt;
+  const std::string text = detail::collectively(view.mesh(), detail::fingerprint_of(view),
+                                                [&] { return whole_text(view); });
+  return view.mesh().rank() == 0 ? std::optional(text) : std::nullopt;
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const AnyShardedView& view) {
@@ -158,15 +165,11 @@ std::ostream& operator<<(std::ostream& out, const AnyShardedView& view) {
 }
 
 void print(const AnyShardedView& view) {
-  if (!view.mesh().contains_me()) return;
-  const std::string text = whole_text(view);
-  if (view.mesh().rank() == 0) detail::log(LogLevel::output, text);
+  if (const auto text = text_at_root(view)) detail::log(LogLevel::output, *text);
 }
 
 void print(const AnyShardedView& view, std::ostream& out) {
-  if (!view.mesh().contains_me()) return;
-  const std::string text = whole_text(view);
-  if (view.mesh().rank() == 0) out << text << '\n';
+  if (const auto text = text_at_root(view)) out << *text << '\n';
 }
 
 }  // namespace ostraka

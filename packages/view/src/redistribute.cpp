@@ -73,25 +73,8 @@ AnyShardedView tell_source(const AnyShardedView& source, const Mesh& mesh) {
   return AnyShardedView(std::move(empty));
 }
 
-}  // namespace
-
-void redistribute_into(const Execution& exec, const Fields& sources, const Fields& targets,
-                       const RedistributionOptions& options) {
-  if (sources.size() == 0 || targets.size() == 0) {
-    require_pairs(sources, targets);
-    return;
-  }
-  const ProfiledRegion region("ostraka::redistribute");
-  const auto move = checked_move(sources[0].mesh(), targets[0].mesh(), sources.size(),
-                                 [&] { return prepare(sources, targets, options); });
-  move->start(exec, sources, targets, false);
-  move->complete(exec);
-}
-
-AnyShardedView redistribute_new(const Execution& exec, const AnyShardedView& source,
-                                const Mesh& mesh, const PlacementSpec& placements,
-                                const RedistributionOptions& options) {
-  const ProfiledRegion region("ostraka::redistribute");
+AnyShardedView move_to_new(const Execution& exec, const AnyShardedView& source, const Mesh& mesh,
+                           const PlacementSpec& placements, const RedistributionOptions& options) {
   const bool one_context = state_of(source.mesh()).context == state_of(mesh).context;
   if (one_context && mesh.settings().check) {
     agree_on(Group(source.mesh(), mesh), "redistribute", [&] {
@@ -126,6 +109,36 @@ AnyShardedView redistribute_new(const Execution& exec, const AnyShardedView& sou
   move->start(exec, known, result, false);
   move->complete(exec);
   return result;
+}
+
+}  // namespace
+
+void redistribute_into(const Execution& exec, const Fields& sources, const Fields& targets,
+                       const RedistributionOptions& options) {
+  if (sources.size() == 0 || targets.size() == 0) {
+    require_pairs(sources, targets);
+    return;
+  }
+  const ProfiledRegion region("ostraka::redistribute");
+  const Mesh& from = sources[0].mesh();
+  const Mesh& to = targets[0].mesh();
+  collectively(from, to, origins_of(sources, targets), [&] {
+    const auto move =
+        checked_move(from, to, sources.size(), [&] { return prepare(sources, targets, options); });
+    move->start(exec, sources, targets, false);
+    move->complete(exec);
+  });
+}
+
+AnyShardedView redistribute_new(const Execution& exec, const AnyShardedView& source,
+                                const Mesh& mesh, const PlacementSpec& placements,
+                                const RedistributionOptions& options) {
+  const ProfiledRegion region("ostraka::redistribute");
+  const Fingerprint origin =
+      source.mesh() == mesh ? fingerprint_of(source) + "redistribute" : Fingerprint();
+  return collectively(source.mesh(), mesh, origin, [&] {
+    return with_origin(move_to_new(exec, source, mesh, placements, options), origin);
+  });
 }
 
 }  // namespace ostraka::detail

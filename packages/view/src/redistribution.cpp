@@ -86,10 +86,13 @@ Redistribution::State& Redistribution::state() const {
 std::shared_ptr<Move> Redistribution::launch(const detail::Execution& exec, const Fields& sources,
                                              const Fields& targets, bool overlapped) const {
   State& plan = state();
-  auto move = detail::checked_move(plan.from_mesh, plan.to_mesh, sources.size(),
-                                   [&] { return plan.prepare(sources, targets); });
-  if (sources.size() > 0) move->start(exec, sources, targets, overlapped);
-  return move;
+  const detail::Fingerprint origins = detail::origins_of(sources, targets);
+  return detail::collectively(plan.from_mesh, plan.to_mesh, origins, [&] {
+    auto move = detail::checked_move(plan.from_mesh, plan.to_mesh, sources.size(),
+                                     [&] { return plan.prepare(sources, targets); });
+    if (sources.size() > 0) move->start(exec, sources, targets, overlapped);
+    return move;
+  });
 }
 
 void Redistribution::run(const detail::Execution& exec, const Fields& sources,

@@ -3,6 +3,23 @@
 #include "engine/call.hpp"
 
 namespace ostraka {
+namespace {
+
+/// Once a request's failure has been thrown, later calls may use its Views again.
+template <class Work>
+void advance(const char* name, detail::Pending* move, const Work& work) {
+  const detail::ProfiledRegion region(name);
+  detail::advance_open_transfers();
+  if (move == nullptr) return;
+  try {
+    work();
+  } catch (...) {
+    move->stop_watching();
+    throw;
+  }
+}
+
+}  // namespace
 
 Request::Request(std::shared_ptr<detail::Pending> move) : move_(std::move(move)) {
   move_->requested = true;
@@ -26,23 +43,19 @@ void Request::drop() noexcept {
 }
 
 bool Request::test() {
-  const detail::ProfiledRegion region("ostraka::test");
-  detail::advance_open_transfers();
-  if (move_ && move_->test()) drop();
+  advance("ostraka::test", move_.get(), [&] {
+    if (move_->test()) drop();
+  });
   return !move_;
 }
 
 void Request::wait() {
-  const detail::ProfiledRegion region("ostraka::wait");
-  detail::advance_open_transfers();
-  if (move_) move_->wait();
+  advance("ostraka::wait", move_.get(), [&] { move_->wait(); });
   drop();
 }
 
 void Request::wait_for(const Kokkos::DefaultExecutionSpace& exec) {
-  const detail::ProfiledRegion region("ostraka::wait");
-  detail::advance_open_transfers();
-  if (move_) move_->wait(exec);
+  advance("ostraka::wait", move_.get(), [&] { move_->wait(exec); });
   drop();
 }
 

@@ -25,17 +25,8 @@ Mesh root_mesh(const char* operation, const std::string& label, const Mesh& mesh
   return single;
 }
 
-}  // namespace
-
-AnyShardedView detail::distribute(const std::string& label, const Piece& whole, const Mesh& mesh,
-                                  const PlacementSpec& placements, int root) {
-  const Mesh single = root_mesh("distribute", label, mesh, root);
-  AnyShardedView source;
-  agree(mesh, "distribute", [&] { source = from_local(label, whole, single, "R"); });
-  return redistribute(source, mesh, placements);
-}
-
-void detail::read_item(const AnyShardedView& view, ElementType type, void* item) {
+void copy_item(const AnyShardedView& view, ElementType type, void* item) {
+  using namespace detail;
   const Tensor& tensor = tensor_of(view);
   if (tensor.shape_known && tensor.sharding.elements() != 1) {
     throw ShardingError("item of " + describe(tensor) + ": it needs exactly one element; " +
@@ -50,8 +41,26 @@ void detail::read_item(const AnyShardedView& view, ElementType type, void* item)
   std::memcpy(item, copy.data(), type.bytes);
 }
 
+}  // namespace
+
+AnyShardedView detail::distribute(const std::string& label, const Piece& whole, const Mesh& mesh,
+                                  const PlacementSpec& placements, int root) {
+  return collectively(mesh, Fingerprint() + "distribute", [&] {
+    const Mesh single = root_mesh("distribute", label, mesh, root);
+    AnyShardedView source;
+    agree(mesh, "distribute", [&] { source = from_local(label, whole, single, "R"); });
+    return with_origin(redistribute(source, mesh, placements), {});
+  });
+}
+
+void detail::read_item(const AnyShardedView& view, ElementType type, void* item) {
+  collectively(view.mesh(), fingerprint_of(view) + "item", [&] { copy_item(view, type, item); });
+}
+
 AnyShardedView gather(const AnyShardedView& view, int root) {
-  return redistribute(view, root_mesh("gather", view.label(), view.mesh(), root), "R");
+  return detail::collectively(view.mesh(), detail::fingerprint_of(view) + "gather", [&] {
+    return redistribute(view, root_mesh("gather", view.label(), view.mesh(), root), "R");
+  });
 }
 
 }  // namespace ostraka

@@ -68,7 +68,7 @@ Program checked_build(const Graph& graph, const Mesh& mesh, const CompileOptions
   const auto work = [&] {
     executable = with_subject([] { return std::string("compile"); },
                               [&] { return build(graph, mesh, choose(), options); });
-    return executable->fingerprint();
+    return executable->name();
   };
   if (mesh.settings().check) {
     agree_on(mesh, "compile", work);

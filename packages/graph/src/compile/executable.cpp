@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostraka/ops/explicit_redistribution.hpp>
 
+#include "call_arguments.hpp"
 #include "engine/call.hpp"
 #include "engine/overlap.hpp"
 #include "lifetime.hpp"
@@ -12,8 +13,10 @@ namespace ostraka::detail::compiled {
 Executable::Executable(Plan plan, const Choices& choices)
     : plan_(std::move(plan)),
       storage_(plan_),
-      fingerprint_("the program " + std::to_string(std::hash<std::string>()(list_steps(plan_)))) {
+      name_("the program " + std::to_string(std::hash<std::string>()(list_steps(plan_)))) {
   for (const Step& step : plan_.steps) {
+    fingerprint_ = fingerprint_ + plan_.slots[step.result].sharding.hash() +
+                   (step.operation ? step.operation->fingerprint() : Fingerprint());
     tasks_.push_back(with_subject([&] { return step.cause; }, [&] { return make_task(step); }));
   }
   open_.reserve(tasks_.size());
@@ -127,13 +130,21 @@ void Executable::run(const Execution& exec) {
   require_kokkos();
   if (!plan_.mesh.contains_me()) return;
   const ProfiledRegion region("ostraka::program");
+  CallArguments arguments(exec, fingerprint_);
+  for (const Port& port : plan_.ports) {
+    arguments.add(port.view, port.is_written ? Access::write : Access::read);
+  }
+  collectively(plan_.mesh, arguments, [&] { run_step(exec); });
+}
+
+void Executable::run_step(const Execution& exec) {
   const ExplicitRedistribution judged_when_compiled({.enable = false});
   // A step that threw has left its moves open.
   for (; !open_.empty(); open_.pop_back()) open_.back()->wait();
   if (plan_.mesh.settings().check) {
     agree_on(plan_.mesh, "a program's step", [&] {
       prepare();
-      return fingerprint_;
+      return name_;
     });
   }
   prepare();

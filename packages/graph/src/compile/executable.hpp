@@ -18,7 +18,7 @@ class Executable {
   void bind(std::string_view name, const AnyShardedView& view);
   void run(const Execution& exec);
   /// What ranks compare under OSTRAKA_CHECK.
-  const std::string& fingerprint() const { return fingerprint_; }
+  const std::string& name() const { return name_; }
 
   // In explain.cpp.
   std::vector<Communication> communications() const;
@@ -40,6 +40,7 @@ class Executable {
   Task make_task(const Step& step) const;
   void require_separate_ports() const;
   void prepare();
+  void run_step(const Execution& exec);
   template <class Exec>
   void run_steps(const Exec& exec);
 
@@ -47,7 +48,8 @@ class Executable {
   Storage storage_;
   std::vector<Task> tasks_;
   std::vector<Request*> open_;
-  std::string fingerprint_;
+  std::string name_;
+  Fingerprint fingerprint_;
   bool is_prepared_ = false;
 };
 

@@ -46,7 +46,7 @@ bool Storage::attach() {
     if (held.port < 0) continue;
     const Tensor& given = tensor_of(plan_.ports[held.port].view);
     point(held.tensor->piece, given.piece.data + held.offset, given.piece.owner);
-    held.tensor->region = given.region;
+    held.tensor->segment = given.segment;
   }
   return is_new;
 }

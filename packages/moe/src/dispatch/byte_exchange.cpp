@@ -15,7 +15,7 @@ ByteExchange::ByteExchange(const DispatchForm& form)
       receives_(form.ranks) {}
 
 void ByteExchange::exchange(const std::shared_ptr<void>& owner, Traffic* traffic) {
-  transfer_.start({{owner, this}, &no_workspace_, {traffic, nullptr}});
+  transfer_.start({{owner, this}, CallScope::current(), nullptr, {traffic, nullptr}});
   transfer_.wait();
 }
 
@@ -36,7 +36,6 @@ void ByteExchange::pack(int send, std::int64_t offset, std::int64_t bytes, std::
 
 void ByteExchange::unpack(int receive, std::int64_t offset, std::int64_t bytes,
                           std::span<const Arrival> terms) {
-  require_note(terms[0], 0);
   const int rank = form_.source(receive);
   std::memcpy(receives_[rank].data() + offset,
               rank == form_.me ? sends_[rank].data() + offset : terms[0].data, bytes);

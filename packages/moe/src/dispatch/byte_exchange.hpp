@@ -1,12 +1,11 @@
 #pragma once
 
 #include "form.hpp"
-#include "noted_payload.hpp"
 
 namespace ostraka::detail::experts {
 
 /// A blocking all-to-all of contiguous host memory within the group.
-class ByteExchange final : public NotedPayload {
+class ByteExchange final : public Payload {
  public:
   explicit ByteExchange(const DispatchForm& form);
 
@@ -31,16 +30,10 @@ class ByteExchange final : public NotedPayload {
             bool streaming) override;
   void unpack(int receive, std::int64_t offset, std::int64_t bytes,
               std::span<const Arrival> terms) override;
-  void landed(int /*receive*/, const Arrival& message) override { require_note(message, 0); }
-  void flush() override {}
-  void finish() override {}
-  void abandon() noexcept override {}
   std::string describe() const override { return "route on mesh " + to_string(form_.group); }
 
   const DispatchForm& form_;
   Transfer transfer_;
-  /// No message needs a lane, so a failure here need not cost other meshes their workspace.
-  Workspace no_workspace_{nullptr, 0};
   std::vector<std::span<std::byte>> sends_;
   std::vector<std::span<std::byte>> receives_;
 };

@@ -14,8 +14,14 @@ struct DispatcherState {
   std::shared_ptr<experts::TokenMover> launch(const Execution& exec,
                                               const std::shared_ptr<BatchState>& batch,
                                               const TokenCall& call, bool overlapped);
+  std::shared_ptr<experts::TokenMover> check_and_start(const Execution& exec,
+                                                       const std::shared_ptr<BatchState>& batch,
+                                                       const TokenCall& call, bool overlapped);
+  void route(const Execution& exec, const Matrix& experts, const Matrix& weights,
+             BatchState& batch) const;
 
   std::shared_ptr<const experts::DispatchForm> form;
+  Fingerprint fingerprint;
   std::shared_ptr<experts::Router> router;
   /// As many as have been under way at once.
   std::vector<std::shared_ptr<experts::TokenMover>> movers;
@@ -25,6 +31,13 @@ std::shared_ptr<experts::TokenMover> DispatcherState::launch(
     const Execution& exec, const std::shared_ptr<BatchState>& batch, const TokenCall& call,
     bool overlapped) {
   if (form->me < 0) return nullptr;
+  return collectively(form->group, fingerprint,
+                      [&] { return check_and_start(exec, batch, call, overlapped); });
+}
+
+std::shared_ptr<experts::TokenMover> DispatcherState::check_and_start(
+    const Execution& exec, const std::shared_ptr<BatchState>& batch, const TokenCall& call,
+    bool overlapped) {
   const char* operation = experts::name_of(call.move);
   require_kokkos();
   form->context().require_usable(operation);
@@ -49,6 +62,23 @@ std::shared_ptr<experts::TokenMover> DispatcherState::launch(
   return mover;
 }
 
+void DispatcherState::route(const Execution& exec, const Matrix& experts, const Matrix& weights,
+                            BatchState& batch) const {
+  form->context().require_usable("route");
+  if (form->context().settings().check) {
+    agree_on(form->group, "route", [&] { return form->describe(); });
+  }
+  // Earlier moves may still read the tables that are about to change.
+  for (const auto& mover : movers) {
+    if (mover->batch() == &batch) mover->wait();
+  }
+  for (const Matrix* read : {&experts, &weights}) {
+    Pending::finish_before(exec.device, experts::footprint_of(*read), Access::read);
+  }
+  if (form->uses_device()) wait_for_stream_transfers();
+  router->route(exec, experts, weights, batch);
+}
+
 namespace {
 
 DispatcherState& made(const std::shared_ptr<DispatcherState>& state) {
@@ -71,6 +101,7 @@ Dispatcher::Dispatcher(const Mesh& group, const DispatchOptions& options)
   detail::require_kokkos();
   const auto form = state_->form = std::make_shared<const DispatchForm>(group, options);
   if (form->me < 0) return;
+  state_->fingerprint = detail::Fingerprint() + form->describe();
   state_->router = std::make_shared<Router>(form);
   state_->movers.push_back(std::make_shared<TokenMover>(form, form->uses_device()));
 }
@@ -105,20 +136,16 @@ void Dispatcher::route_into(const detail::Execution& exec, const Routing& routin
   const detail::DispatcherState& state = detail::made(state_);
   const auto& form = *state.form;
   detail::require_kokkos();
-  const auto routed = batch.state_ ? batch.state_ : make_batch().state_;
-  if (form.me >= 0) {
-    form.context().require_usable("route");
-    if (form.context().settings().check) {
-      detail::agree_on(form.group, "route", [&] { return form.describe(); });
-    }
-    // Earlier moves may still read the tables that are about to change.
-    for (const auto& mover : state.movers) {
-      if (mover->batch() == routed.get()) mover->wait();
-    }
-    if (form.uses_device()) detail::wait_for_stream_transfers();
-    state.router->route(exec, routing.experts_, routing.weights_, *routed);
+  if (form.me < 0) {
+    if (!batch.state_) batch = make_batch();
+    return;
   }
-  batch.state_ = routed;
+  // Ranks whose forms differ find that out from their counts, and can then say how.
+  detail::collectively(form.group, detail::Fingerprint() + "route", [&] {
+    const auto routed = batch.state_ ? batch.state_ : make_batch().state_;
+    state.route(exec, routing.experts_, routing.weights_, *routed);
+    batch.state_ = routed;
+  });
 }
 
 void Dispatcher::run(const detail::Execution& exec, const RoutedBatch& batch,

@@ -54,14 +54,26 @@ void TokenMover::find_workspace() {
 
 void TokenMover::start(const Execution& exec, std::shared_ptr<const BatchState> batch,
                        const TokenCall& call, bool overlapped) {
+  const bool writes_rows =
+      call.move == TokenMove::dispatch || call.move == TokenMove::combine_adjoint;
+  Footprint rows = footprint_of(call.rows);
+  rows.extents[0] = std::min(rows.extents[0], batch->choices.total());  // The rest is spare room.
+  accesses_ = {{{footprint_of(call.tokens), writes_rows ? Access::read : Access::write},
+                {rows, writes_rows ? Access::write : Access::read}}};
+  if (call.combined_rows != nullptr)
+    accesses_[2] = {footprint_of(*call.combined_rows), Access::read};
+  if (call.d_weights != nullptr) accesses_[3] = {footprint_of(*call.d_weights), Access::write};
+  for (const auto& [elements, access] : accesses_) finish_before(exec.device, elements, access);
+
   find_workspace();
   move_ = call.move;
-  // Note 0 belongs to `route`.
-  note_ = 1 + (batch->serial * 4 + static_cast<std::uint32_t>(move_)) %
-                  (form_->context().note_limit() - 1);
+  const Fingerprint fingerprint =
+      CallScope::current() + batch->serial + static_cast<std::uint64_t>(move_);
   rounds_ = move_ == TokenMove::combine_adjoint ? &two_rounds_ : &one_round_;
   codec_.bind(exec, std::move(batch), call);
-  TransferRun run{shared_from_this(), lanes_.get(), {form_->traffic(), nullptr}, overlapped};
+  TransferRun run{
+      shared_from_this(), fingerprint, lanes_.get(), {form_->traffic(), nullptr}, overlapped};
+  if (overlapped) watch();
   if (!on_stream_) return rounds_->transfer.start(std::move(run));
   rounds_->stream->open(stream_of(codec_.kernels().device()));
   rounds_->stream->enqueue(run, nullptr);
@@ -78,15 +90,24 @@ void TokenMover::wait() {
   drop();
 }
 
-void TokenMover::wait(const Kokkos::DefaultExecutionSpace& exec) {
+void TokenMover::precede(const Kokkos::DefaultExecutionSpace& exec) {
   if (!on_stream_) return rounds_->transfer.wait();
   if (batch() != nullptr) rounds_->stream->precede(stream_of(exec), *this);
-  drop();
+}
+
+bool TokenMover::races_with(const Footprint& elements, Access access) const {
+  return std::ranges::any_of(
+      accesses_, [&](const auto& own) { return race(own.first, own.second, elements, access); });
+}
+
+void TokenMover::release() noexcept {
+  stop_watching();
+  codec_.release();
 }
 
 void TokenMover::drop() noexcept {
   // Kokkos waits for the device before it frees a View's memory.
-  if (on_stream_) codec_.release();
+  if (on_stream_) release();
 }
 
 bool TokenMover::begin_round(int round, bool /*earliest*/, RoundForm& form) {
@@ -101,11 +122,11 @@ bool TokenMover::begin_round(int round, bool /*earliest*/, RoundForm& form) {
 }
 
 Message TokenMover::outgoing(int send) {
-  return {codec_.items_to(form_->destination(send)) * codec_.item_bytes(), note_};
+  return {codec_.items_to(form_->destination(send)) * codec_.item_bytes()};
 }
 
 Message TokenMover::incoming(int receive) {
-  return {codec_.items_from(form_->source(receive)) * codec_.item_bytes(), note_};
+  return {codec_.items_from(form_->source(receive)) * codec_.item_bytes()};
 }
 
 void TokenMover::pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
@@ -116,7 +137,6 @@ void TokenMover::pack(int send, std::int64_t offset, std::int64_t bytes, std::by
 
 void TokenMover::unpack(int receive, std::int64_t offset, std::int64_t bytes,
                         std::span<const Arrival> terms) {
-  if (!on_stream_ && terms[0].data != nullptr) require_note(terms[0], note_);
   const std::int64_t item = codec_.item_bytes();
   codec_.unpack(form_->source(receive), offset / item, bytes / item, terms[0].data);
 }
@@ -128,7 +148,7 @@ void TokenMover::flush() {
 void TokenMover::finish() {
   if (on_stream_) return;
   flush();
-  codec_.release();
+  release();
 }
 
 void TokenMover::abandon() noexcept {

@@ -4,13 +4,16 @@
 
 #include "engine/pending.hpp"
 #include "engine/shared_workspace.hpp"
-#include "noted_payload.hpp"
 #include "token_codec.hpp"
 
 namespace ostraka::detail::experts {
 
+inline Footprint footprint_of(const Matrix& m) {
+  return {m.data, m.type.bytes, 2, {m.rows, m.columns}, {m.row_stride, m.column_stride}};
+}
+
 /// Runs a dispatcher's moves, one at a time, on host memory or on device memory.
-class TokenMover final : public NotedPayload,
+class TokenMover final : public Payload,
                          public Pending,
                          public std::enable_shared_from_this<TokenMover> {
  public:
@@ -27,7 +30,7 @@ class TokenMover final : public NotedPayload,
              bool overlapped);
   bool test() override;
   void wait() override;
-  void wait(const Kokkos::DefaultExecutionSpace& exec) override;
+  void precede(const Kokkos::DefaultExecutionSpace& exec) override;
   void drop() noexcept override;
 
  private:
@@ -46,13 +49,16 @@ class TokenMover final : public NotedPayload,
             bool streaming) override;
   void unpack(int receive, std::int64_t offset, std::int64_t bytes,
               std::span<const Arrival> terms) override;
-  void landed(int /*receive*/, const Arrival& /*message*/) override {}
   void flush() override;
   void finish() override;
   void abandon() noexcept override;
   std::string describe() const override;
 
+  bool races_with(const Footprint& elements, Access access) const override;
+  std::shared_ptr<Pending> shared() override { return shared_from_this(); }
+
   void find_workspace();
+  void release() noexcept;
 
   std::shared_ptr<const DispatchForm> form_;
   bool on_device_;
@@ -65,7 +71,7 @@ class TokenMover final : public NotedPayload,
   // The current call.
   Rounds* rounds_ = &one_round_;
   TokenMove move_ = TokenMove::dispatch;
-  std::uint32_t note_ = 0;
+  std::array<std::pair<Footprint, Access>, 4> accesses_{};
 };
 
 }  // namespace ostraka::detail::experts

@@ -7,7 +7,6 @@ namespace ostraka::detail::moe {
 
 DenseRouting GatingState::dense() {
   constexpr const char* operation = "gating's dense form";
-  require_batch(operation);
   const Execution exec;
   const AnyShardedView& seated = weights.tensor();
   const Mesh& mesh = seated.mesh();

@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "call_arguments.hpp"
 #include "call_form.hpp"
 #include "gating_state.hpp"
 
@@ -42,12 +43,16 @@ Gating::Gating(const GatingOptions& options)
 }
 
 void Gating::run_forward(const detail::Execution& exec, const AnyShardedView& logits) const {
-  state_->forward(exec, logits);
+  detail::CallArguments arguments(exec, detail::Fingerprint() + "gating");
+  detail::collectively(logits.mesh(), arguments.reads(logits),
+                       [&] { state_->forward(exec, logits); });
 }
 
 void Gating::run_backward(const detail::Execution& exec, const AnyShardedView& d_weights,
                           const AnyShardedView& d_logits, double d_balance_loss) const {
-  state_->backward(exec, d_weights, d_logits, d_balance_loss);
+  detail::CallArguments arguments(exec, detail::Fingerprint() + "gating's backward");
+  detail::collectively(d_logits.mesh(), arguments.reads(d_weights).writes(d_logits),
+                       [&] { state_->backward(exec, d_weights, d_logits, d_balance_loss); });
 }
 
 AnyShardedView Gating::experts() const {
@@ -64,7 +69,11 @@ Routing Gating::routing() const {
   return {detail::tensor_of(experts()).piece, detail::tensor_of(weights()).piece};
 }
 
-DenseRouting Gating::dense() const { return state_->dense(); }
+DenseRouting Gating::dense() const {
+  state_->require_batch("gating's dense form");
+  return detail::collectively(state_->experts.tensor().mesh(), detail::Fingerprint() + "dense",
+                              [&] { return state_->dense(); });
+}
 
 double Gating::balance_loss() const { return state_->balance_loss; }
 

@@ -9,6 +9,10 @@ void LayerState::backward(const Execution& exec, const BackwardCall& call) {
   const ProfiledRegion region("ostraka::expert_layer_backward");
   if (!call.d_y.mesh().contains_me()) return check_outside(call);
   check(call);
+  finish_requests(exec.device, x_, Access::read);
+  for (const ParameterKind& kind : parameter_kinds) {
+    finish_requests(exec.device, parameters_.*kind.member, Access::read);
+  }
   const Dispatcher& dispatcher = machinery_->dispatcher;
   const RoutedBatch& batch = machinery_->batch;
   FeedForward& networks = machinery_->networks;

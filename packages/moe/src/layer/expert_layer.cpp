@@ -1,3 +1,4 @@
+#include "call_arguments.hpp"
 #include "describe.hpp"
 #include "layer_state.hpp"
 
@@ -31,13 +32,25 @@ const Gating& ExpertLayer::gating() const { return state_->gating; }
 void ExpertLayer::run_forward(const detail::Execution& exec, const ExpertParameters& parameters,
                               const ExpertChoices* choices, const AnyShardedView& x,
                               const AnyShardedView& y) const {
-  state_->forward(exec, {parameters, choices, x, y});
+  detail::CallArguments arguments(exec, detail::Fingerprint() + "expert layer");
+  arguments.reads(x).writes(y);
+  for (const auto& kind : detail::moe::parameter_kinds) arguments.reads(parameters.*kind.member);
+  if (choices != nullptr) arguments.reads(choices->experts).reads(choices->weights);
+  detail::collectively(x.mesh(), arguments, [&] {
+    state_->forward(exec, {parameters, choices, x, y});
+  });
 }
 
 void ExpertLayer::run_backward(const detail::Execution& exec, const AnyShardedView& d_y,
                                const ExpertParameters& gradients, const AnyShardedView& d_x,
                                const AnyShardedView* d_weights, double d_balance_loss) const {
-  state_->backward(exec, {d_y, gradients, d_x, d_weights, d_balance_loss});
+  detail::CallArguments arguments(exec, detail::Fingerprint() + "expert layer's backward");
+  arguments.reads(d_y).writes(d_x);
+  for (const auto& kind : detail::moe::parameter_kinds) arguments.writes(gradients.*kind.member);
+  if (d_weights != nullptr) arguments.writes(*d_weights);
+  detail::collectively(d_y.mesh(), arguments, [&] {
+    state_->backward(exec, {d_y, gradients, d_x, d_weights, d_balance_loss});
+  });
 }
 
 }  // namespace ostraka

@@ -20,6 +20,10 @@ Prepared prepare_einsum(std::string_view expression, const EinsumArguments& argu
   return prepared;
 }
 
+Fingerprint einsum_fingerprint(std::string_view expression, const EinsumArguments& arguments) {
+  return Fingerprint() + expression + arguments.conjugated();
+}
+
 const EinsumOperation& einsum_of(const Prepared& prepared) {
   return static_cast<const EinsumOperation&>(*prepared.operation);
 }
@@ -53,7 +57,7 @@ AnyShardedView run_einsum(const Execution& exec, std::string_view expression,
     return cache->find(expression, call, is_same,
                        [&] { return prepare_einsum(expression, arguments); });
   };
-  return checked_kernel("einsum", call, prepare).run(exec, call);
+  return run_checked(exec, "einsum", einsum_fingerprint(expression, arguments), call, prepare);
 }
 
 }  // namespace detail
@@ -89,7 +93,9 @@ AnyShardedView Einsum::run(const detail::Execution& exec,
     throw ShardingError(describe_call(*state_->operation, call) +
                         ": conj must mark the same operands as when the plan was made");
   };
-  return checked_kernel("einsum", call, prepare).run(exec, call);
+  const std::string& expression = detail::einsum_of(state()).expression();
+  return run_checked(exec, "einsum", detail::einsum_fingerprint(expression, arguments), call,
+                     prepare);
 }
 
 std::string Einsum::explain() const { return state().kernel->explain(); }

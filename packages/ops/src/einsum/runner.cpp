@@ -60,7 +60,7 @@ class Runner::Interpreter {
     const Tensor& whole = base < output_base ? call_.input(base) : output_;
     stand_in.mesh = call_.input(0).mesh;
     stand_in.sharding = sharding;
-    stand_in.region = base < output_base ? whole.region : nullptr;
+    stand_in.segment = base < output_base ? whole.segment : nullptr;
     Piece& piece = stand_in.piece;
     static_cast<Form&>(piece) = {whole.piece.type, sharding.dims(), whole.piece.memory, false, true,
                                  share.order};

@@ -2,6 +2,7 @@
 #include <ostraka/ops/random.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/view/detail/element_loop.hpp>
+#include <ostraka/view/detail/open_requests.hpp>
 
 #include "describe.hpp"
 #include "fill_kernel.hpp"
@@ -94,6 +95,7 @@ void draw(const Execution& exec, const AnyShardedView& view, std::uint64_t seed,
           const Distribution& distribution) {
   const Piece& piece = tensor_of(view).piece;
   if (piece.elements() == 0) return;
+  finish_requests(exec.device, view, Access::write);
   if (const std::optional<ReduceOp> op = identity_held(view)) {
     return Copier(view.space()).fill_with_identity(exec, piece, *op);
   }

@@ -25,6 +25,19 @@ class ProfiledRegion {
   bool active_;
 };
 
+/// What tells these Views from others of their form. Between two meshes that is nothing, since a
+/// rank knows only stand-ins for the tensors of a mesh that it is outside of.
+inline Fingerprint origins_of(const Fields& sources, const Fields& targets) {
+  Fingerprint origins;
+  for (int field = 0; field < std::min(sources.size(), targets.size()); ++field) {
+    if (!sources[field].is_allocated() || !targets[field].is_allocated()) break;
+    const Tensor& source = tensor_of(sources[field]);
+    const Tensor& target = tensor_of(targets[field]);
+    if (source.mesh == target.mesh) origins = origins + source.origin + target.origin;
+  }
+  return origins;
+}
+
 /// Runs `prepare`, which checks a call and returns its move. Under OSTRAKA_CHECK, the members of
 /// both meshes then compare their calls, and one rank's fault is thrown on all.
 template <class Prepare>

@@ -22,7 +22,7 @@ struct DropOnExit {
 };
 
 FieldMemory field_memory(const Tensor& tensor, Side side) {
-  return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.region};
+  return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.segment};
 }
 
 /// Whether a halo sends rows so short that they share cache lines with the cells that it writes.
@@ -48,8 +48,7 @@ Move::Move(MoveForm form, bool persistent, const Panel* panel)
   if (plan_.on_stream) stream_transfer_.emplace(context, plan_.peers(), plan_.form.members());
   codecs_.reserve(most_codecs);
   while (codecs_.size() < std::clamp<std::size_t>(plan_.schedule.rounds.size(), 1, most_codecs)) {
-    codecs_.emplace_back(kernels_, context.rank(), context.note_limit(), plan_.most_terms,
-                         plan_.most_messages);
+    codecs_.emplace_back(kernels_, context.rank(), plan_.most_terms, plan_.most_messages);
   }
   find_workspaces();
   if (plan_.uses_device()) KernelQueue::prepare_device_tables();
@@ -81,10 +80,42 @@ void Move::require_idle() {
   if (!stream_transfer_) transfer_.wait();
 }
 
+template <class Visit>
+void Move::for_each_access(const AnyShardedView& view, Access access, const Visit& visit) const {
+  const Piece& piece = tensor_of(view).piece;
+  if (!plan_.form.is_halo()) return visit(footprint_of(piece), access);
+  const Ghosts& ghosts = *plan_.form.from.cover->ghosts;
+  for_each_halo_part(piece, ghosts.below, ghosts.above,
+                     (access == Access::write) != plan_.form.adds,
+                     [&](const Footprint& part) { visit(part, access); });
+}
+
+bool Move::races_with(const Footprint& elements, Access access) const {
+  bool races = false;
+  for (std::size_t i = 0; i < views_.size(); ++i) {
+    for_each_access(views_[i], i < sources_.size() ? Access::read : Access::write,
+                    [&](const Footprint& part, Access own) {
+                      races = races || race(part, own, elements, access);
+                    });
+  }
+  return races;
+}
+
+void Move::finish_racing_requests(const Execution& exec, const Fields& views, Access access) const {
+  for (int field = 0; field < views.size() && any_watched(); ++field) {
+    for_each_access(views[field], access, [&](const Footprint& part, Access own) {
+      finish_before(exec.device, part, own);
+    });
+  }
+}
+
 void Move::start(const Execution& exec, const Fields& sources, const Fields& targets,
                  bool overlapped) {
   require_kokkos();
   plan_.form.context->require_usable(plan_.form.operation);
+  if (transfer_.is_open()) transfer_.wait();  // An error left it behind.
+  finish_racing_requests(exec, sources, Access::read);
+  finish_racing_requests(exec, targets, Access::write);
   find_workspaces();
   const bool host_jobs = !plan_.source_on_device || !plan_.target_on_device;
   kernels_.open(exec, host_jobs, plan_.uses_device(),
@@ -95,10 +126,13 @@ void Move::start(const Execution& exec, const Fields& sources, const Fields& tar
 
   Traffic* source_traffic = state_of(sources[0].mesh()).traffic.get();
   Traffic* target_traffic = state_of(targets[0].mesh()).traffic.get();
+  const std::size_t fields = std::min(sources_.size(), targets_.size());
   TransferRun run{shared_from_this(),
+                  CallScope::current() + plan_.hash + fields,
                   lanes_.get(),
                   {source_traffic, target_traffic == source_traffic ? nullptr : target_traffic},
                   overlapped};
+  if (overlapped) watch();
   if (!stream_transfer_) return transfer_.start(std::move(run));
   as_collective_ = plan_.runs_as_collective();
   if (!as_collective_) return stream_transfer_->enqueue(run, nullptr);
@@ -121,9 +155,8 @@ void Move::wait() {
   if (!views_.empty()) stream_transfer_->wait(*this);
 }
 
-void Move::wait(const Kokkos::DefaultExecutionSpace& exec) {
+void Move::precede(const Kokkos::DefaultExecutionSpace& exec) {
   if (!stream_transfer_) return transfer_.wait();
-  const DropOnExit dropped{*this};
   if (!views_.empty()) stream_transfer_->precede(stream_of(exec), *this);
 }
 
@@ -133,6 +166,7 @@ void Move::drop() noexcept {
 }
 
 void Move::bind(const Fields& sources, const Fields& targets) {
+  views_.clear();
   sources_.clear();
   targets_.clear();
   std::int64_t scratch = 0;
@@ -144,8 +178,8 @@ void Move::bind(const Fields& sources, const Fields& targets) {
   for (int field = 0; field < targets.size(); ++field) {
     targets_.push_back(field_memory(tensor_of(targets[field]), Side::target));
   }
-  if (sources_[0].region != nullptr && sends_short_rows(plan_, tensor_of(sources[0]).piece)) {
-    sources_[0].lendable = false;
+  if (sources_[0].segment != nullptr && sends_short_rows(plan_, tensor_of(sources[0]).piece)) {
+    sources_[0].segment = nullptr;
   }
   if (scratch > 0) {
     reserve_scratch(scratch);
@@ -175,7 +209,7 @@ void Move::set_aside_overlapping_sources(const Fields& sources, const Fields& ta
                   false});
     copy.side = Side::source;
     sources_[field].operand = copy;
-    sources_[field].lendable = false;
+    sources_[field].segment = nullptr;
     next += bytes;
   }
   flush();
@@ -214,7 +248,7 @@ RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
     if (store == Store::target) continue;
     field.operand.data = stage_.data + index++ * field_bytes;
     field.operand.strides = dense_strides(end.order, stage_extents);
-    field.region = nullptr;
+    field.segment = nullptr;
   }
   end.fields = fields;
   return end;
@@ -237,8 +271,7 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
       as_collective_ ? plan_.collective->round : plan_.schedule.rounds[round_index];
   codec_ = &codecs_[round_index % most_codecs];
   codec_->begin(round, end_of(round.from, round.from_extents, Side::source),
-                end_of(round.to, round.to_extents, Side::target),
-                plan_.hash + std::min(sources_.size(), targets_.size()), plan_.on_stream);
+                end_of(round.to, round.to_extents, Side::target), plan_.on_stream);
   form = {.unit = codec_->unit(), .terms = round.terms, .in_turn = round.adds};
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
@@ -264,6 +297,7 @@ void Move::abandon() noexcept {
 }
 
 void Move::release() noexcept {
+  stop_watching();
   kernels_.close();
   if (!persistent_) scratch_.reset();
   views_.clear();

@@ -24,7 +24,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   void start(const Execution& exec, const Fields& sources, const Fields& targets, bool overlapped);
   bool test() override;
   void wait() override;
-  void wait(const Kokkos::DefaultExecutionSpace& exec) override;
+  void precede(const Kokkos::DefaultExecutionSpace& exec) override;
   void drop() noexcept override;
   /// Throws if a request is open, and finishes one that was dropped.
   void require_idle();
@@ -43,11 +43,17 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   }
   void landed(int receive, const Arrival& message) override { codec_->landed(receive, message); }
   void flush() override { stream_transfer_ ? kernels_.flush_in_order() : kernels_.flush(); }
-  bool lend(std::span<std::byte> loan) override { return codec_->lend(loan); }
-  bool can_borrow(const Arrival& offer) override { return codec_->can_borrow(offer); }
+  void lend(std::span<Loan> loans) override { codec_->lend(loans); }
   void finish() override;
   void abandon() noexcept override;
   std::string describe() const override;
+
+  bool races_with(const Footprint& elements, Access access) const override;
+  std::shared_ptr<Pending> shared() override { return shared_from_this(); }
+  /// Calls `visit(footprint, access)` for what the move does to one of its Views.
+  template <class Visit>
+  void for_each_access(const AnyShardedView& view, Access access, const Visit& visit) const;
+  void finish_racing_requests(const Execution& exec, const Fields& views, Access access) const;
 
   void release() noexcept;
   void find_workspaces();

@@ -73,7 +73,7 @@ MoveForm::MoveForm(const Tensor& source, const Tensor& target, const Redistribut
                         "communicator, with rank lists");
   }
   if (source.piece.dims != target.piece.dims) return;
-  // The pieces are taken to be even. If they are not, only the notes of MPI and the rings tell.
+  // The pieces are taken to be even. If they are not, only the messages' fingerprints tell.
   const bool takes_part = source.mesh.contains_me() || target.mesh.contains_me();
   if (takes_part && !(source.shape_known && target.shape_known) && context->stream_transport() &&
       from.space == Space::device && to.space == Space::device) {

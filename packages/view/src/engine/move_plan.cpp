@@ -76,7 +76,8 @@ VendorScalar vendor_scalar(ElementType type, ReduceOp op) {
 }  // namespace
 
 MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
-    : form(std::move(move_form)), hash(form.hash()) {
+    : form(std::move(move_form)),
+      hash((Fingerprint() + form.hash() + as_record(form.model)).value()) {
   form.validate();
   const int me = form.context->rank();
   const Settings& settings = form.context->settings();

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <ostraka/view/detail/execution.hpp>
+#include <ostraka/view/detail/open_requests.hpp>
+#include <vector>
+
+#include "footprint.hpp"
 
 namespace ostraka::detail {
 
@@ -10,18 +14,42 @@ class Pending {
   virtual bool test() = 0;
   virtual void wait() = 0;
   /// Orders `exec` after the move. Only a move that is not on a stream has to finish for that.
-  virtual void wait(const Kokkos::DefaultExecutionSpace& exec) = 0;
+  virtual void precede(const Kokkos::DefaultExecutionSpace& exec) = 0;
   /// For a move that nobody will wait for: lets go of its Views as soon as that is safe.
   virtual void drop() noexcept = 0;
 
+  void wait(const Kokkos::DefaultExecutionSpace& exec);
   /// Ends a blocking call, which need not wait for work that is ordered on the caller's instance.
   void complete(const Execution& exec) { exec.device != nullptr ? wait(*exec.device) : wait(); }
+
+  /// Whether a request of the program's own is open.
+  static bool any_watched() { return !watched().empty(); }
+  /// Finishes those that such an access to these elements would race with.
+  static void finish_before(const Kokkos::DefaultExecutionSpace* instance,
+                            const Footprint& elements, Access access);
+  /// For a move that is over, or whose failure the program has been told.
+  void stop_watching() noexcept;
 
   /// Set while a `Request` stands for this move.
   bool requested = false;
 
  protected:
-  ~Pending() = default;
+  ~Pending() { stop_watching(); }
+
+  /// For a move that is being left open. A call that does so within itself orders its own work.
+  void watch();
+  virtual bool races_with(const Footprint& elements, Access access) const = 0;
+  /// Keeps it alive, as its end may drop the last other owner.
+  virtual std::shared_ptr<Pending> shared() = 0;
+
+  static bool race(const Footprint& a, Access to_a, const Footprint& b, Access to_b) {
+    return (to_a == Access::write || to_b == Access::write) && share_bytes(a, b);
+  }
+
+ private:
+  static std::vector<Pending*>& watched();
+
+  bool is_watched_ = false;
 };
 
 }  // namespace ostraka::detail

@@ -1,31 +1,12 @@
 #include "round_codec.hpp"
 
-#include <cstring>
-#include <ostraka/sharding/error.hpp>
+#include <algorithm>
 
 namespace ostraka::detail {
-namespace {
 
-/// Where a field's piece lies in its rank's part of a shared region.
-struct Loan {
-  std::uint64_t part_id;
-  std::int64_t offset;
-  DimArray strides;
-};
-
-Loan read_loan(const Arrival& term, std::size_t field) {
-  Loan loan{};
-  std::memcpy(&loan, term.loan + field * sizeof loan, sizeof loan);
-  return loan;
-}
-
-}  // namespace
-
-RoundCodec::RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms,
-                       std::size_t most_messages)
+RoundCodec::RoundCodec(KernelQueue& kernels, int rank, int most_terms, std::size_t most_messages)
     : kernels_(kernels),
       rank_(rank),
-      note_limit_(note_limit),
       sends_(most_messages),
       receives_(most_messages),
       outgoing_(most_messages),
@@ -34,15 +15,17 @@ RoundCodec::RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit,
       arrivals_(most_terms) {}
 
 void RoundCodec::begin(const Round& round, const RoundEnd& from, const RoundEnd& to,
-                       std::uint64_t call, bool fixed_format) {
+                       bool fixed_format) {
   const bool known = is_like_last(round, from, to);
   round_ = &round;
   from_ = from;
   to_ = to;
+  const bool lendable = std::ranges::all_of(from.fields, &FieldMemory::segment);
+  loans_ = lendable ? static_cast<int>(from.fields.size()) : 0;
   if (known) return;
   from_strides_ = from.fields[0].operand.strides;
   to_strides_ = to.fields[0].operand.strides;
-  choose_format(call, fixed_format);
+  choose_format(fixed_format);
   const auto study_all = [&](const auto& tiles, std::vector<Known>& facts, Bundles& messages) {
     messages.clear();
     for (std::size_t i = 0; i < tiles.size(); ++i) {
@@ -61,21 +44,15 @@ bool RoundCodec::is_like_last(const Round& round, const RoundEnd& from, const Ro
          to.fields[0].operand.strides == to_strides_;
 }
 
-void RoundCodec::choose_format(std::uint64_t call, bool fixed_format) {
+void RoundCodec::choose_format(bool fixed_format) {
   // A plain copy may convert at either end, so the narrower type travels.
   const bool plain = round_->terms == 1 && !round_->combine.scales();
   wire_type_ = plain && to_.type().bytes < from_.type().bytes ? to_.type() : from_.type();
 
   // A device transposes a chunk in tiles of its own, and its chunks are large.
-  format_ = WireFormat::between(from_.order, to_.order, !to_.on_device);
-  note_ = format_.code();
-  if (fixed_format || note_ >= note_limit_) {
-    format_ = {Order::right(from_.order.dims()), false};
-    note_ = 0;
-  }
-  const std::uint32_t calls = note_limit_ / WireFormat::code_limit;
-  if (calls > 1 && !fixed_format)
-    note_ += static_cast<std::uint32_t>(call) % calls * WireFormat::code_limit;
+  format_ = fixed_format ? WireFormat{Order::right(from_.order.dims()), false}
+                         : WireFormat::between(from_.order, to_.order, !to_.on_device);
+  format_code_ = format_.code();
 }
 
 RoundCodec::Known RoundCodec::study(const Send& send) const {
@@ -136,19 +113,15 @@ void RoundCodec::pack_tile(int send, std::int64_t offset, std::int64_t bytes, st
 }
 
 WireFormat RoundCodec::format_of(const Arrival& term) const {
-  if (term.note == note_) return format_;
-  if (term.note / WireFormat::code_limit != note_ / WireFormat::code_limit) {
-    throw CommError("rank " + std::to_string(term.peer) + " sent data for another move, so it " +
-                    "made another call or passed other arguments; OSTRAKA_CHECK=1 tells which");
-  }
-  return WireFormat::from_code(term.note % WireFormat::code_limit, format_.order.dims());
+  if (term.format == format_code_) return format_;
+  return WireFormat::from_code(term.format, format_.order.dims());
 }
 
 Operand RoundCodec::in_place(const Arrival& term, const Tile& tile, std::size_t field) const {
   Operand operand = source_of(tile, field);
-  if (term.loan == nullptr) return operand;
-  const Loan loan = read_loan(term, field);
-  operand.data = from_.fields[field].region->part(term.peer)->data + loan.offset;
+  if (term.loans == nullptr) return operand;
+  const Loan& loan = term.loans[field];
+  operand.data = const_cast<std::byte*>(loan.data);
   operand.strides = loan.strides;
   return operand;
 }
@@ -174,13 +147,14 @@ void RoundCodec::unpack_tile(int receive, std::int64_t offset, std::int64_t byte
     const Arrival& term = terms[0];
     std::byte* target = to_.fields[0].operand.data;
     if (term.peer == rank_) return known.whole.run(target, from_.fields[0].operand.data);
-    if (term.data != nullptr && term.note == note_) return known.whole.run(target, term.data);
+    if (term.data != nullptr && term.format == format_code_)
+      return known.whole.run(target, term.data);
   }
   const Arrival* lead = nullptr;
   for (const Arrival& term : terms) {
     if (term.data == nullptr) continue;
     if (lead == nullptr) lead = &term;
-    if (term.note != lead->note) return unpack_unlike_terms(receive, offset, bytes, terms);
+    if (term.format != lead->format) return unpack_unlike_terms(receive, offset, bytes, terms);
   }
   const Tile& tile = round_->receives[receive].tile;
   WireFormat format = lead == nullptr ? format_ : format_of(*lead);
@@ -207,27 +181,12 @@ void RoundCodec::unpack_tile(int receive, std::int64_t offset, std::int64_t byte
   if (lead == nullptr || round_->adds) kernels_.launch();
 }
 
-bool RoundCodec::lend(std::span<std::byte> loan) const {
-  if (loan.size() < from_.fields.size() * sizeof(Loan)) return false;
-  std::byte* next = loan.data();
-  for (const FieldMemory& field : from_.fields) {
-    if (field.region == nullptr || !field.lendable) return false;
-    const SharedRegion::Part& part = *field.region->part(rank_);
-    const Loan entry{part.id, field.operand.data - part.data, field.operand.strides};
-    std::memcpy(next, &entry, sizeof entry);
-    next += sizeof entry;
+void RoundCodec::lend(std::span<Loan> loans) const {
+  for (std::size_t i = 0; i < loans.size(); ++i) {
+    const FieldMemory& field = from_.fields[i];
+    loans[i] = {field.segment->name(), field.operand.data - field.segment->data(),
+                field.operand.strides};
   }
-  return true;
-}
-
-bool RoundCodec::can_borrow(const Arrival& offer) const {
-  format_of(offer);
-  for (std::size_t field = 0; field < from_.fields.size(); ++field) {
-    const SharedRegion* region = from_.fields[field].region;
-    const SharedRegion::Part* part = region == nullptr ? nullptr : region->part(offer.peer);
-    if (part == nullptr || part->id != read_loan(offer, field).part_id) return false;
-  }
-  return true;
 }
 
 }  // namespace ostraka::detail

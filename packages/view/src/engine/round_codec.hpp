@@ -2,7 +2,6 @@
 
 #include <map>
 #include <ostraka/comm/detail/payload.hpp>
-#include <ostraka/comm/detail/shared_region.hpp>
 #include <vector>
 
 #include "bundles.hpp"
@@ -16,8 +15,7 @@ namespace ostraka::detail {
 /// One field's memory.
 struct FieldMemory {
   Operand operand;
-  const SharedRegion* region = nullptr;  ///< Through which the other ranks' pieces can be read.
-  bool lendable = true;                  ///< False if this rank's has been moved out of `region`.
+  const SharedSegment* segment = nullptr;  ///< Set if peers may read it in place.
 };
 
 /// The memory of all fields at one end of a round, or of all of a rank's boxes of one field.
@@ -35,13 +33,10 @@ struct RoundEnd {
 /// then its next tile, and so on.
 class RoundCodec {
  public:
-  RoundCodec(KernelQueue& kernels, int rank, std::uint32_t note_limit, int most_terms,
-             std::size_t most_messages);
+  RoundCodec(KernelQueue& kernels, int rank, int most_terms, std::size_t most_messages);
 
-  /// `call` is a hash of the move, of which notes carry what fits, so that ranks which make
-  /// different calls are found out. With `fixed_format`, all messages are row-major, with note 0.
-  void begin(const Round& round, const RoundEnd& from, const RoundEnd& to, std::uint64_t call,
-             bool fixed_format);
+  /// With `fixed_format`, all messages are row-major.
+  void begin(const Round& round, const RoundEnd& from, const RoundEnd& to, bool fixed_format);
   std::int64_t unit() const { return wire_type_.bytes; }
 
   // These number messages; the private ones number the round's tiles.
@@ -50,8 +45,7 @@ class RoundCodec {
   void pack(int number, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
   void unpack(int number, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
   void landed(int number, const Arrival& message);
-  bool lend(std::span<std::byte> loan) const;
-  bool can_borrow(const Arrival& offer) const;
+  void lend(std::span<Loan> loans) const;
 
  private:
   /// What is known of a tile for as long as the Views keep their strides.
@@ -62,15 +56,14 @@ class RoundCodec {
   };
 
   bool is_like_last(const Round& round, const RoundEnd& from, const RoundEnd& to) const;
-  void choose_format(std::uint64_t call, bool fixed_format);
+  void choose_format(bool fixed_format);
   Known study(const Send& send) const;
   Known study(const Receive& receive) const;
   Message message(const Bundles::Bundle& bundle, const std::vector<Known>& known,
                   const RoundEnd& end) const {
     const FieldMemory& first = end.fields[0];
     const std::int64_t at = bundle.tiles == 1 ? known[bundle.first].contiguous_at : -1;
-    return {bundle.bytes, note_, at < 0 ? nullptr : first.operand.data + at,
-            first.region != nullptr};
+    return {bundle.bytes, format_code_, at < 0 ? nullptr : first.operand.data + at, loans_};
   }
   void pack_tile(int send, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
   void unpack_tile(int receive, std::int64_t offset, std::int64_t bytes,
@@ -103,13 +96,13 @@ class RoundCodec {
 
   KernelQueue& kernels_;
   int rank_;
-  std::uint32_t note_limit_;
   const Round* round_ = nullptr;
   RoundEnd from_;
   RoundEnd to_;
   ElementType wire_type_;
   WireFormat format_;  ///< Of what this rank sends, and so of what it expects.
-  std::uint32_t note_ = 0;
+  std::uint32_t format_code_ = 0;
+  int loans_ = 0;
   DimArray from_strides_{};
   DimArray to_strides_{};
   std::vector<Known> sends_;

@@ -5,7 +5,7 @@ namespace ostraka::detail {
 
 /// The message has landed in the target in the wrong order, so it is taken out and unpacked.
 void RoundCodec::landed(int number, const Arrival& message) {
-  if (message.note == note_) return;
+  if (message.format == format_code_) return;
   const int receive = incoming_[number].first;
   const Tile& tile = round_->receives[receive].tile;
   if (contiguous_offset(tile, format_of(message), to_.fields[0].operand) >= 0) return;
@@ -19,7 +19,7 @@ void RoundCodec::landed(int number, const Arrival& message) {
                                {},
                                false});
   kernels_.flush();
-  const Arrival moved{message.peer, message.note, scratch.data()};
+  const Arrival moved{message.peer, message.format, scratch.data()};
   unpack_tile(receive, 0, message_bytes(tile), {&moved, 1});
   kernels_.flush();
 }

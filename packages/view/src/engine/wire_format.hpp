@@ -1,4 +1,4 @@
-// The order in which a tile's elements travel. The sender picks it and names it in its note.
+// The order in which a tile's elements travel. The sender picks it and names it in its envelope.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,6 @@ struct WireFormat {
   /// Row-major without panels is zero.
   std::uint32_t code() const;
   static WireFormat from_code(std::uint32_t code, int dims);
-  static constexpr std::uint32_t code_limit = 1U << 17U;  ///< Above 2 * 8!.
 };
 
 /// Cuts elements [first, first + count) of a box, counted in `order`, into windows.

@@ -117,19 +117,8 @@ Tensor holding(Tensor tensor, const std::string& label, Piece piece) {
   return tensor;
 }
 
-}  // namespace
-
-const BoxMemory& contents_of(const LocalBox& box) { return box.memory_; }
-
-BoxedView wrap_box(const LocalBox& box, const Mesh& mesh, const Shape& shape) {
-  const BoxMemory& memory = contents_of(box);
-  return BoxedView(holding(share_boxes("wrap_box", {&box, 1}, mesh, shape, memory.piece, false),
-                           memory.label, memory.piece));
-}
-
-void move_boxes(const Execution& exec, const AnyShardedView& view,
-                const std::vector<LocalBox>& boxes, bool adds) {
-  const ProfiledRegion region(adds ? "ostraka::add_boxes" : "ostraka::read_boxes");
+void exchange_boxes(const Execution& exec, const AnyShardedView& view,
+                    const std::vector<LocalBox>& boxes, bool adds) {
   const char* const operation = adds ? "add_boxes" : "read_boxes";
   const Tensor& tensor = tensor_of(view);
   const Tensor all = share_boxes(operation, boxes, tensor.mesh, tensor.sharding.global_shape(),
@@ -156,6 +145,24 @@ void move_boxes(const Execution& exec, const AnyShardedView& view,
   const auto move = checked_move(tensor.mesh, tensor.mesh, 1, prepare, operation);
   move->start(exec, sources, targets, false);
   move->complete(exec);
+}
+
+}  // namespace
+
+const BoxMemory& contents_of(const LocalBox& box) { return box.memory_; }
+
+BoxedView wrap_box(const LocalBox& box, const Mesh& mesh, const Shape& shape) {
+  const BoxMemory& memory = contents_of(box);
+  return collectively(mesh, Fingerprint() + "wrap_box", [&] {
+    return BoxedView(holding(share_boxes("wrap_box", {&box, 1}, mesh, shape, memory.piece, false),
+                             memory.label, memory.piece));
+  });
+}
+
+void move_boxes(const Execution& exec, const AnyShardedView& view,
+                const std::vector<LocalBox>& boxes, bool adds) {
+  const ProfiledRegion region(adds ? "ostraka::add_boxes" : "ostraka::read_boxes");
+  collectively(view.mesh(), fingerprint_of(view), [&] { exchange_boxes(exec, view, boxes, adds); });
 }
 
 }  // namespace ostraka::detail

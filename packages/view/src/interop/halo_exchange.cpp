@@ -36,8 +36,10 @@ void HaloExchange::launch(const detail::Execution& exec, const Fields& fields,
     form.require_fit(fields, fields);
     return move_;
   };
-  detail::checked_move(mesh_, mesh_, fields.size(), prepare, form.operation);
-  if (fields.size() > 0) move_->start(exec, fields, fields, overlapped);
+  detail::collectively(mesh_, detail::origins_of(fields, fields), [&] {
+    detail::checked_move(mesh_, mesh_, fields.size(), prepare, form.operation);
+    if (fields.size() > 0) move_->start(exec, fields, fields, overlapped);
+  });
 }
 
 void HaloExchange::run(const detail::Execution& exec, const Fields& fields) const {

@@ -23,7 +23,7 @@ struct Settings {
   std::int64_t workspace_bytes = std::int64_t{64} << 20;
   /// OSTRAKA_MESSAGE_LIMIT: the largest single message. Zero picks one for each memory space.
   std::int64_t message_bytes = 0;
-  /// OSTRAKA_RING_BUDGET: the shared memory that all rings of a node take together.
+  /// OSTRAKA_RING_BUDGET: the shared memory that the outboxes of a node take together.
   std::int64_t ring_bytes = std::int64_t{32} << 20;
   /// OSTRAKA_SHARED_MEMORY: `auto`, `0`, `cached` or `streamed`.
   SharedMemory shared_memory = SharedMemory::automatic;
@@ -35,6 +35,8 @@ struct Settings {
   double timeout_seconds = 0;
   /// OSTRAKA_WARN_AFTER: a wait in which nothing arrives for this long is logged.
   double warn_seconds = 300;
+  /// OSTRAKA_PROBE_AFTER: a wait in which nothing arrives for this long asks its peers why.
+  double probe_seconds = 1;
   /// OSTRAKA_GPU_AWARE_MPI: whether MPI takes device pointers. Unset, MPI is asked.
   std::optional<bool> gpu_aware_mpi{};
   /// OSTRAKA_FORCE_DEVICE_PATH: `0`, `source`, `target` or `1`. For tests without a GPU.

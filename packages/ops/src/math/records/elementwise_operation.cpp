@@ -60,6 +60,12 @@ class ElementwiseOperation final : public PieceOperation {
     return function_.name + list + ")";
   }
 
+  Fingerprint fingerprint() const override {
+    std::uint64_t numbers = 0;
+    for (const Slot& slot : slots()) numbers = 2 * numbers + (slot.is_number ? 1 : 0);
+    return Fingerprint() + function_.name + numbers;
+  }
+
   std::string plan_name() const override {
     std::string name = function_.name;
     for (const Slot& slot : slots()) name += slot.is_number ? char(breadth_of(slot.number)) : '_';

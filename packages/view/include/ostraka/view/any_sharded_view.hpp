@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <ostraka/comm/detail/collective_call.hpp>
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/sharding/sharding.hpp>
 #include <ostraka/view/detail/typed_piece.hpp>
@@ -14,7 +15,7 @@ class AnyShardedView;
 
 namespace detail {
 
-class SharedRegion;
+class SharedSegment;
 struct Cover;
 
 struct Tensor {
@@ -22,15 +23,24 @@ struct Tensor {
   Mesh mesh;
   Sharding sharding;
   Piece piece;
-  const SharedRegion* region = nullptr;  ///< Where a `NodeShared` piece lies; `piece` owns it.
-  bool shape_known = true;               ///< False on a rank outside the mesh of a `from_local`.
+  /// Set if the piece lies in memory that the node's other ranks can map. `piece` owns it.
+  const SharedSegment* segment = nullptr;
+  bool shape_known = true;  ///< False on a rank outside the mesh of a `from_local`.
   /// Set if `piece` is not the sharding's. Only `HaloView` and `BoxedView` hold such tensors.
   std::shared_ptr<const Cover> cover{};
+  /// What tells it from others of its form: its label, or the call that made it. Writing to the
+  /// tensor leaves it as it is.
+  Fingerprint origin{};
 };
 
 inline const Tensor& tensor_of(const AnyShardedView& view);
 inline bool exposes_terms(const AnyShardedView& view);
 [[noreturn]] void throw_unallocated();
+
+/// Its origin, shape, sharding and element type. An empty View has one too.
+Fingerprint fingerprint_of(const AnyShardedView& view);
+/// For a result, before anyone else has it.
+AnyShardedView with_origin(AnyShardedView view, Fingerprint origin);
 
 /// Throws `ShardingError` unless the piece can be seen as a View of this form.
 void require_form(const Tensor& tensor, const Form& form, const DimArray& static_extents);
@@ -95,6 +105,7 @@ class AnyShardedView {
 
  private:
   friend const detail::Tensor& detail::tensor_of(const AnyShardedView& view);
+  friend AnyShardedView detail::with_origin(AnyShardedView view, detail::Fingerprint origin);
   friend bool detail::exposes_terms(const AnyShardedView& view);
   friend AnyShardedView terms(AnyShardedView view);
 

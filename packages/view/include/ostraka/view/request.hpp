@@ -13,6 +13,7 @@ class Pending;
 
 /// A move that has started. It keeps its Views alive. Every `test` or `wait` advances all open
 /// requests, so they may be waited on in any order; one that is dropped finishes in later calls.
+/// A call that reads its target, or writes either end, first finishes it.
 class Request {
  public:
   /// A request that has finished.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <ostraka/comm/mesh.hpp>
@@ -31,6 +32,20 @@ struct Group {
 /// Bytes from some members, by position.
 using Records = std::map<int, std::string>;
 
+/// The bytes of a value that has no padding, and the value again.
+template <class T>
+std::string as_record(const T& value) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+template <class T>
+T from_record(std::string_view record) {
+  T value;
+  std::memcpy(&value, record.data(), sizeof value);
+  return value;
+}
+
 /// Gives every member the records that are not empty, or the `keep` lowest of them.
 Records gather_records(const Group& group, std::string_view operation, std::string mine,
                        std::size_t keep = SIZE_MAX);
@@ -38,7 +53,8 @@ Records gather_records(const Group& group, std::string_view operation, std::stri
 /// Runs `work`. If it throws on any member, every member throws the first such error.
 void agree(const Group& group, std::string_view operation, const std::function<void()>& work);
 
-/// Like `agree`, and throws `ShardingError` on every member unless all return the same text.
+/// Like `agree`, and throws `ShardingError` on every member unless all return the same text in
+/// calls with the same fingerprint. Only a hash travels, unless they differ.
 void agree_on(const Group& group, std::string_view operation,
               const std::function<std::string()>& describe);
 

@@ -3,20 +3,16 @@
 #include <mpi.h>
 
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <optional>
 #include <ostraka/comm/settings.hpp>
 #include <ostraka/plan/detail/rank_list.hpp>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace ostraka::detail {
 
-struct Link;
-class SharedRegion;
+class Endpoint;
 class StreamTransport;
 
 /// What all meshes over congruent communicators share. It outlives them, since ranks drop their
@@ -39,52 +35,41 @@ class Context {
   void set_checking(bool check) { settings_.check = check; }
   const NodeMap& nodes() const { return nodes_; }
   /// Whether this rank reaches others of its node through shared memory.
-  bool shares_memory() const { return rings_ != nullptr; }
+  bool shares_memory() const;
 
   /// Null if device memory goes over MPI.
   const std::shared_ptr<StreamTransport>& stream_transport() const { return stream_transport_; }
+  Endpoint& endpoint() const { return *endpoint_; }
+  MPI_Comm comm() const;
 
-  /// Carries payload alone, in one queue for each pair of ranks, so tags are free to hold notes.
-  MPI_Comm payload_comm() const { return payload_comm_; }
-  MPI_Comm control_comm() const { return control_comm_; }
-  /// Notes are below this, which is at least 2^15.
-  std::uint32_t note_limit() const { return note_limit_; }
-
-  Link& link(int peer);
-
-  /// Throws `CommError` after a failure, or after `MPI_Finalize`.
-  void require_usable(std::string_view operation) const {
-    if (!usable()) refuse(operation);
+  /// Throws `CommError` after a failure here or word of one elsewhere, or after `MPI_Finalize`.
+  void require_usable(std::string_view operation) {
+    if (!usable() || !trouble_.empty()) refuse(operation);
   }
   bool usable() const { return failure_.empty(); }
-  /// Refuses further use, since messages may be left over, and tells `peers`, who may be waiting.
-  void fail(const std::string& reason, const std::vector<int>& peers);
-  /// What a peer has told this rank of a failure, if anything. Also keeps MPI progressing.
-  std::optional<std::string> failure_notice();
+  /// Refuses further use, since messages may be left over, and tells ranks that may be waiting.
+  void fail(const std::string& reason) noexcept;
   /// Keeps memory that abandoned messages may still touch.
   void keep(std::shared_ptr<const void> memory) { kept_.push_back(std::move(memory)); }
 
   /// Frees the communicators. Collective.
-  void close();
+  void close(bool free_comm);
 
  private:
-  [[noreturn]] void refuse(std::string_view operation) const;
+  [[noreturn]] void refuse(std::string_view operation);
+  /// The part of the set-up in which a wait may fail.
+  void connect();
   void map_nodes();
-  void create_rings();
 
-  MPI_Comm payload_comm_ = MPI_COMM_NULL;
-  MPI_Comm control_comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
   std::uint64_t serial_;
-  std::uint32_t note_limit_ = 0;
   Settings settings_;
+  std::unique_ptr<Endpoint> endpoint_;
+  const std::string& trouble_;  ///< The endpoint's.
   NodeMap nodes_;
-  std::shared_ptr<SharedRegion> rings_;
   std::shared_ptr<StreamTransport> stream_transport_;
-  std::map<int, std::unique_ptr<Link>> links_;
   std::string failure_;
-  std::set<int> told_;  ///< Of the failure.
   std::vector<std::shared_ptr<const void>> kept_;
 };
 

@@ -1,8 +1,11 @@
 // What a transfer needs from its user. It knows bytes, and nothing of tiles.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <ostraka/comm/detail/shared_segment.hpp>
+#include <ostraka/sharding/limits.hpp>
 #include <span>
 #include <string>
 
@@ -19,25 +22,36 @@ struct RoundForm {
   /// Whether each message is unpacked, and flushed, only after all those listed before it.
   /// A stream transfer cannot do that.
   bool in_turn = false;
+  /// Whether receivers learn the sizes from the senders. Even an empty message is then sent.
+  /// Every receive has one term, from another rank. A stream transfer cannot do that either.
+  bool announces_sizes = false;
 };
 
 /// Both ends must give a message the same size, which may be zero.
 struct Message {
   std::int64_t bytes = 0;
-  /// Sent along, for the receiver's payload. Below the context's `note_limit`.
-  std::uint32_t note = 0;
+  /// Sent along, to tell the receiver's payload the order of the elements.
+  std::uint32_t format = 0;
   /// Set if the message lies, or may land, in one piece in memory that MPI can use.
   std::byte* contiguous = nullptr;
-  /// Set if `lend` may succeed.
-  bool lendable = false;
+  /// The number of pieces in shared memory from which a peer could read it, if any.
+  int loans = 0;
+};
+
+/// Where a piece lies in its rank's shared memory, so that a peer can read it in place.
+struct Loan {
+  SegmentName segment;
+  std::int64_t offset = 0;
+  std::array<std::int64_t, max_dims> strides{};
+  const std::byte* data = nullptr;  ///< The piece, as the peer has mapped it.
 };
 
 /// One term of a received range. With neither pointer it is this rank's own.
 struct Arrival {
   int peer = 0;
-  std::uint32_t note = 0;
+  std::uint32_t format = 0;
   const std::byte* data = nullptr;  ///< The range's first byte.
-  const std::byte* loan = nullptr;  ///< What the peer's `lend` wrote.
+  const Loan* loans = nullptr;
 };
 
 /// Messages are numbered within their round, in the order in which the transfer lists them.
@@ -52,6 +66,8 @@ class Payload {
   virtual bool begin_round(int round, bool earliest, RoundForm& form) = 0;
   virtual Message outgoing(int send) = 0;
   virtual Message incoming(int receive) = 0;
+  /// Comes before `incoming` in a round that announces sizes.
+  virtual void announce(int /*receive*/, std::int64_t /*bytes*/) {}
 
   /// Writes a range of a message. With `streaming`, it should go past the cache.
   virtual void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
@@ -60,19 +76,17 @@ class Payload {
   virtual void unpack(int receive, std::int64_t offset, std::int64_t bytes,
                       std::span<const Arrival> terms) = 0;
   /// A whole message has come straight to its contiguous place.
-  virtual void landed(int receive, const Arrival& message) = 0;
+  virtual void landed(int /*receive*/, const Arrival& /*message*/) {}
   /// Completes the packing and unpacking asked for so far, which may have been put off.
-  virtual void flush() = 0;
+  virtual void flush() {}
 
-  /// Writes how a peer finds the messages of this round in shared memory, if that fits.
-  virtual bool lend(std::span<std::byte> loan) = 0;
-  /// Whether this rank can read the memory that a loan names.
-  virtual bool can_borrow(const Arrival& offer) = 0;
+  /// Says where the pieces of a message with `loans` are.
+  virtual void lend(std::span<Loan> /*loans*/) {}
 
   /// The last round is over.
-  virtual void finish() = 0;
+  virtual void finish() {}
   /// The transfer failed. Messages may still touch its memory, so that must stay.
-  virtual void abandon() noexcept = 0;
+  virtual void abandon() noexcept {}
   /// The operation, for errors.
   virtual std::string describe() const = 0;
 };

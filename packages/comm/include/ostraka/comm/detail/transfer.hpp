@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <ostraka/comm/detail/collective_call.hpp>
 #include <ostraka/comm/detail/payload.hpp>
 #include <ostraka/comm/detail/workspace.hpp>
 #include <ostraka/comm/traffic.hpp>
@@ -26,15 +27,18 @@ struct RoundPeers {
 struct TransferOptions {
   std::int64_t chunk_bytes = 0;  ///< The largest MPI message.
   bool shared_memory = false;    ///< Whether peers on the node may be reached without MPI.
-  bool batched = false;          ///< Whether one `flush` should serve the chunks of all peers.
+  /// Whether a device packs and unpacks, so that one `flush` should serve the chunks of all peers.
+  bool batched = false;
   /// A bound on the messages' size, by which bookkeeping is set aside before the first start.
   std::int64_t expected_bytes = 0;
 };
 
 /// What one run of a transfer works with.
 struct TransferRun {
-  std::shared_ptr<Payload> payload;   ///< Must own the transfer, and keep its context alive.
-  Workspace* workspace = nullptr;     ///< May be null if there are no messages.
+  std::shared_ptr<Payload> payload;  ///< Must own the transfer, and keep its context alive.
+  /// Messages pair only with those of a run that has the same.
+  Fingerprint fingerprint;
+  Workspace* workspace = nullptr;     ///< May be null if every message is contiguous.
   std::array<Traffic*, 2> traffic{};  ///< Either may be null.
   /// Whether the caller may compute before it waits, so that all that fits should be posted.
   bool overlapped = false;

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <ostraka/comm/detail/free_list.hpp>
 
 namespace ostraka::detail {
 
@@ -13,22 +13,17 @@ class Workspace {
  public:
   enum class Use { send, receive, stage };
 
-  /// A piece of the workspace; null if there was none to be had.
-  struct Lease {
-    std::byte* data = nullptr;
-    std::int64_t bytes = 0;
-  };
+  using Lease = detail::Lease;
 
   Workspace(std::byte* memory, std::int64_t bytes);
 
   /// The most that one use is sure to get from a workspace of this size.
   static std::int64_t reserve_bytes(std::int64_t workspace_bytes, Use use);
   std::int64_t pool_bytes() const { return pool_bytes_; }
+  std::int64_t free_pool_bytes() const { return pool_.free_bytes(); }
 
-  std::int64_t free_pool_bytes() const;
-
-  /// Takes from the pool, at its lowest free address so that the same cache lines are used again.
-  Lease take(std::int64_t bytes);
+  /// Takes from the pool.
+  Lease take(std::int64_t bytes) { return pool_.take(bytes); }
   /// Falls back on the reserve.
   Lease take_as_earliest(std::int64_t bytes, Use use);
   /// The whole reserve, unless it is taken.
@@ -47,7 +42,7 @@ class Workspace {
   };
 
   std::int64_t pool_bytes_;
-  std::vector<Lease> free_;  ///< By address, and never adjacent.
+  FreeList pool_;
   std::array<Reserve, 3> reserves_;
   bool abandoned_ = false;
 };

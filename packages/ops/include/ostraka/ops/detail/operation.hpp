@@ -70,6 +70,8 @@ class Operation {
   virtual std::string name() const = 0;
   /// Without the numbers that a kernel reads from `Call::operation`, so that they share a plan.
   virtual std::string plan_name() const { return name(); }
+  /// What it adds to its result's fingerprint. No scalar operand's value counts.
+  virtual Fingerprint fingerprint() const { return Fingerprint() + plan_name(); }
 
   /// Throws `ShardingError` for shapes that do not fit.
   virtual DimRule dim_rule(std::span<const Extents> input_shapes) const = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ostraka/view/any_sharded_view.hpp>
+#include <ostraka/view/detail/open_requests.hpp>
 #include <utility>
 
 namespace ostraka::detail {
@@ -116,6 +117,15 @@ void loop_along(const char* label, const Exec& exec, const AnyShardedView& view,
                                                        spans});
 }
 
+/// Whether the function can take its element as a constant. A generic one cannot be asked.
+template <class Body, class Element, int Dims>
+constexpr Access access_of() {
+  if constexpr (HasCallOperator<Body>) {
+    if (takes_indices<Body, Dims, const Element&>) return Access::read;
+  }
+  return std::is_const_v<Element> ? Access::read : Access::write;
+}
+
 template <class View, class Exec, class Body>
 void loop_over(const char* label, const Exec& exec, const AnyShardedView& view, const Body& body) {
   static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
@@ -123,6 +133,7 @@ void loop_over(const char* label, const Exec& exec, const AnyShardedView& view, 
   using Element = typename View::value_type;
   constexpr int dims = dims_of<View>;
   if (!view.mesh().contains_me()) return;
+  finish_requests(default_instance(exec), view, access_of<Body, Element, dims>());
   if constexpr (dims == 0) {
     Kokkos::parallel_for(label, Range<Exec>(exec, 0, 1),
                          ScalarLoop<Element, Body>{body, static_cast<Element*>(view.data())});

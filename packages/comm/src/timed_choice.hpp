@@ -10,16 +10,16 @@ namespace ostraka::detail {
 ///
 /// Trying a much slower way is dear, so a clear win earns a longer rest. That ends early if the
 /// winner falls well behind the loser's time.
-class Duel {
+class TimedChoice {
  public:
   struct Rules {
     int samples;  ///< Of each way, after one that only warms up. At most `most_samples`.
-    std::array<int, 2> rests;  ///< Jobs until the next duel, after each way has narrowly won.
+    std::array<int, 2> rests;  ///< Jobs until the next trial, after each way has narrowly won.
     double margin;  ///< The second way wins if it takes less than this share of the first's time.
   };
   static constexpr int most_samples = 3;
 
-  explicit constexpr Duel(Rules rules) : rules_(rules) {}
+  explicit constexpr TimedChoice(Rules rules) : rules_(rules) {}
 
   bool second_way() const { return step_ < 0 ? second_won_ : step_ > rules_.samples; }
   bool second_won() const { return second_won_; }

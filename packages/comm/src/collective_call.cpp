@@ -1,0 +1,40 @@
+#include <exception>
+#include <ostraka/comm/detail/collective_call.hpp>
+#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/comm/detail/mesh_state.hpp>
+
+#include "endpoint.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+std::string current_error() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception of the program's own";
+  }
+}
+
+}  // namespace
+
+Fingerprint CallScope::current_;
+int CallScope::depth_ = 0;
+
+void CallScope::count_error(const Mesh& first, const Mesh& second) const noexcept {
+  if (is_nested() || first == Mesh()) return;
+  const MeshState& one = state_of(first);
+  const MeshState& other =
+      second != Mesh() && state_of(second).context == one.context ? state_of(second) : one;
+  Context& context = *one.context;
+  if (!context.usable() || (one.position < 0 && other.position < 0)) return;
+  try {
+    context.endpoint().count_error(one.ranks, other.ranks, current_error());
+  } catch (const std::exception&) {
+    context.fail("out of memory");
+  }
+}
+
+}  // namespace ostraka::detail

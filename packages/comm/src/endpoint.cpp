@@ -1,0 +1,157 @@
+#include "endpoint.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <ostraka/comm/detail/context.hpp>
+
+#include "mpi_support.hpp"
+
+namespace ostraka::detail {
+namespace {
+
+std::vector<Endpoint*>& endpoints() {
+  static auto* const instance = new std::vector<Endpoint*>;
+  return *instance;
+}
+
+/// What a rank tells the others of its node.
+struct OutboxAddress {
+  SegmentName segment;
+  std::uint64_t context = 0;
+};
+
+std::int64_t longest_enclosed_under(const Settings& settings) {
+  return std::min(Packet::usual_capacity, settings.workspace_bytes / 64);
+}
+
+}  // namespace
+
+const std::vector<Endpoint*>& Endpoint::all() { return endpoints(); }
+
+Endpoint::Endpoint(MPI_Comm comm, const Settings& settings, std::uint32_t serial)
+    : serial_(serial),
+      longest_enclosed_(longest_enclosed_under(settings)),
+      port_(comm, std::max(longest_enclosed_, Packet::usual_capacity)) {
+  MPI_Comm_rank(comm, &rank_);
+  endpoints().push_back(this);
+}
+
+Endpoint::~Endpoint() { std::erase(endpoints(), this); }
+
+Link& Endpoint::link(int peer) {
+  const auto [entry, is_new] = links_.try_emplace(peer, *this, peer);
+  Link& link = entry->second;
+  if (!is_new) return link;
+  link.errors = link.divergence.errors = levelled_errors_;
+  for (const FailedCalls& calls : failed_calls_)
+    link.errors += calls.include(peer) ? calls.count : 0;
+  return link;
+}
+
+void Endpoint::share_memory(const Group& node, std::int64_t budget) {
+  constexpr std::string_view sharing = "sharing memory";
+  const std::shared_ptr<Outbox> own = Outbox::of_process(budget, node.ranks.size());
+  const OutboxAddress mine{own ? own->segment().name() : SegmentName{}, serial_};
+  std::vector<std::pair<std::shared_ptr<SharedSegment>, std::uint64_t>> mapped;
+  bool all_mapped = own != nullptr;
+  for (const auto& [position, record] : gather_records(node, sharing, as_record(mine))) {
+    const auto address = from_record<OutboxAddress>(record);
+    const bool is_other = position != node.position();
+    mapped.emplace_back(
+        is_other ? SharedSegment::map(address.segment, SharedSegment::Access::write) : nullptr,
+        address.context);
+    all_mapped = all_mapped && (!is_other || mapped.back().first);
+  }
+  // A peer may use the queue as soon as it has the answer.
+  outbox_ = own;
+  if (!gather_records(node, sharing, all_mapped ? "" : "no", 1).empty()) return outbox_.reset();
+  for (int position = 0; position < node.ranks.size(); ++position) {
+    if (position == node.position()) continue;
+    Link& mate = link(node.ranks[position]);
+    mate.outbox = mapped[position].first;
+    mate.queue = Outbox::queue_in(*mate.outbox);
+    mate.peer_context = static_cast<std::uint32_t>(mapped[position].second);
+  }
+}
+
+void Endpoint::stop_sharing_memory() {
+  outbox_.reset();
+  for (auto& [peer, link] : links_) link.outbox.reset();
+}
+
+void Endpoint::send(Link& link, Packets packet, int& unsent) {
+  if (link.outbox && packet.front().envelope().content_bytes <= PacketQueue::capacity &&
+      link.queue.push(link.peer_context, rank_, packet.front())) {
+    return recycle(packet);
+  }
+  port_.send(std::move(packet), unsent);
+}
+
+void Endpoint::tell(Link& link, Envelope envelope, std::string_view content) {
+  // Short enough that MPI sends it without waiting for the peer.
+  constexpr std::size_t longest_notice = 900;
+  content = content.substr(0, longest_notice);
+  envelope.content_bytes = static_cast<std::int32_t>(content.size());
+  Packets packet = new_packet(link.peer, envelope);
+  content.copy(reinterpret_cast<char*>(packet.front().content()), content.size());
+  port_.send(std::move(packet), unsent_notices_);
+}
+
+bool Endpoint::receive_from_node() {
+  const PacketQueue::Slot* slot = outbox_ ? outbox_->queue().front() : nullptr;
+  if (slot == nullptr) return false;
+  Packets packet = new_packet(slot->source, slot->envelope);
+  std::memcpy(packet.front().content(), slot->content, slot->envelope.content_bytes);
+  const std::uint32_t context = slot->context;
+  outbox_->queue().pop();
+  if (context == serial_) {
+    deliver(std::move(packet));
+    return true;
+  }
+  const auto owner = std::find_if(all().begin(), all().end(),
+                                  [&](const Endpoint* other) { return other->serial_ == context; });
+  if (owner != all().end()) (*owner)->deliver(std::move(packet));
+  return true;
+}
+
+bool Endpoint::receive_by_mpi() {
+  Packets packet = port_.receive();
+  if (packet.empty()) return false;
+  deliver(std::move(packet));
+  return true;
+}
+
+bool Endpoint::drain() {
+  const std::uint64_t before = messages_delivered_;
+  while (receive_by_mpi()) continue;
+  while (receive_from_node()) continue;
+  port_.test_requests();
+  return messages_delivered_ != before;
+}
+
+void Endpoint::deliver(Packets packet) {
+  const Packet& front = packet.front();
+  const Envelope& envelope = front.envelope();
+  if (envelope.is_message() && !failed_) {
+    ++messages_delivered_;
+    return link(front.peer).deliver(std::move(packet));
+  }
+  if (envelope.kind == Envelope::Kind::failed) {
+    report(name_ranks({front.peer}) + " gave up: " + std::string(front.text()));
+  } else if (envelope.kind == Envelope::Kind::diverged) {
+    link(front.peer)
+        .note_divergence(from_record<Divergence>(front.text()), front.text(sizeof(Divergence)));
+  } else if (!envelope.is_message()) {
+    inquiries_.splice(inquiries_.end(), packet);
+  }
+  recycle(packet);
+}
+
+std::optional<int> Endpoint::stray_sender() const {
+  for (const auto& [peer, link] : links_) {
+    if (!link.early.empty()) return peer;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ostraka::detail

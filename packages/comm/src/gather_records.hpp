@@ -1,0 +1,13 @@
+#pragma once
+
+#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/comm/detail/collective_call.hpp>
+
+namespace ostraka::detail {
+
+/// Gives every member all members' records, in about log(members) steps. `prune` drops some at each
+/// step; the result must not depend on when it does.
+void spread_records(const Group& group, std::string_view operation, Records& records,
+                    const std::function<void(Records&)>& prune, Fingerprint fingerprint);
+
+}  // namespace ostraka::detail

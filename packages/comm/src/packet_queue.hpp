@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <cstring>
+
+#include "packet.hpp"
+
+namespace ostraka::detail {
+
+/// Processors fetch cache lines in pairs, so what two ranks write stays this far apart.
+inline constexpr std::int64_t line_pair_bytes = 128;
+
+/// One rank's view of a queue of packets in shared memory, which many ranks write and one reads.
+/// Zeroed memory is an empty queue.
+class PacketQueue {
+ public:
+  static constexpr std::int64_t capacity = 960;  ///< Of a packet's content.
+
+  struct alignas(line_pair_bytes) Slot {
+    std::atomic<std::int64_t> number;  ///< Counts from 1, and is written last.
+    std::uint32_t context;             ///< The reader's serial for it.
+    std::int32_t source;
+    Envelope envelope;
+    std::byte content[capacity];
+  };
+  static_assert(sizeof(Slot) == 1024 && std::atomic<std::int64_t>::is_always_lock_free);
+
+  static constexpr std::int64_t bytes_for(std::int64_t slots) {
+    return sizeof(Counters) + slots * sizeof(Slot);
+  }
+
+  PacketQueue() = default;
+  /// `slots` is a power of two.
+  PacketQueue(std::byte* memory, std::int64_t slots)
+      : counters_(reinterpret_cast<Counters*>(memory)), slots_(slots) {}
+
+  /// False if the queue is full.
+  bool push(std::uint32_t context, int source, const Packet& packet) {
+    std::int64_t position = counters_->claimed.load(std::memory_order_relaxed);
+    do {
+      if (position - read_ >= slots_) read_ = counters_->read.load(std::memory_order_acquire);
+      if (position - read_ >= slots_) return false;
+    } while (!counters_->claimed.compare_exchange_weak(position, position + 1));
+    Slot& slot = slot_at(position);
+    // The reader watches the slot's first line, so that is written in one go, and last.
+    std::memcpy(slot.content, packet.content(), packet.envelope().content_bytes);
+    slot.context = context;
+    slot.source = source;
+    slot.envelope = packet.envelope();
+    slot.number.store(position + 1, std::memory_order_release);
+    return true;
+  }
+
+  /// The reader's next slot, or null while it has not been written.
+  const Slot* front() const {
+    const Slot& slot = slot_at(read_);
+    return slot.number.load(std::memory_order_acquire) == read_ + 1 ? &slot : nullptr;
+  }
+  void pop() { counters_->read.store(++read_, std::memory_order_release); }
+  /// Whether the reader has had every packet that any writer has begun.
+  bool drained() const { return counters_->claimed.load() == read_; }
+
+ private:
+  struct Counters {
+    alignas(line_pair_bytes) std::atomic<std::int64_t> claimed;
+    alignas(line_pair_bytes) std::atomic<std::int64_t> read;
+  };
+
+  Slot& slot_at(std::int64_t position) const {
+    return reinterpret_cast<Slot*>(counters_ + 1)[position & (slots_ - 1)];
+  }
+
+  Counters* counters_ = nullptr;
+  std::int64_t slots_ = 0;
+  std::int64_t read_ = 0;  ///< As far as this rank knows.
+};
+
+}  // namespace ostraka::detail

@@ -1,0 +1,240 @@
+#include "transfer_engine.hpp"
+
+#include <map>
+#include <ostraka/sharding/error.hpp>
+#include <utility>
+
+namespace ostraka::detail {
+
+std::vector<Transfer::Engine*>& Transfer::Engine::open_engines() {
+  static auto* const engines = [] {
+    auto* list = new std::vector<Engine*>;
+    list->reserve(64);
+    return list;
+  }();
+  return *engines;
+}
+
+void Transfer::Engine::retire_finished() {
+  std::vector<Engine*>& open = open_engines();
+  for (std::size_t i = 0; i < open.size();) {
+    if (open[i]->open_) {
+      ++i;
+      continue;
+    }
+    // This may be the last owner of the engine.
+    const std::shared_ptr<Payload> payload = std::move(open[i]->state_.run.payload);
+    open.erase(open.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+}
+
+Transfer::Engine::Engine(Context& context, const std::vector<RoundPeers>& rounds,
+                         const TransferOptions& options)
+    : state_{context, options} {
+  open_engines();
+  std::map<std::pair<int, Direction>, Channel*> known;
+  const auto channel_for = [&](int peer, Direction direction) -> Channel& {
+    Channel*& channel = known[{peer, direction}];
+    if (channel != nullptr) return *channel;
+    has_messages_[direction] = true;
+    channel = &channels_.emplace_back(Channel{&context.endpoint().link(peer), direction, this});
+    return *channel;
+  };
+  rounds_.reserve(rounds.size());
+  std::size_t most_messages = 0;
+  for (const RoundPeers& peers : rounds) {
+    const Exchange& round = rounds_.emplace_back(context, peers, options, channel_for);
+    most_messages = std::max<std::size_t>(most_messages, round.messages());
+  }
+  // Peers may be a round or a call ahead.
+  constexpr std::size_t packets_for_each_message = 4;
+  reserve_packets(packets_for_each_message * most_messages);
+  const std::int64_t chunks =
+      std::min(options.expected_bytes / options.chunk_bytes + 1, MpiStream::max_depth);
+  context.endpoint().port().reserve_requests((chunks + packets_for_each_message) * most_messages);
+}
+
+void Transfer::Engine::open_channels() {
+  const std::uint64_t window = state_.context.endpoint().port().ticket_window();
+  for (const Channel& channel : channels_) {
+    const Link::Side& side = channel.link->sides[channel.direction];
+    while (!side.open.empty() && side.next_ticket - side.open.front()->ticket >= window) {
+      const std::uint64_t oldest = side.open.front()->ticket;
+      wait_until(
+          state_.context.settings(), [&] { return side.find(oldest) == nullptr; },
+          NamedWait("an open request from long ago"), &state_.context);
+    }
+  }
+  for (Channel& channel : channels_) channel.open(state_.run.fingerprint.value());
+}
+
+void Transfer::Engine::start(TransferRun run) {
+  state_.run = std::move(run);
+  round_ = 0;
+  begun_ = false;
+  watchdog_.note_progress();
+  try {
+    open_channels();
+    open_engines().push_back(this);
+    open_ = true;
+  } catch (const std::exception& error) {
+    fail(error.what());
+    throw CommError(failure_);
+  }
+  if (!state_.run.overlapped) return;
+  while (advance_all(this)) continue;
+}
+
+void Transfer::Engine::precede(Earlier& earlier) const {
+  for (const Direction direction : {outward, inward}) {
+    if (earlier[direction] == nullptr && open_ && has_messages_[direction])
+      earlier[direction] = this;
+  }
+}
+
+Earlier Transfer::Engine::find_earlier() const {
+  Earlier earlier{};
+  for (const Engine* engine : open_engines()) {
+    if (engine == this) break;
+    engine->precede(earlier);
+  }
+  return earlier;
+}
+
+bool Transfer::Engine::advance_all(const Engine* starting) noexcept {
+  begin_sweep();
+  bool progressed = false;
+  Earlier earlier{};
+  for (Engine* engine : open_engines()) {
+    progressed = engine->advance(earlier, engine == starting) || progressed;
+    engine->precede(earlier);
+  }
+  if (progressed) retire_finished();
+  return progressed;
+}
+
+bool Transfer::Engine::step(const Earlier& earlier, bool posting_only) {
+  Payload& payload = *state_.run.payload;
+  bool progressed = false;
+  for (; round_ < rounds_.size(); ++round_, begun_ = false) {
+    Exchange& round = rounds_[round_];
+    if (!begun_) {
+      const bool earliest = open_engines().front() == this;
+      if (!payload.begin_round(static_cast<int>(round_), earliest, state_.form)) return progressed;
+      begun_ = progressed = true;
+      round.begin(state_, earlier);
+    }
+    progressed = round.advance(state_, earlier, posting_only) || progressed;
+    // Packets that have gone are looked after while there is nothing better to do.
+    if (!progressed) state_.context.endpoint().port().test_requests();
+    if (!round.done()) return progressed;
+    round.end();
+  }
+  return finish() || progressed;
+}
+
+bool Transfer::Engine::finish() {
+  Endpoint& endpoint = state_.context.endpoint();
+  const auto has_unsent = [](const Channel& channel) { return channel.unsent_packets > 0; };
+  if (std::ranges::any_of(channels_, has_unsent)) {
+    endpoint.port().test_requests();
+    if (std::ranges::any_of(channels_, has_unsent)) return false;
+  }
+  // A sender that has timed out meanwhile may have written to that memory again.
+  if (std::exchange(state_.read_late, false)) {
+    begin_sweep();
+    endpoint.drain();
+    if (!endpoint.trouble().empty()) throw CommError(endpoint.trouble());
+  }
+  state_.run.payload->finish();
+  for (Channel& channel : channels_) channel.close();
+  open_ = false;
+  return true;
+}
+
+bool Transfer::Engine::advance(const Earlier& earlier, bool posting_only) noexcept {
+  if (!open_) return true;  // It has failed with another, and is yet to be retired.
+  try {
+    if (!state_.context.usable()) state_.context.require_usable("another call failed");
+    return step(earlier, posting_only);
+  } catch (const std::exception& error) {
+    fail(error.what());
+    return true;
+  }
+}
+
+void Transfer::Engine::fail(const std::string& cause) noexcept {
+  abandon(cause);
+  state_.context.fail(failure_);
+  // Their loans must be revoked before the program gets the error, and writes to their sources.
+  for (Engine* other : open_engines()) {
+    if (!other->open_ || &other->state_.context != &state_.context) continue;
+    other->abandon("another call failed: " + failure_);
+  }
+}
+
+void Transfer::Engine::abandon(const std::string& cause) noexcept {
+  // Never destroyed: messages may touch the payloads' memory until MPI ends, and Views must not be
+  // freed after Kokkos has finalized.
+  static auto* const abandoned = new std::vector<std::shared_ptr<Payload>>;
+  failure_ = describe() + ": " + cause;
+  if (begun_ && round_ < rounds_.size()) rounds_[round_].abandon();
+  if (state_.run.workspace != nullptr) state_.run.workspace->abandon();
+  state_.run.payload->abandon();
+  abandoned->push_back(state_.run.payload);
+  open_ = false;
+}
+
+bool Transfer::Engine::poll(bool waiting) {
+  // The time that the program spent between calls of `test` is no stall.
+  if (waiting) watchdog_.note_progress();
+  while (open_) {
+    if (advance_open_transfers()) {
+      watchdog_.note_progress();
+      continue;
+    }
+    if (watchdog_.note_idle() || !waiting) {
+      try {
+        watchdog_.inspect(state_.context.settings(), &state_.context, *this, waiting);
+        if (waiting) watchdog_.rest();
+      } catch (const std::exception& error) {
+        fail(error.what());
+        retire_finished();
+      }
+    }
+    if (!waiting) break;
+  }
+  if (!failure_.empty()) throw CommError(failure_);
+  return !open_;
+}
+
+const Exchange* Transfer::Engine::current_round() const {
+  return open_ && begun_ && round_ < rounds_.size() ? &rounds_[round_] : nullptr;
+}
+
+void Transfer::Engine::add_dependencies(Dependencies& list) const {
+  const Engine& earliest = *open_engines().front();
+  if (const Exchange* round = current_round()) {
+    return round->add_dependencies(find_earlier(), list);
+  }
+  // Between rounds, it waits for a stage of the workspace.
+  if (round_ < rounds_.size() && &earliest != this) return earliest.add_dependencies(list);
+  for (const Channel& channel : channels_) {
+    if (channel.unsent_packets > 0) list.push_back({&channel, channel.messages});
+  }
+}
+
+Awaited::Stage Transfer::Engine::add_dependencies_of(const Dependency& message,
+                                                     Dependencies& list) const {
+  if (const Exchange* round = current_round(); round != nullptr && round->has(message)) {
+    return round->add_dependencies_of(message, find_earlier(), list);
+  }
+  const auto to_come = std::span(rounds_).subspan(round_);
+  if (std::ranges::none_of(to_come, [&](const Exchange& round) { return round.has(message); })) {
+    return Stage::over;
+  }
+  add_dependencies(list);
+  return Stage::under_way;
+}
+
+}  // namespace ostraka::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <list>
+
+#include "exchange.hpp"
+#include "watchdog.hpp"
+
+namespace ostraka::detail {
+
+class Transfer::Engine final : public Awaited {
+ public:
+  /// The process's open transfers, in the order in which they started.
+  static std::vector<Engine*>& open_engines();
+  /// Takes those that are over off that list, which may destroy them.
+  static void retire_finished();
+  /// Takes one step of each, and says whether any got further. One that is `starting` only posts.
+  /// A failure is kept for whoever waits on that transfer.
+  static bool advance_all(const Engine* starting) noexcept;
+
+  Engine(Context& context, const std::vector<RoundPeers>& rounds, const TransferOptions& options);
+
+  void start(TransferRun run);
+  /// Advances until this transfer is over or, unless `waiting`, until nothing more can be done now.
+  bool poll(bool waiting);
+  bool is_open() const { return open_; }
+  std::shared_ptr<Payload> payload() const { return state_.run.payload; }
+  /// Fails the context, and with it all its open transfers.
+  void fail(const std::string& cause) noexcept;
+
+  std::string describe() const override { return state_.run.payload->describe(); }
+  void add_dependencies(Dependencies& list) const override;
+  Stage add_dependencies_of(const Dependency& message, Dependencies& list) const override;
+
+ private:
+  void open_channels();
+  bool advance(const Earlier& earlier, bool posting_only) noexcept;
+  bool step(const Earlier& earlier, bool posting_only);
+  /// Makes `earlier` what it is for the transfers after this one.
+  void precede(Earlier& earlier) const;
+  Earlier find_earlier() const;
+  bool finish();
+  void abandon(const std::string& cause) noexcept;
+  const Exchange* current_round() const;
+
+  RoundState state_;
+  std::list<Channel> channels_;
+  std::array<bool, 2> has_messages_{};  ///< By direction.
+  std::vector<Exchange> rounds_;
+  std::size_t round_ = 0;
+  bool begun_ = false;
+  bool open_ = false;
+  std::string failure_;
+  Watchdog watchdog_;
+};
+
+}  // namespace ostraka::detail
