@@ -1,0 +1,104 @@
+// Random programs in which one rank slips, with no timeout and no checking.
+#include <ostraka/comm/detail/transfer.hpp>
+#include <support/counted_heap.hpp>
+#include <support/test.hpp>
+#include <support/world.hpp>
+#include <thread>
+
+#include "random_steps.hpp"
+
+namespace ostraka::test {
+namespace {
+
+enum class Slip { skips, swaps, reshapes, fails_to_allocate, returns, none };
+constexpr int program_length = 4;
+
+Settings random_settings(RandomShardings& random, double probe_seconds) {
+  Settings settings{.ranks_per_node = random.between(0, 3), .probe_seconds = probe_seconds};
+  if (random.one_in(3)) settings.shared_memory = SharedMemory::off;
+  if (random.one_in(3)) settings.ring_bytes = 200'000;
+  return settings;
+}
+
+/// Every rank catches what a step throws, and goes on to the next.
+void run_with_slip(RandomShardings& random, Slip slip, double probe_seconds) {
+  const WithSettings settings(random_settings(random, probe_seconds));
+  const Mesh mesh(MPI_COMM_WORLD, "x=-1");
+  const bool slips = mesh.rank() == random.between(0, mesh.size() - 1);
+  const int at = random.between(0, program_length - (slip == Slip::swaps ? 2 : 1));
+  const int failing_allocation = random.between(1, random.one_in(2) ? 30 : 300);
+  std::vector<ProgramStep> steps;
+  std::vector<int> order;
+  for (int number = 0; number < program_length; ++number) {
+    const int extra_rows = slips && slip == Slip::reshapes && number == at ? 1 : 0;
+    steps.push_back(random_step(random, mesh, number, extra_rows));
+    order.push_back(number);
+  }
+  if (slips && slip == Slip::skips) order.erase(order.begin() + at);
+  if (slips && slip == Slip::swaps) std::swap(order[at], order[at + 1]);
+  if (slips && slip == Slip::returns) order.resize(at);
+
+  for (const int number : order) {
+    INFO("slip " << int(slip) << " at step " << at << ", " << steps[at].name << "; now step "
+                 << number << ", " << steps[number].name
+                 << (slips ? ", on the rank that slips" : ""));
+    bool finished = false;
+    bool right = false;
+    if (slips && slip == Slip::fails_to_allocate && number == at) {
+      failing_heap_allocation = heap_allocations + failing_allocation;
+    }
+    try {
+      right = steps[number].run();
+      finished = true;
+    } catch (const std::exception&) {
+      finished = false;
+    }
+    failing_heap_allocation = -1;
+    CHECK(right == finished);
+    // A rank may send all its data before it fails to allocate, or swap with a step that it has
+    // no part in.
+    const bool is_lost =
+        slip != Slip::fails_to_allocate && (slip != Slip::swaps || steps[at + 1].needs_all);
+    if (number == at && is_lost && steps[at].needs_all) CHECK(!finished);
+  }
+  detail::finish_open_transfers();
+}
+
+/// Ranks that are still waiting find out here that the others have gone on. Other settings make
+/// the next round start afresh, even after a slip that nobody has noticed.
+void recover() {
+  const LogSink earlier = set_log_sink([](LogLevel, std::string_view) {});
+  const WithSettings settings({.message_bytes = 12345, .probe_seconds = 0.02});
+  const Mesh all_here(MPI_COMM_WORLD, "x=-1");
+  set_log_sink(earlier);
+}
+
+}  // namespace
+
+TEST_CASE("a slip on one rank gives no wrong number and no hang", "[property]") {
+  RandomShardings random(test_seed());
+  for (int round = 0; round < 5 * test_rounds(12); ++round) {
+    INFO("round " << round);
+    run_with_slip(random, static_cast<Slip>(round % 5),
+                  round < 5 ? Settings().probe_seconds : 0.02);
+    recover();
+  }
+}
+
+TEST_CASE("ranks that are late never make a right program throw", "[property]") {
+  RandomShardings random(test_seed());
+  RandomShardings own(test_seed() * 64 + world_rank());
+  for (int round = 0; round < 2 * test_rounds(12); ++round) {
+    // Probes start far sooner than usual, so that each delay sends them round.
+    const WithSettings settings(random_settings(random, 1e-4));
+    const Mesh mesh(MPI_COMM_WORLD, "x=-1");
+    for (int number = 0; number < program_length; ++number) {
+      const ProgramStep step = random_step(random, mesh, number, 0);
+      INFO("round " << round << ", " << step.name);
+      if (own.one_in(3)) std::this_thread::sleep_for(std::chrono::milliseconds(own.between(1, 20)));
+      CHECK(step.run());
+    }
+  }
+}
+
+}  // namespace ostraka::test
