@@ -17,6 +17,10 @@ bool shapes_are_known(const Call& call) {
   return call.into == nullptr || tensor_of(call.into->output).shape_known;
 }
 
+std::uint32_t number_classes_of(const Call& call) {
+  return call.operation != nullptr ? call.operation->number_classes() : 0;
+}
+
 void require_same_place(const Tensor& first, const Tensor& other) {
   if (other.mesh != first.mesh) {
     throw ShardingError(quoted(other.label) + " is on mesh " + to_string(other.mesh) + ", but " +
@@ -56,6 +60,7 @@ CallForm::CallForm(const Call& call)
     : context_serial(state_of(call.input(0).mesh).context->serial()),
       ranks(state_of(call.input(0).mesh).ranks),
       space(call.input(0).piece.memory->space),
+      number_classes(number_classes_of(call)),
       knows_shapes(shapes_are_known(call)) {
   require_kokkos();
   for (int k = 0; k < call.size(); ++k) {
@@ -78,7 +83,7 @@ bool CallForm::fits(const Call& call) const {
   if (call.inputs.size() != signature.inputs.size() ||
       (call.into != nullptr) != signature.output.has_value() ||
       state_of(mesh).context->serial() != context_serial || state_of(mesh).ranks != ranks ||
-      shapes_are_known(call) != knows_shapes) {
+      number_classes_of(call) != number_classes || shapes_are_known(call) != knows_shapes) {
     return false;
   }
   for (int k = 0; k < call.size(); ++k) {
@@ -129,6 +134,13 @@ Form result_form(const Call& call, ElementType type, int dims) {
     break;
   }
   return {type, dims, memory, false, false, order};
+}
+
+AnyShardedView allocate_like(const Tensor& like, const Sharding& sharding) {
+  Form form = like.piece;
+  if (form.strided) form.order = {};  // It comes from the strides, which differ between ranks.
+  return allocate(like.label, like.mesh, sharding.global_shape(), sharding, form,
+                  Contents::uninitialized);
 }
 
 Sharding empty_replicated(const Mesh& mesh, int dims) {

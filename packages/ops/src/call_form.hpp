@@ -6,7 +6,7 @@
 
 namespace ostraka::detail {
 
-/// A call's mesh, shardings, element types and memory space.
+/// A call's mesh, shardings, element types and memory space, and the classes of its numbers.
 struct CallForm {
   /// Throws `ShardingError` unless the tensors have one mesh and one memory space.
   explicit CallForm(const Call& call);
@@ -20,6 +20,7 @@ struct CallForm {
   std::uint64_t context_serial;
   RankList ranks;
   Space space;
+  std::uint32_t number_classes;
   bool knows_shapes;  ///< False on a rank outside the mesh that has not been told a shape.
 };
 
@@ -31,6 +32,10 @@ void require_representable(const std::string& name, const Multiplier& number, El
 
 /// In the memory order of the first operand that has one, which takes two dims.
 Form result_form(const Call& call, ElementType type, int dims);
+
+/// An uninitialised tensor with the label, mesh, type and memory space of `like`, and its memory
+/// order unless that is strided.
+AnyShardedView allocate_like(const Tensor& like, const Sharding& sharding);
 
 // What stands for a sharding and a result where the shapes are not known.
 Sharding empty_replicated(const Mesh& mesh, int dims);

@@ -5,6 +5,9 @@
 
 #include "einsum/plan/labels.hpp"
 #include "einsum/plan/subscripts.hpp"
+#include "math/records/reduction_kernels.hpp"
+#include "propagation.hpp"
+#include "shape/copier.hpp"
 
 namespace ostraka {
 namespace detail {
@@ -72,6 +75,15 @@ class CustomRecord final : public PieceOperation {
            definition.reduction.value_or(ReduceOp::sum) == ReduceOp::sum;
   }
 
+  /// The kernel would round each rank's part of a 16-bit sum or product, so it gets all of it.
+  Shardings shardings(const Signature& signature) const override {
+    DimRule rule = dim_rule(signature.shapes());
+    if (math::finishes_in_float(rule.reduction, result_type(signature.types))) {
+      rule.coupled |= ~label_set(rule.result);
+    }
+    return propagate(*this, rule, signature);
+  }
+
   std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
                                             std::span<const ElementType> input_types,
                                             Space space) const override;
@@ -104,9 +116,19 @@ class CustomRecord final : public PieceOperation {
 
 class CustomKernel final : public PieceKernel {
  public:
-  CustomKernel(std::size_t inputs, Space space) : inputs_(inputs), space_(space) {}
+  CustomKernel(std::size_t inputs, Space space) : inputs_(inputs), space_(space), copier_(space) {}
 
   void run(const Execution& exec, const PieceCall& call) override {
+    const auto& definition = static_cast<const CustomRecord&>(call.operation).definition;
+    const Piece& piece = tensor_of(call.result).piece;
+    if (piece.type.kind != ElementKind::opaque) {
+      copier_.fill_with_identity(exec, piece, definition.reduction.value_or(ReduceOp::sum));
+    }
+    const auto is_empty = [](const AnyShardedView* input) {
+      return tensor_of(*input).piece.elements() == 0;
+    };
+    if (definition.reduction && std::ranges::any_of(call.inputs, is_empty)) return;
+
     struct Release {
       std::vector<AnyShardedView>& views;
       ~Release() { std::ranges::fill(views, AnyShardedView()); }
@@ -114,7 +136,7 @@ class CustomKernel final : public PieceKernel {
     for (std::size_t k = 0; k < inputs_.size(); ++k) inputs_[k] = terms(*call.inputs[k]);
     const AnyShardedView result = terms(call.result);
 
-    const auto& kernel = static_cast<const CustomRecord&>(call.operation).definition.kernel;
+    const auto& kernel = definition.kernel;
     const bool is_ordered = exec.device != nullptr && (!has_device || space_ == Space::device);
     if (is_ordered) return kernel(*exec.device, inputs_, result);
     if (exec.device != nullptr) fence(*exec.device);
@@ -126,6 +148,7 @@ class CustomKernel final : public PieceKernel {
  private:
   std::vector<AnyShardedView> inputs_;
   Space space_;
+  Copier copier_;
 };
 
 std::unique_ptr<PieceKernel> CustomRecord::piece_kernel(const Shardings& /*shardings*/,

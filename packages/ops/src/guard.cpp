@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "describe.hpp"
+#include "engine/move_form.hpp"
+#include "scaling.hpp"
 
 namespace ostraka {
 namespace {
@@ -49,7 +51,13 @@ ExplicitRedistribution::ExplicitRedistribution(const Options& options)
 ExplicitRedistribution::~ExplicitRedistribution() { innermost = outer_; }
 
 void detail::enforce_guard(const Operation& operation, const Kernel& kernel, const Call& call) {
-  if (innermost.enable) enforce_guard(operation.name(), kernel.implicit_moves(), call);
+  if (!innermost.enable) return;
+  std::vector<ImplicitMove> moves(kernel.implicit_moves().begin(), kernel.implicit_moves().end());
+  if (call.into != nullptr && spoils_terms(*call.into)) {
+    const Sharding& terms = call.into->output.sharding();
+    moves.push_back({ImplicitMove::Of::result, 0, terms, without_partials(terms)});
+  }
+  enforce_guard(operation.name(), moves, call);
 }
 
 void detail::enforce_guard(const std::string& operation, std::span<const ImplicitMove> moves,

@@ -1,5 +1,6 @@
 #include <ostraka/ops/detail/operation.hpp>
 
+#include "math/formula.hpp"
 #include "propagation.hpp"
 
 namespace ostraka::detail {
@@ -25,9 +26,9 @@ ElementType Operation::result_type(std::span<const ElementType> input_types) con
   return input_types[0];
 }
 
-bool Operation::passes_terms(int /*input*/, ReduceOp op,
-                             std::span<const ElementType> /*input_types*/) const {
-  return op == ReduceOp::sum || op == ReduceOp::avg;
+bool Operation::passes_terms(int input, ReduceOp op,
+                             std::span<const ElementType> input_types) const {
+  return (op == ReduceOp::sum || op == ReduceOp::avg) && !math::is_16_bit_float(input_types[input]);
 }
 
 Shardings Operation::shardings(const Signature& signature) const {

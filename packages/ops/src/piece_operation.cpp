@@ -4,18 +4,12 @@
 
 #include "call_form.hpp"
 #include "describe.hpp"
-#include "engine/move_form.hpp"
 #include "engine/overlap.hpp"
 #include "lifetime.hpp"
-#include "math/passes.hpp"
+#include "scaling.hpp"
 
 namespace ostraka::detail {
 namespace {
-
-AnyShardedView new_tensor(const std::string& label, const Mesh& mesh, const Sharding& sharding,
-                          const Form& form) {
-  return allocate(label, mesh, sharding.global_shape(), sharding, form, Contents::uninitialized);
-}
 
 bool same_elements(const Piece& a, const Piece& b) {
   if (a.data != b.data || a.dims != b.dims || a.type.bytes != b.type.bytes) return false;
@@ -24,33 +18,6 @@ bool same_elements(const Piece& a, const Piece& b) {
     if (a.extents[dim] > 1 && a.strides[dim] != b.strides[dim]) return false;
   }
   return true;
-}
-
-/// Whether scaling each rank's piece scales the tensor.
-bool is_scalable(const Sharding& sharding) {
-  return std::ranges::all_of(sharding.placements(), [](const Placement& placement) {
-    return placement.op() == ReduceOp::sum || placement.op() == ReduceOp::avg;
-  });
-}
-
-/// Gives the output alpha times the result, which may be an input's memory, and beta times itself.
-void scale_into(const Execution& exec, const Call& call, AnyShardedView result) {
-  const AnyShardedView& output = call.into->output;
-  const Tensor& target = tensor_of(output);
-  if (!target.mesh.contains_me()) return;
-  const bool direct = is_scalable(target.sharding);  // If not, beta is 0.
-  if (!direct || result.sharding() != target.sharding ||
-      overlap(tensor_of(result).piece, target.piece)) {
-    const AnyShardedView moved =
-        new_tensor(target.label, target.mesh,
-                   direct ? target.sharding : without_partials(target.sharding), target.piece);
-    move_unchecked(exec, result, moved);
-    result = moved;
-  }
-  const PieceCall scaled{*call.operation, {}, direct ? output : result, call.into};
-  math::Passes(exec, scaled)
-      .map(math::compiled::copy.of(target.piece.type), math::sources({result}), scaled.result);
-  if (!direct) move_unchecked(exec, result, output);
 }
 
 /// Moves the inputs to the shardings that the operation takes, runs its piece kernel, and moves the
@@ -139,17 +106,14 @@ class FittingKernel final : public Kernel {
 
   AnyShardedView fit_input(const Execution& exec, const AnyShardedView& input, int number) const {
     if (changes_[number] <= Change::sliced) return narrowed_to(input, plan_.inputs[number]);
-    const Tensor& tensor = tensor_of(input);
-    Form form = tensor.piece;
-    if (form.strided) form.order = {};  // It comes from the strides, which differ between ranks.
-    AnyShardedView moved = new_tensor(tensor.label, tensor.mesh, plan_.inputs[number], form);
+    AnyShardedView moved = allocate_like(tensor_of(input), plan_.inputs[number]);
     move_unchecked(exec, input, moved);
     return moved;
   }
 
   AnyShardedView new_result(const Call& call) const {
-    return new_tensor(label_, call.input(0).mesh, plan_.result,
-                      result_form(call, type_, plan_.result.dims()));
+    return allocate(label_, call.input(0).mesh, plan_.result.global_shape(), plan_.result,
+                    result_form(call, type_, plan_.result.dims()), Contents::uninitialized);
   }
 
   bool can_write(const Piece& output, std::span<const AnyShardedView* const> inputs) const {
@@ -166,7 +130,7 @@ class FittingKernel final : public Kernel {
       kernel_->run(exec, {*call.operation, inputs, result, scaling});
     };
     const Into* into = call.into;
-    if (output_fits_ && (into->is_plain() || (kernel_->scales() && is_scalable(plan_.result))) &&
+    if (output_fits_ && (into->is_plain() || (kernel_->scales() && scales_piece_by_piece(*into))) &&
         can_write(tensor_of(into->output).piece, inputs)) {
       compute(narrowed_to(into->output, plan_.result), into->is_plain() ? nullptr : into);
       return {};
@@ -186,7 +150,7 @@ class FittingKernel final : public Kernel {
     if (into->is_plain()) {
       move_unchecked(exec, result, into->output);
     } else {
-      scale_into(exec, call, result);
+      scale_into(exec, *call.operation, result, *into);
     }
     return {};
   }

@@ -5,6 +5,7 @@
 #include "lifetime.hpp"
 #include "plan/splits.hpp"
 #include "runner.hpp"
+#include "scaling.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -116,6 +117,11 @@ class EinsumKernel final : public Kernel {
 
   void run_into(const Execution& exec, const Call& call, const Into& into) {
     require_kokkos();
+    if (!has_finite_factors(into)) {  // Kernels scale each part of a sum by itself.
+      const AnyShardedView product = allocate_like(tensor_of(into.output), plan_.result());
+      run_into(exec, call, ostraka::into(product));
+      return scale_into(exec, operation_, product, into);
+    }
     runner_.run(program_for(call, tensor_of(into.output).piece), exec, call, into);
   }
 

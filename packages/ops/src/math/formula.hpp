@@ -28,10 +28,13 @@ struct Kernels {
   void (*portable)(const Kokkos::DefaultExecutionSpace& exec, const Pass& pass) = nullptr;
 };
 
+constexpr bool is_16_bit_float(ElementType type) {
+  return type.kind == ElementKind::float16 || type.kind == ElementKind::bfloat16;
+}
+
 /// `float` for the 16-bit floats, and otherwise the type itself.
 constexpr ElementType computed_as(ElementType type) {
-  const bool is_short = type.kind == ElementKind::float16 || type.kind == ElementKind::bfloat16;
-  return is_short ? element_type_of<float> : type;
+  return is_16_bit_float(type) ? element_type_of<float> : type;
 }
 
 constexpr bool is_inexact(ElementType type) {

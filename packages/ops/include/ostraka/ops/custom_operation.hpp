@@ -26,16 +26,17 @@ class CustomOperation {
     /// The extents of labels that only the result has. They are never cut.
     std::vector<std::pair<char, std::int64_t>> new_extents{};
     /// If set, labels that the result lacks may be cut, and the ranks' results are terms of this
-    /// reduction; over no elements the kernel must give its identity. Otherwise they stay whole.
+    /// reduction; a rank with an empty input gets its identity, and the kernel is not called there.
+    /// Otherwise they stay whole, as they do for a sum or product of 16-bit floats.
     std::optional<ReduceOp> reduction{};
     /// Which inputs may stay `P(sum)`.
     Linearity linearity = Linearity::none;
     /// If unset, all inputs must have one type, which the result has too.
     std::optional<ElementType> result_type{};
 
-    /// Writes all of this rank's piece of the result, with work queued on `exec`. The pieces may be
-    /// empty and have any strides: take them as `local<const float**, Kokkos::LayoutStride>()`.
-    /// It must not keep them.
+    /// Writes this rank's piece of the result, with work queued on `exec`. That piece starts as
+    /// zeros, or as the reduction's identity. The pieces may be empty and have any strides: take
+    /// them as `local<const float**, Kokkos::LayoutStride>()`. They are lent for the call.
     std::function<void(const Kokkos::DefaultExecutionSpace& exec, const Fields& inputs,
                        const AnyShardedView& result)>
         kernel{};

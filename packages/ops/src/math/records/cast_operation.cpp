@@ -39,9 +39,9 @@ class CastOperation final : public PieceOperation {
 
   Linearity linearity() const override { return Linearity::in_all_at_once; }
 
-  bool passes_terms(int input, ReduceOp op, std::span<const ElementType> types) const override {
-    return types[0] == type_ ||
-           (converts_term_by_term(types[0], type_) && Operation::passes_terms(input, op, types));
+  bool passes_terms(int /*input*/, ReduceOp op, std::span<const ElementType> types) const override {
+    const bool adds = op == ReduceOp::sum || op == ReduceOp::avg;
+    return types[0] == type_ || (adds && converts_term_by_term(types[0], type_));
   }
 
   std::unique_ptr<PieceKernel> piece_kernel(const Shardings& /*shardings*/,

@@ -3,13 +3,16 @@
 
 #include "function.hpp"
 #include "math/passes.hpp"
+#include "reduction_kernels.hpp"
 #include "rules.hpp"
+#include "scaling.hpp"
+#include "statistic.hpp"
 
 namespace ostraka::detail::math {
 namespace {
 
-/// The narrowest types that hold a number. Only this goes into a plan.
-enum class Breadth : char { flag = '0', int32, int64, real, complex };
+/// The narrowest types that hold a number.
+enum class Breadth { flag, int32, int64, real, complex };
 
 Breadth breadth_of(const Multiplier& number) {
   const double x = number.real;
@@ -46,6 +49,14 @@ class ElementwiseOperation final : public PieceOperation {
   ElementwiseOperation(const Function& function, std::span<const Slot> slots)
       : function_(function), count_(slots.size()) {
     std::ranges::copy(slots, slots_.begin());
+    for (const Slot& slot : slots) {
+      if (!slot.is_number) continue;
+      // The elements' type is not known yet, so both precisions count.
+      number_classes_ = number_classes_ * 32 +
+                        static_cast<std::uint32_t>(breadth_of(slot.number)) * 4 +
+                        (distributes_over_terms(slot.number, element_type_of<float>) ? 2 : 0) +
+                        (distributes_over_terms(slot.number, element_type_of<double>) ? 1 : 0);
+    }
   }
 
   const Function& function() const { return function_; }
@@ -68,10 +79,11 @@ class ElementwiseOperation final : public PieceOperation {
 
   std::string plan_name() const override {
     std::string name = function_.name;
-    for (const Slot& slot : slots()) name += slot.is_number ? char(breadth_of(slot.number)) : '_';
+    for (const Slot& slot : slots()) name += slot.is_number ? '#' : '_';
     if (selects_numbers()) name += to_string(widest_number());
     return name;
   }
+  std::uint32_t number_classes() const override { return number_classes_; }
 
   DimRule dim_rule(std::span<const Extents> shapes) const override {
     if (&function_ == &functions::dot && shapes[0] != shapes[1]) {
@@ -116,7 +128,16 @@ class ElementwiseOperation final : public PieceOperation {
         (slot_of(input) != 0 || !is_inexact(types[input]))) {
       return false;
     }
-    return !(has_condition() && input == 0) && Operation::passes_terms(input, op, types);
+    const auto spoils = [&](const Slot& slot) {
+      return slot.is_number && !distributes_over_terms(slot.number, types[input]);
+    };
+    return !(has_condition() && input == 0) && std::ranges::none_of(slots(), spoils) &&
+           Operation::passes_terms(input, op, types);
+  }
+
+  Shardings shardings(const Signature& signature) const override {
+    return finishes_in_float(signature.types) ? shardings_keeping_cuts(*this, signature)
+                                              : Operation::shardings(signature);
   }
 
   std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
@@ -135,6 +156,13 @@ class ElementwiseOperation final : public PieceOperation {
   }
 
  private:
+  bool distributes_over_terms(const Multiplier& number, ElementType type) const {
+    if (&function_ == &functions::mul) return multiplies_terms(number, type);
+    return &function_ != &functions::div || divides_terms(number, type);
+  }
+  bool finishes_in_float(std::span<const ElementType> types) const {
+    return function_.total && math::finishes_in_float(*function_.total, types[0]);
+  }
   bool has_condition() const { return &function_ == &functions::where; }
   bool selects_numbers() const {
     return has_condition() && slots_[1].is_number && slots_[2].is_number;
@@ -157,6 +185,7 @@ class ElementwiseOperation final : public PieceOperation {
   const Function& function_;
   std::size_t count_;
   std::array<Slot, most_operands> slots_;
+  std::uint32_t number_classes_ = 0;
 };
 
 /// Whether this rank holds the first term along each `P(sum)` axis.
@@ -212,9 +241,13 @@ class ElementwiseKernel final : public PieceKernel {
   const Kernels& kernels_;
 };
 
-std::unique_ptr<PieceKernel> ElementwiseOperation::piece_kernel(const Shardings& /*shardings*/,
+std::unique_ptr<PieceKernel> ElementwiseOperation::piece_kernel(const Shardings& shardings,
                                                                 std::span<const ElementType> types,
                                                                 Space /*space*/) const {
+  if (finishes_in_float(types)) {
+    const Sharding& rows = shardings.inputs[0];
+    return float_fold_kernel(rows, {*function_.total, (1U << rows.dims()) - 1}, function_.formula);
+  }
   return std::make_unique<ElementwiseKernel>(function_, element_type(types));
 }
 

@@ -54,34 +54,53 @@ void to_global_indices(const Execution& exec, const AnyShardedView& tensor, cons
 
 class PlainFoldKernel final : public PieceKernel {
  public:
-  PlainFoldKernel(const Fold& fold, ElementType type)
-      : fold_(fold), copy_(compiled::copy.of(type)) {}
+  PlainFoldKernel(const Fold& fold, const Kernels& kernels) : fold_(fold), kernels_(kernels) {}
 
   bool scales() const override { return true; }
   void run(const Execution& exec, const PieceCall& call) override {
-    Passes(exec, call).fold(copy_, sources({*call.inputs[0]}), fold_, call.result);
+    Passes(exec, call).fold(kernels_, InputSources(call), fold_, call.result);
   }
   void reserve(const PieceCall& call) override { Passes::reserve(call.result.space()); }
 
  private:
   Fold fold_;
-  const Kernels& copy_;
+  const Kernels& kernels_;
+};
+
+class FloatFoldKernel final : public StatisticsKernel {
+ public:
+  FloatFoldKernel(Statistic total, DimSet dims, const Kernels& kernels)
+      : dims_(dims), kernels_(kernels) {
+    statistics_.push_back(std::move(total));
+  }
+
+  void run(const Execution& exec, const PieceCall& call) override {
+    const Statistic& statistic = statistics_[0];
+    const AnyShardedView total =
+        statistic.combine(exec, call, statistic.terms(exec, call, kernels_, InputSources(call)));
+    Passes(exec, call)
+        .map(compiled::copy.of(total.element_type()), sources({total}), call.result, dims_);
+  }
+
+ private:
+  DimSet dims_;
+  const Kernels& kernels_;
 };
 
 class IndexKernel final : public StatisticsKernel {
  public:
   IndexKernel(const Sharding& rows, const Fold& extreme, ElementType type)
       : dims_(extreme.dims), type_(computed_as(type)) {
-    statistics_.emplace_back(rows, dims_, extreme.op, type_);
-    statistics_.emplace_back(rows, dims_, ReduceOp::min, element_type_of<std::int64_t>);
+    statistics_.emplace_back(rows, extreme, type_);
+    statistics_.emplace_back(rows, Fold{ReduceOp::min, dims_}, element_type_of<std::int64_t>);
   }
 
   void run(const Execution& exec, const PieceCall& call) override {
     const AnyShardedView& x = *call.inputs[0];
     const AnyShardedView extreme = statistics_[0](exec, call, compiled::copy.of(type_), {x});
     const Statistic& first = statistics_[1];
-    const AnyShardedView own =
-        first.terms(exec, call, compiled::position.of(type_), {x, extreme, Source::position()});
+    const AnyShardedView own = first.terms(exec, call, compiled::position.of(type_),
+                                           sources({x, extreme, Source::position()}));
     if (first.is_shared()) to_global_indices(exec, x, map_ ? *map_ : x.index_map(), dims_, own);
     const AnyShardedView index = first.combine(exec, call, own);
     Passes(exec, call)
@@ -103,8 +122,8 @@ class NormKernel final : public StatisticsKernel {
  public:
   NormKernel(const Sharding& rows, DimSet dims, ElementType type)
       : dims_(dims), type_(type), real_(compiled::abs.of(type).result) {
-    statistics_.emplace_back(rows, dims, ReduceOp::max, real_);
-    statistics_.emplace_back(rows, dims, ReduceOp::sum, real_);
+    statistics_.emplace_back(rows, Fold{ReduceOp::max, dims}, real_);
+    statistics_.emplace_back(rows, Fold{ReduceOp::sum, dims}, real_);
   }
 
   void run(const Execution& exec, const PieceCall& call) override {
@@ -125,7 +144,15 @@ class NormKernel final : public StatisticsKernel {
 }  // namespace
 
 std::unique_ptr<PieceKernel> fold_kernel(const Fold& fold, ElementType type) {
-  return std::make_unique<PlainFoldKernel>(fold, type);
+  return std::make_unique<PlainFoldKernel>(fold, compiled::copy.of(type));
+}
+
+std::unique_ptr<PieceKernel> float_fold_kernel(const Sharding& rows, const Fold& fold,
+                                               const Formula& formula) {
+  const Kernels& kernels = formula.of(element_type_of<float>);
+  Statistic total(rows, fold, element_type_of<float>);
+  if (!total.is_shared()) return std::make_unique<PlainFoldKernel>(fold, kernels);
+  return std::make_unique<FloatFoldKernel>(std::move(total), fold.dims, kernels);
 }
 
 std::unique_ptr<PieceKernel> index_kernel(const Sharding& rows, const Fold& extreme,

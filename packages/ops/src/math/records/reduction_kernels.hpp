@@ -8,6 +8,15 @@ namespace ostraka::detail::math {
 /// One pass, which leaves the ranks' results as terms.
 std::unique_ptr<PieceKernel> fold_kernel(const Fold& fold, ElementType type);
 
+/// Whether the ranks' results would be rounded to 16 bits apart, were they left as terms.
+constexpr bool finishes_in_float(ReduceOp op, ElementType type) {
+  return is_16_bit_float(type) && op != ReduceOp::max && op != ReduceOp::min;
+}
+
+/// Folds a formula of 16-bit floats over all ranks in `float`, and rounds once.
+std::unique_ptr<PieceKernel> float_fold_kernel(const Sharding& rows, const Fold& fold,
+                                               const Formula& formula);
+
 /// Finds each row's extreme, and then the least index that holds it.
 std::unique_ptr<PieceKernel> index_kernel(const Sharding& rows, const Fold& extreme,
                                           ElementType type);

@@ -114,14 +114,15 @@ class ReductionOperation final : public PieceOperation {
   Linearity linearity() const override {
     return exchanges_statistics() ? Linearity::none : Linearity::in_all_at_once;
   }
-  bool passes_terms(int /*input*/, ReduceOp op,
-                    std::span<const ElementType> /*types*/) const override {
-    return record_.op == (op == ReduceOp::avg ? ReduceOp::sum : op);
+  bool passes_terms(int /*input*/, ReduceOp op, std::span<const ElementType> types) const override {
+    return record_.op == (op == ReduceOp::avg ? ReduceOp::sum : op) &&
+           !finishes_in_float(record_.op, types[0]);
   }
 
   Shardings shardings(const Signature& signature) const override {
-    return exchanges_statistics() ? shardings_keeping_cuts(*this, signature)
-                                  : Operation::shardings(signature);
+    return exchanges_statistics() || finishes_in_float(record_.op, signature.types[0])
+               ? shardings_keeping_cuts(*this, signature)
+               : Operation::shardings(signature);
   }
 
   std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
@@ -132,6 +133,7 @@ class ReductionOperation final : public PieceOperation {
     if (kind_ == Reduction::norm) return norm_kernel(rows, fold.dims, types[0]);
     if (exchanges_statistics()) return index_kernel(rows, fold, types[0]);
     if (kind_ == Reduction::mean) fold.divisor = count_in(rows.global_shape());
+    if (finishes_in_float(fold.op, types[0])) return float_fold_kernel(rows, fold, compiled::copy);
     return fold_kernel(fold, types[0]);
   }
 

@@ -18,8 +18,8 @@ class SoftmaxKernel final : public StatisticsKernel {
  public:
   SoftmaxKernel(SoftmaxKind kind, const Sharding& rows, DimSet dim, ElementType type)
       : kind_(kind), dim_(dim), type_(computed_as(type)) {
-    if (!kind.backward) statistics_.emplace_back(rows, dim, ReduceOp::max, type_);
-    statistics_.emplace_back(rows, dim, ReduceOp::sum, type_);
+    if (!kind.backward) statistics_.emplace_back(rows, Fold{ReduceOp::max, dim}, type_);
+    statistics_.emplace_back(rows, Fold{ReduceOp::sum, dim}, type_);
   }
 
   bool works_in_place() const override { return true; }

@@ -33,11 +33,11 @@ Shardings shardings_keeping_cuts(const Operation& operation, const Signature& si
   return all;
 }
 
-Statistic::Statistic(const Sharding& rows, DimSet dims, ReduceOp op, ElementType type)
-    : fold_{op, dims},
+Statistic::Statistic(const Sharding& rows, const Fold& fold, ElementType type)
+    : fold_(fold),
       type_(type),
-      partial_(of_rows(rows, dims, Partial(op))),
-      whole_(of_rows(rows, dims, Replicate())),
+      partial_(of_rows(rows, fold.dims, Partial(fold.op))),
+      whole_(of_rows(rows, fold.dims, Replicate())),
       shared_(change_between(partial_, whole_) != Change::none) {}
 
 AnyShardedView Statistic::make(const PieceCall& call, const Sharding& sharding) const {
@@ -48,10 +48,9 @@ AnyShardedView Statistic::make(const PieceCall& call, const Sharding& sharding) 
 }
 
 AnyShardedView Statistic::terms(const Execution& exec, const PieceCall& call,
-                                const Kernels& kernels,
-                                std::initializer_list<Source> operands) const {
+                                const Kernels& kernels, std::span<const Source> operands) const {
   AnyShardedView terms = terms_.is_allocated() ? terms_ : make(call, partial_);
-  Passes(exec, call).fold(kernels, sources(operands), fold_, terms);
+  Passes(exec, call).fold(kernels, operands, fold_, terms);
   return terms;
 }
 

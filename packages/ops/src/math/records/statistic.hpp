@@ -12,20 +12,20 @@ Shardings shardings_keeping_cuts(const Operation& operation, const Signature& si
 
 class Statistic {
  public:
-  /// A row is the elements of a tensor with this sharding that differ in `dims` alone.
-  Statistic(const Sharding& rows, DimSet dims, ReduceOp op, ElementType type);
+  /// A row is the elements of a tensor with this sharding that differ in the fold's dims alone.
+  Statistic(const Sharding& rows, const Fold& fold, ElementType type);
 
   /// Whether rows are cut.
   bool is_shared() const { return shared_; }
   /// This rank's part of the fold.
   AnyShardedView terms(const Execution& exec, const PieceCall& call, const Kernels& kernels,
-                       std::initializer_list<Source> operands) const;
+                       std::span<const Source> operands) const;
   AnyShardedView combine(const Execution& exec, const PieceCall& call,
                          const AnyShardedView& terms) const;
   /// Both steps. The result has the tensor's dims, with an extent of 1 along those of a row.
   AnyShardedView operator()(const Execution& exec, const PieceCall& call, const Kernels& kernels,
                             std::initializer_list<Source> operands) const {
-    return combine(exec, call, terms(exec, call, kernels, operands));
+    return combine(exec, call, terms(exec, call, kernels, sources(operands)));
   }
 
   ImplicitMove exchange() const;

@@ -70,6 +70,8 @@ class Operation {
   virtual std::string name() const = 0;
   /// Without the numbers that a kernel reads from `Call::operation`, so that they share a plan.
   virtual std::string plan_name() const { return name(); }
+  /// All that a plan needs to know of those numbers. It serves only calls that are equal in this.
+  virtual std::uint32_t number_classes() const { return 0; }
   /// What it adds to its result's fingerprint. No scalar operand's value counts.
   virtual Fingerprint fingerprint() const { return Fingerprint() + plan_name(); }
 
@@ -84,7 +86,8 @@ class Operation {
   virtual ElementType result_type(std::span<const ElementType> input_types) const;
 
   virtual Linearity linearity() const = 0;
-  /// Whether the linearity covers this input as terms of `op`. By default: `sum` and `avg` of all.
+  /// Whether the linearity covers this input as terms of `op`. By default: `sum` and `avg`, but not
+  /// of 16-bit floats, whose terms would be rounded apart.
   virtual bool passes_terms(int input, ReduceOp op, std::span<const ElementType> input_types) const;
 
   /// By default, those that follow from the rule and the linearity with the fewest bytes moved.
