@@ -80,9 +80,9 @@ void DirectPlanner::add_receives(Round& round) {
   if (slice >= r.slicing.count()) return;
   CoordinateFilter filter;
   filter.pin(r.from, r.matched(), target_);
-  std::vector<Overlap> overlaps = finder_.sources(target_, filter);
+  std::vector<CommonTile> overlaps = finder_.sources(target_, filter);
   round.receives.reserve(overlaps.size());
-  for (Overlap& overlap : overlaps) {
+  for (CommonTile& overlap : overlaps) {
     if (r.slicing.count() == 1) {
       round.receives.push_back({senders(overlap.piece), std::move(overlap.tile)});
     } else if (std::optional<Tile> tile = r.slicing.of(overlap.tile, slice)) {
@@ -105,9 +105,9 @@ void DirectPlanner::add_sends(Round& round) {
   const int matched = r.from.project(r.matched(), source_);
   for (CoordinateFilter& filter : copies_.usual_readers(source_)) {
     if (!restrict_to_receivers(filter)) continue;
-    const std::vector<Overlap> overlaps = finder_.targets(source_, filter);
+    const std::vector<CommonTile> overlaps = finder_.targets(source_, filter);
     round.sends.reserve(round.sends.size() + overlaps.size());
-    for (const Overlap& overlap : overlaps) {
+    for (const CommonTile& overlap : overlaps) {
       filter.for_each_offset(r.to, r.needing & ~r.anchored, [&](int offset) {
         if (r.to.index(r.sharing, offset) >= r.slicing.count()) return false;
         const int target = overlap.piece + matched + offset;

@@ -93,7 +93,7 @@ std::vector<Round> DirectPlanner::irregular_rounds() {
   const Routing& r = routing_;
   std::vector<Round> rounds(1);
   if (source_ >= 0) {
-    for (const Overlap& overlap : finder_.targets(source_, {})) {
+    for (const CommonTile& overlap : finder_.targets(source_, {})) {
       for_each_reducer(r, source_, overlap.piece, overlap.tile,
                        [&](int reducer, const Tile& slice) {
                          if (serves(reducer))
@@ -104,7 +104,7 @@ std::vector<Round> DirectPlanner::irregular_rounds() {
   if (!needs_values()) return rounds;
 
   std::map<int, std::size_t> slices_of_reducer;
-  for (const Overlap& overlap : finder_.sources(target_, {})) {
+  for (const CommonTile& overlap : finder_.sources(target_, {})) {
     for_each_reducer(r, overlap.piece, target_, overlap.tile, [&](int reducer, const Tile& slice) {
       const std::size_t later = ++slices_of_reducer[reducer];
       if (later == rounds.size()) rounds.emplace_back();

@@ -127,7 +127,8 @@ Tally::Sums Tally::reduced_by_anyone(int target) {
 Received Tally::irregular(int target) {
   const Routing& r = routing_;
   const auto [piece, is_new] = slices_of_piece_.try_emplace(r.to.project(~r.needing, target));
-  for (const Overlap& overlap : is_new ? finder_.sources(target, {}) : std::vector<Overlap>()) {
+  for (const CommonTile& overlap :
+       is_new ? finder_.sources(target, {}) : std::vector<CommonTile>()) {
     const Tile& tile = overlap.tile;
     const std::vector<int> reducers = r.irregular_reducers(overlap.piece, target);
     const Slicing slicing(tile.dims, tile.extents, static_cast<int>(reducers.size()));

@@ -48,7 +48,8 @@ std::vector<Share> TileFinder::shares(End& own, int position, int dim,
   return result;
 }
 
-std::vector<Overlap> TileFinder::overlaps(End& own, int position, const CoordinateFilter& filter) {
+std::vector<CommonTile> TileFinder::overlaps(End& own, int position,
+                                             const CoordinateFilter& filter) {
   // An empty dim makes the search along the others, which may be long, pointless.
   const DimArray own_extents = extents(own, position);
   if (std::count(own_extents.begin(), own_extents.begin() + dims(), 0) > 0) return {};
@@ -63,7 +64,7 @@ std::vector<Overlap> TileFinder::overlaps(End& own, int position, const Coordina
   }
   const End& other = &own == ends_.data() ? ends_[1] : ends_[0];
   const auto pieces = other.ownership.find_pieces(std::span(parts).first(dims()));
-  std::vector<Overlap> result(pieces.size());
+  std::vector<CommonTile> result(pieces.size());
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     result[i].piece = pieces[i].position;
     result[i].tile.segments.reserve(dims());

@@ -24,7 +24,7 @@ struct Share {
 };
 
 /// What a piece of the other end has in common with a rank.
-struct Overlap {
+struct CommonTile {
   int piece = 0;
   Tile tile;
 };
@@ -41,10 +41,10 @@ class TileFinder {
   int dims() const { return ends_[0].ownership.dims(); }
   void set_window(int dim, Interval window) { windows_[dim] = window; }
 
-  std::vector<Overlap> sources(int target, const CoordinateFilter& filter) {
+  std::vector<CommonTile> sources(int target, const CoordinateFilter& filter) {
     return overlaps(ends_[1], target, filter);
   }
-  std::vector<Overlap> targets(int source, const CoordinateFilter& filter) {
+  std::vector<CommonTile> targets(int source, const CoordinateFilter& filter) {
     return overlaps(ends_[0], source, filter);
   }
   std::optional<Tile> between(int source, int target);
@@ -71,7 +71,7 @@ class TileFinder {
   const IndexList& load(End& end, int position, int dim);
   DimArray extents(End& end, int position);
   std::vector<Share> shares(End& own, int position, int dim, const CoordinateFilter& filter);
-  std::vector<Overlap> overlaps(End& own, int position, const CoordinateFilter& filter);
+  std::vector<CommonTile> overlaps(End& own, int position, const CoordinateFilter& filter);
 
   std::array<End, 2> ends_;  ///< The source and the target.
   std::array<Interval, max_dims> windows_;

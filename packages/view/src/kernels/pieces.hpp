@@ -17,7 +17,7 @@ inline std::int64_t on_side(const SideArray& numbers, Side side) {
 }
 
 /// A part of a segment that is regular: `count` whole blocks, or a part of one block.
-struct Piece {
+struct SegmentPiece {
   std::int64_t length;
   std::int64_t count;
   SideArray start;
@@ -25,12 +25,12 @@ struct Piece {
 };
 
 /// One piece for each dim.
-using PieceBox = std::array<Piece, max_dims>;
+using PieceBox = std::array<SegmentPiece, max_dims>;
 
 /// The longest piece of `segment` that begins at `position` and stops by `end`.
 /// `origin` is the position that the packed side numbers 0.
-inline Piece piece_at(const Segment& segment, std::int64_t position, std::int64_t end,
-                      std::int64_t origin) {
+inline SegmentPiece piece_at(const Segment& segment, std::int64_t position, std::int64_t end,
+                             std::int64_t origin) {
   const std::int64_t length = segment.length;
   const std::int64_t wanted = end - position;
   std::int64_t within = position - segment.position;
