@@ -1,5 +1,20 @@
 include_guard()
 
+# The formulas count on IEEE arithmetic in the order written. These options follow CMAKE_CXX_FLAGS and
+# those of a parent project's directories, so they undo -ffast-math, -Ofast and icpx's default model
+# for this project's targets alone.
+set(ieee_arithmetic)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(ieee_arithmetic -fno-fast-math -fno-unsafe-math-optimizations)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
+  set(ieee_arithmetic -fno-fast-math -fp-model=precise)
+elseif(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  set(ieee_arithmetic -ffp-contract=on -fno-fast-math)  # the default, or it warns of the change
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${ieee_arithmetic}>")
+# Linking with fast math would make the whole process flush subnormal numbers to zero.
+add_link_options("$<$<LINK_LANGUAGE:CXX>:${ieee_arithmetic}>")
+
 # ostraka_enable_warnings(<target>)
 function(ostraka_enable_warnings target)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")

@@ -6,6 +6,10 @@
 
 #include "kernels/arithmetic.hpp"
 
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+#error "These formulas need IEEE arithmetic; put no fast-math option after Ostraka's own."
+#endif
+
 #define OSTRAKA_FORMULA KOKKOS_FORCEINLINE_FUNCTION
 
 namespace ostraka::detail::math {
