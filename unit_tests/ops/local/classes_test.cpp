@@ -2,6 +2,8 @@
 #include <ostraka/ops/blas.hpp>
 #include <ostraka/sharding/error.hpp>
 
+#include "local/portable/portable.hpp"
+#include "local/product_plan.hpp"
 #include "sample.hpp"
 #include "support/test.hpp"
 
@@ -58,6 +60,35 @@ TEST_CASE("any mix of LayoutLeft and LayoutRight is one call of the BLAS, in pla
     CHECK(BlasCalls::count() == 1);
     CHECK(detail::Contraction(sample.shape()).scratch_bytes() == 0);
   }
+}
+
+TEST_CASE("a device's products avoid what Kokkos Kernels takes away from the BLAS") {
+  namespace local = detail::local;
+  if (!local::has_vendor_gemm(true)) return;
+  // C is column-major, and both inputs have k as their fastest dim: a transposed A, a plain B.
+  const auto plan_for = [](std::int64_t m, std::int64_t n, std::int64_t k) {
+    local::Nest nest;
+    nest.number = local::Number::f32;
+    nest.has_b = true;
+    nest.add({m, {k, 0, 1}});
+    nest.add({n, {0, k, m}});
+    nest.add({k, {1, 1, 0}});
+    return local::plan_products(nest, {.portable = true});
+  };
+  for (const auto& [m, n] : {std::pair(1 << 16, 1 << 15), {50000, 50000}, {1 << 29, 64}}) {
+    const local::ProductPlan plan = plan_for(m, n, 64);
+    CHECK(plan.block(local::Role::m) * plan.block(local::Role::n) <= INT32_MAX);
+  }
+  const local::ProductPlan few = plan_for(39, 41, 100000);
+  CHECK(few.packed[local::tensor_a]);
+  CHECK(few.packed_order[local::tensor_a][0] == local::Role::m);
+  CHECK(plan_for(40, 40, 100000).packed == std::array{false, false, false});
+
+  Random random(1);
+  Sample gram = make_sample("ik,jk->ji", {{'i', 9}, {'j', 7}, {'k', 300}},
+                            element_type_of<std::complex<double>>);
+  gram.tensors[0].conjugate = true;
+  CHECK_THAT(check(gram, KernelChoice::portable, random), ContainsSubstring("packed blocks"));
 }
 
 TEST_CASE("a class depends on neither letters nor the order of operands") {

@@ -1,6 +1,7 @@
 // The size of a matrix product's boxes.
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 
 #include "product_plan.hpp"
 
@@ -10,6 +11,8 @@ namespace {
 constexpr std::int64_t kibibyte = 1 << 10, mebibyte = 1 << 20;
 /// The BLAS counts with an int.
 constexpr std::int64_t longest_dim = std::int64_t{1} << 30;
+/// So does Kokkos Kernels, where it multiplies m by n to choose a GPU's kernel.
+constexpr std::int64_t most_results = std::numeric_limits<int>::max();
 /// A k at which rewriting C costs a BLAS next to nothing.
 constexpr std::int64_t ample_depth = 256;
 /// The multiplications that are worth a thread, or a task of their own.
@@ -110,7 +113,7 @@ void choose_blocks(ProductPlan& plan, const Site& site) {
   m = std::min(m, room[tensor_a] / least_depth);
   n = std::min(n, room[tensor_b] / least_depth);
   const auto halve = [&] { (m > n ? m : n) = parts_of(std::max(m, n), 2); };
-  while (m * n > room[tensor_c]) halve();
+  while (m * n > std::min(room[tensor_c], most_results)) halve();
   k = std::min({k, room[tensor_a] / m, room[tensor_b] / n});
 
   for (Loop& loop : plan.nest) loop.block = loop.role == Role::presummed ? loop.extent : 1;

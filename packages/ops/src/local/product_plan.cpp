@@ -93,11 +93,24 @@ void assign_roles(ProductPlan& plan) {
   });
 }
 
+/// On a GPU, Kokkos Kernels takes a transposed A times a plain B with under 1600 results away from
+/// the BLAS, and sums it with atomics. Its bits would then differ between runs and between copies.
+bool risks_atomic_sums(const ProductPlan& plan, const Site& site) {
+  if (!site.portable || plan.multiplier != Multiplier::vendor) return false;
+  double fewest_results = 1;
+  for (const Loop& loop : plan.nest) {
+    if (loop.role != Role::m && loop.role != Role::n) continue;
+    fewest_results *= double(loop.extent - (loop.boxes() - 1) * loop.block);
+  }
+  return fewest_results < 1600;
+}
+
 /// A packed input keeps its fastest dim, if the multiplier takes either order.
-void choose_packed_orders(ProductPlan& plan) {
+void choose_packed_orders(ProductPlan& plan, const Site& site) {
   plan.packed_order = {{{Role::m, Role::k}, {Role::k, Role::n}, {Role::m, Role::n}}};
   for (const Tensor input : {tensor_a, tensor_b}) {
-    if (input == tensor_a && plan.multiplier != Multiplier::vendor) continue;
+    const bool a_is_plain = plan.multiplier != Multiplier::vendor || risks_atomic_sums(plan, site);
+    if (input == tensor_a && a_is_plain) continue;
     auto& order = plan.packed_order[input];
     const bool second_is_fastest = std::ranges::any_of(plan.nest, [&](const Loop& loop) {
       return loop.role == order[1] && loop.distance(input) == 1;
@@ -106,11 +119,15 @@ void choose_packed_orders(ProductPlan& plan) {
   }
 }
 
-bool can_stay_in_place(const ProductPlan& plan, const Products& box, Tensor tensor) {
+bool can_stay_in_place(const ProductPlan& plan, const Site& site, const Products& box,
+                       Tensor tensor) {
   for (const Loop& loop : plan.nest) {
     if (loop.role == Role::presummed && belongs_to(loop, tensor)) return false;
   }
-  if (plan.multiplier == Multiplier::vendor) return blas_form(box, tensor).has_value();
+  if (plan.multiplier == Multiplier::vendor) {
+    const std::optional<BlasForm> form = blas_form(box, tensor);
+    return form && (tensor != tensor_a || form->operation == 'N' || !risks_atomic_sums(plan, site));
+  }
   if (tensor != tensor_c && box.conjugate[tensor]) return false;
   if (plan.multiplier == Multiplier::registers) {
     if (tensor != tensor_b) return box.m.extent == 1 || box.m.stride[tensor] == 1;
@@ -154,7 +171,7 @@ double overhead(const ProductPlan& plan, const Site& site) {
   for (const Tensor tensor : all_tensors) {
     if (plan.packed[tensor]) {
       cycles += 2 * plan.nest.elements(tensor) * times_packed(plan.nest, tensor) + boxes * launch;
-    } else if (!can_stay_in_place(plan, box, tensor)) {
+    } else if (!can_stay_in_place(plan, site, box, tensor)) {
       return std::numeric_limits<double>::infinity();
     }
   }
@@ -173,8 +190,8 @@ ProductPlan plan_products(const Nest& nest, const Site& site) {
       if (swapped) plan.nest.swap_inputs();
       for (const Tensor tensor : all_tensors) plan.packed[tensor] = (packed >> tensor & 1) != 0;
       assign_roles(plan);
-      choose_packed_orders(plan);
       choose_blocks(plan, site);
+      choose_packed_orders(plan, site);
       if (const double cycles = overhead(plan, site); cycles < least) {
         least = cycles;
         best = plan;
