@@ -145,7 +145,7 @@ struct Abs : Takes<numbers | folded> {
 struct Sign : Takes<floats> {
   template <class T>
   OSTRAKA_FORMULA static T of(T a) {
-    return a == 0 ? a : with_sign_of(T(1), a);
+    return T(a > 0) - T(a < 0);
   }
 };
 

@@ -44,13 +44,17 @@ Value power_by_base(const Value& base, const Term& exponent) {
   return (lower == 1.0 ? base : ostraka::pow(base, lower)) * std::complex(n.real, n.imaginary);
 }
 
-/// Zero where the base is.
+/// Zero where the base is and the power is finite, which takes an exponent that is not negative.
 Value power_by_exponent(const Term& base, const Value& power) {
-  if (base.value) return power * ostraka::log(one_for_zero(base.value));
+  if (base.value) {
+    const Value is_flat = where(eq(base.value, 0), le(ostraka::abs(power), 1), false);
+    return power * ostraka::log(where(is_flat, 1, base.value));
+  }
   const Multiplier& b = base.slot.number;
-  if (b.is_zero()) return {};
-  if (!holds_complex(power.element_type())) return power * std::log(b.real);
-  return power * std::log(std::complex(b.real, b.imaginary));
+  const Value slope = holds_complex(power.element_type())
+                          ? power * std::log(std::complex(b.real, b.imaginary))
+                          : power * std::log(b.real);
+  return b.is_zero() ? where(le(ostraka::abs(power), 1), 0, slope) : slope;
 }
 
 Value pow_gradient(const Backward& step) {

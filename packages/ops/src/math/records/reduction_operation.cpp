@@ -1,3 +1,4 @@
+#include <cmath>
 #include <ostraka/ops/elementwise.hpp>
 #include <ostraka/ops/reductions.hpp>
 #include <ostraka/ops/shape_operations.hpp>
@@ -33,19 +34,26 @@ Value prod_gradient(const Reduced& step) {
   const auto sum_of_others = [&](const Value& x) { return ostraka::sum(x, step.dims, true) - x; };
   const Value is_zero = eq(step.input, 0);
   const Value zeros = sum_of_others(cast<std::int64_t>(is_zero));
+  const auto product_of_others = [&](const Value& x) {
+    return ostraka::prod(x, step.dims, true) / x;
+  };
   const Value factors = one_for_zero(step.input);
-  const Value nonzero = ostraka::prod(factors, step.dims, true) / factors;
   // A lone zero stays a factor, since the second derivative depends on it.
   const Value lone_zero = sum_of_others(where(is_zero, step.input, 0));
-  const Value others = where(eq(zeros, 0), nonzero, where(eq(zeros, 1), nonzero * lone_zero, 0));
+  const Value is_infinite_or_nan = ne(step.input * 0, 0);
+  const Value by_lone_zero = product_of_others(where(is_infinite_or_nan, 1, factors)) * lone_zero;
+  const Value beside_zeros = where(eq(sum_of_others(cast<std::int64_t>(is_infinite_or_nan)), 0),
+                                   where(eq(zeros, 1), by_lone_zero, 0), NAN);
+  const Value others = where(eq(zeros, 0), product_of_others(factors), beside_zeros);
   return step.gradient * ostraka::conj(others);
 }
 
-/// Equal extremes share it.
+/// Equal extremes share it. A row with a NaN has none, and gets NaN.
 Value tied_gradient(const Reduced& step) {
   const Value wins = eq(step.input, step.result);
   const Value ties = ostraka::sum(cast<std::int64_t>(wins), step.dims, true);
-  return where(wins, step.gradient / cast(ties, step.input.element_type()), 0);
+  const ElementType type = step.input.element_type();
+  return step.gradient / cast(ties, type) * cast(wins, type);
 }
 
 Value norm_gradient(const Reduced& step) {
