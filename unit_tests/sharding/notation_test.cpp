@@ -133,9 +133,9 @@ TEST_CASE("bad placements are refused, with the place and the fix") {
     CHECK_THROWS_AS(printed(text), ParseError);
   }
   for (const char* text :
-       {"", "R", "R,R,R", "S(2),R", "S(-3),R", "SS(0,0),R", "BC(0,0),R", "BC(0,1,first=2),R",
-        "BC(0,1,first=-1),R", "P(max),P(sum)", "pp:R", "dp:R,dp:S(0)", "S(0,sizes=[8]),R",
-        "S(0,sizes=[4,5]),R", "S(0,sizes=[9,-1]),R", "S(0),S(0,sizes=[2,3,3])",
+       {"", "P", "S(0)", "R,R,R", "S(2),R", "S(-3),R", "SS(0,0),R", "BC(0,0),R",
+        "BC(0,1,first=2),R", "BC(0,1,first=-1),R", "P(max),P(sum)", "pp:R", "dp:R,dp:S(0)",
+        "S(0,sizes=[8]),R", "S(0,sizes=[4,5]),R", "S(0,sizes=[9,-1]),R", "S(0),S(0,sizes=[2,3,3])",
         "S(0),S(0,sizes=[1,1,1,1,1,3])"}) {
     INFO(text);
     CHECK_THROWS_AS(printed(text), ShardingError);
@@ -165,4 +165,12 @@ TEST_CASE("parsing what was printed gives an equal value") {
     previous = sharding;
   }
   CHECK(Sharding("a=2", {4}, "R").hash() == Sharding("b=2", {4}, "R").hash());
+}
+
+TEST_CASE("one R stands for copies on every axis") {
+  for (const char* text : {"R", "Replicate()", "[r]"}) {
+    CHECK(Sharding("2,3", {4}, text) == Sharding("2,3", {4}, "R,R"));
+  }
+  CHECK(Sharding("2,1,2", {}, {Replicate{}}) == Sharding("2,1,2", {}, "R,R,R"));
+  CHECK(Sharding(MeshShape(), {4}, "R").placements().empty());
 }

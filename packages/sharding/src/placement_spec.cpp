@@ -110,6 +110,7 @@ std::vector<Placement> PlacementSpec::resolve(const MeshShape& mesh, int dims) c
   if (form_ == Form::named) placements = by_name(named_, mesh);
   if (form_ == Form::notation) placements = from_notation(notation_, mesh);
 
+  if (placements.size() == 1 && placements[0].is_replicate()) placements.resize(mesh.axes());
   check_count(placements, mesh);
   check_operations(placements);
   for (int axis = 0; axis < mesh.axes(); ++axis) {
