@@ -166,6 +166,28 @@ TEST_CASE("wrong shardings and Views are refused, and the program stays usable",
   refuses([&] { compile(graph, mesh, {{"x", mesh.rank() == 2 ? "R" : "S(0)"}}); }, "compile");
 }
 
+TEST_CASE("Views of a program may overlap, as they may on some ranks alone", "[program]") {
+  const Mesh mesh(MPI_COMM_WORLD, "x=3", {0, 1, 3});
+  const AnyShardedView all = spread({{6}, {1, 2, 3, 4, 5, 6}}, mesh, "S(0)");
+  const AnyShardedView front = slice(all, 0, 0, 4);
+  const AnyShardedView back = slice(all, 0, 3, 6);
+  Graph graph;
+  const Value x = graph.input<double>("x", {4});
+  const Value w = graph.parameter<double>("w", {3});
+  graph.update(w, w, 10);
+  graph.output("total", sum(x * x));
+  graph.output("y", w + 1);
+  const Program program = compile(graph, mesh, {{"x", front}, {"w", back}});
+  program();
+  if (mesh.contains_me()) {
+    CHECK(program["total"].item() == 30);
+    CHECK(collect(all).values == std::vector<Number>{1, 2, 3, 40, 50, 60});
+  }
+
+  program.bind("y", back);  // Ranks outside the mesh refuse one View in two places too.
+  CHECK_THAT(thrown<ShardingError>(program), ContainsSubstring("shares memory"));
+}
+
 TEST_CASE("a user's operation runs eagerly, and is cut only as it allows", "[program]") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const Dense values{{2, 3}, {1, 2, 3, 4, 5, 6}};

@@ -141,6 +141,16 @@ TEST_CASE("wrap takes the user's memory, padding and ownership") {
       ContainsSubstring("'parent'") && ContainsSubstring("(2, 5)") && ContainsSubstring("(3, 5)"));
 }
 
+TEST_CASE("wrap tells how to take pieces that are split otherwise") {
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  // Split at i * 10 / 4 they are 2, 3, 2 and 3 long; S(0) has 3, 3, 3 and 1.
+  const Kokkos::View<double*, HostSpace> mine("mine", 2 + mesh.rank() % 2);
+  CHECK(wrap(mine, mesh, "S(0,sizes=[2,3,2,3])", {10}).data() == mine.data());
+  if (mesh.rank() == 1) return;
+  CHECK_THAT(thrown<ShardingError>([&] { wrap(mine, mesh, "S(0)", {10}); }),
+             ContainsSubstring("from_local") && ContainsSubstring("sizes="));
+}
+
 TEST_CASE("from_local finds the shape of uneven pieces") {
   using Piece = Kokkos::View<double**, LayoutRight, HostSpace>;
   const Mesh mesh(MPI_COMM_WORLD, "4");

@@ -3,11 +3,11 @@
 #include <ostraka/ops/detail/piece_operation.hpp>
 #include <ostraka/view/terms.hpp>
 
+#include "copier.hpp"
 #include "einsum/plan/labels.hpp"
 #include "einsum/plan/subscripts.hpp"
 #include "math/records/reduction_kernels.hpp"
 #include "propagation.hpp"
-#include "shape/copier.hpp"
 
 namespace ostraka {
 namespace detail {
@@ -34,6 +34,7 @@ class CustomRecord final : public PieceOperation {
   DimRule dim_rule(std::span<const Extents> input_shapes) const override {
     DimRule rule = parse(input_shapes);
     LabelSet seen = 0;
+    LabelSet coupled = 0;
     for (std::size_t k = 0; k < input_shapes.size(); ++k) {
       LabelSet own = 0;
       for (const DimRule::Dim& dim : rule.inputs[k]) {
@@ -42,20 +43,21 @@ class CustomRecord final : public PieceOperation {
                               definition.dims + "' needs " +
                               std::to_string(rule.extents[dim.label]) + "; expand it first");
         }
-        rule.coupled |= own & label_bit(dim.label);  // A diagonal.
+        coupled |= own & label_bit(dim.label);  // A diagonal.
         own |= label_bit(dim.label);
       }
       seen |= own;
     }
     const LabelSet kept = label_set(rule.result);
-    rule.coupled |= kept & ~seen;
-    if (!definition.reduction) rule.coupled |= seen & ~kept;
+    coupled |= kept & ~seen;
+    if (!definition.reduction) coupled |= seen & ~kept;
     rule.reduction = definition.reduction.value_or(ReduceOp::sum);
     for (const int label : label_list(seen)) {
-      if (definition.whole.find(label_name(label)) != std::string::npos) {
-        rule.coupled |= label_bit(label);
+      if (definition.whole.find(label_name(rule, label)) != std::string::npos) {
+        coupled |= label_bit(label);
       }
     }
+    rule.coupled = static_cast<std::uint64_t>(coupled);
     return rule;
   }
 
@@ -79,7 +81,7 @@ class CustomRecord final : public PieceOperation {
   Shardings shardings(const Signature& signature) const override {
     DimRule rule = dim_rule(signature.shapes());
     if (math::finishes_in_float(rule.reduction, result_type(signature.types))) {
-      rule.coupled |= ~label_set(rule.result);
+      rule.coupled |= ~static_cast<std::uint64_t>(label_set(rule.result));
     }
     return propagate(*this, rule, signature);
   }
@@ -164,6 +166,9 @@ void require_complete(const CustomOperation::Definition& definition) {
   if (definition.name.empty()) refuse("needs a name");
   if (!definition.kernel) refuse("needs a kernel");
   if (definition.dims.find("->") == std::string::npos) refuse("needs dims such as \"bi,i->bi\"");
+  if (std::ranges::any_of(definition.dims, [](char c) { return (c & 0x80) != 0; })) {
+    refuse("needs ASCII letters for the labels of its dims");
+  }
   if (definition.reduction == ReduceOp::avg) {
     refuse("cannot reduce by avg, since pieces may be uneven; sum and divide");
   }

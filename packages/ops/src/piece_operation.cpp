@@ -3,6 +3,7 @@
 #include <ostraka/ops/detail/refit.hpp>
 
 #include "call_form.hpp"
+#include "checked_call.hpp"
 #include "describe.hpp"
 #include "engine/overlap.hpp"
 #include "lifetime.hpp"
@@ -18,6 +19,18 @@ bool same_elements(const Piece& a, const Piece& b) {
     if (a.extents[dim] > 1 && a.strides[dim] != b.strides[dim]) return false;
   }
   return true;
+}
+
+/// A user's View counts as strided on all ranks if it is padded on any. Collective for such a View.
+AnyShardedView with_common_layout(const AnyShardedView& view) {
+  const Piece& own = tensor_of(view).piece;
+  if (!own.may_be_padded || own.strided) return view;
+  Tensor tensor = tensor_of(view);
+  tensor.piece.strided =
+      !gather_records(view.mesh(), "a shape operation", own.padded_view ? "padded" : "", 1).empty();
+  tensor.piece.may_be_padded = false;
+  tensor.piece.padded_view.reset();
+  return AnyShardedView(std::move(tensor));
 }
 
 /// Moves the inputs to the shardings that the operation takes, runs its piece kernel, and moves the
@@ -45,11 +58,7 @@ class FittingKernel final : public Kernel {
   }
 
   bool fits(const Call& call) const override { return form_.fits(call); }
-  void check(const Call& call) const override {
-    form_.check(call);
-    if (!kernel_ || call.into != nullptr) return;
-    kernel_->check_alias(call.input(0).piece, call.input(0).mesh.rank());
-  }
+  void check(const Call& call) const override { form_.check(call); }
   std::span<const ImplicitMove> implicit_moves() const override { return moves_; }
 
   AnyShardedView run(const Execution& exec, const Call& call) override {
@@ -123,30 +132,49 @@ class FittingKernel final : public Kernel {
     });
   }
 
+  AnyShardedView computed(const Execution& exec, const Call& call,
+                          std::span<const AnyShardedView* const> inputs) {
+    AnyShardedView result = new_result(call);
+    if (result.mesh().contains_me()) kernel_->run(exec, {*call.operation, inputs, result});
+    return result;
+  }
+
+  /// Empty if this rank's strides allow none.
+  AnyShardedView alias_of(const Tensor& input) const {
+    std::optional<Piece> alias = kernel_->alias(input.piece, input.mesh.rank());
+    if (!alias) return {};
+    if (kernel_->writes_through() && changes_[0] > Change::sliced) alias->read_only = true;
+    return AnyShardedView(
+        Tensor{input.label, input.mesh, plan_.result, std::move(*alias), input.segment});
+  }
+
+  /// The result of an operation that may return its input's memory. All ranks do the same.
+  AnyShardedView shared_or_copied(const Execution& exec, const Call& call,
+                                  const AnyShardedView& given) {
+    const AnyShardedView input = with_common_layout(given);
+    const bool shares = with_subject([&] { return describe_call(*call.operation, call); },
+                                     [&] { return kernel_->returns_alias(input); });
+    AnyShardedView result = shares ? alias_of(tensor_of(input)) : AnyShardedView();
+    return result.is_allocated() ? result : computed(exec, call, std::array{&input});
+  }
+
   AnyShardedView run_fitted(const Execution& exec, const Call& call,
                             std::span<const AnyShardedView* const> inputs) {
-    const auto compute = [&](const AnyShardedView& result, const Into* scaling = nullptr) {
-      if (!result.mesh().contains_me()) return;
-      kernel_->run(exec, {*call.operation, inputs, result, scaling});
-    };
     const Into* into = call.into;
+    if (into == nullptr) {
+      return call.operation->may_alias() ? shared_or_copied(exec, call, *inputs[0])
+                                         : computed(exec, call, inputs);
+    }
     if (output_fits_ && (into->is_plain() || (kernel_->scales() && scales_piece_by_piece(*into))) &&
         can_write(tensor_of(into->output).piece, inputs)) {
-      compute(narrowed_to(into->output, plan_.result), into->is_plain() ? nullptr : into);
+      if (!into->output.mesh().contains_me()) return {};
+      kernel_->run(exec, {*call.operation, inputs, narrowed_to(into->output, plan_.result),
+                          into->is_plain() ? nullptr : into});
       return {};
     }
 
-    AnyShardedView result;
-    const Tensor& first = tensor_of(*inputs[0]);
-    if (std::optional<Piece> alias = kernel_->alias(first.piece, first.mesh.rank())) {
-      if (kernel_->writes_through() && changes_[0] > Change::sliced) alias->read_only = true;
-      result = AnyShardedView(
-          Tensor{first.label, first.mesh, plan_.result, std::move(*alias), first.segment});
-    } else {
-      result = new_result(call);
-      compute(result);
-    }
-    if (into == nullptr) return result;
+    AnyShardedView result = alias_of(tensor_of(*inputs[0]));
+    if (!result.is_allocated()) result = computed(exec, call, inputs);
     if (into->is_plain()) {
       move_unchecked(exec, result, into->output);
     } else {

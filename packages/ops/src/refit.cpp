@@ -14,9 +14,12 @@ AnyShardedView narrowed_to(const AnyShardedView& view, const Sharding& sharding)
   if (view.sharding() == sharding) return view;
   Tensor tensor = tensor_of(view);
   tensor.sharding = sharding;
+  Piece& piece = tensor.piece;
+  piece.strided = true;
+  piece.adjacency = Adjacency();
+  piece.padded_view.reset();
   if (!tensor.mesh.contains_me()) return AnyShardedView(std::move(tensor));
 
-  Piece& piece = tensor.piece;
   const IndexMap held = view.index_map();
   const Extents extents = sharding.local_shape(tensor.mesh.rank());
   const Extents first = sharding.global_offset(tensor.mesh.rank());
@@ -24,8 +27,6 @@ AnyShardedView narrowed_to(const AnyShardedView& view, const Sharding& sharding)
   for (int dim = 0; dim < piece.dims && piece.elements() > 0; ++dim) {
     piece.data += held.local(dim, first[dim]) * piece.strides[dim] * piece.type.bytes;
   }
-  piece.strided = true;
-  piece.padded_view.reset();
   return AnyShardedView(std::move(tensor));
 }
 

@@ -110,6 +110,7 @@ Tensor allocate_widened(const std::string& label, const Mesh& mesh, const Shape&
   const auto make = [&] {
     tensor = with_subject([&] { return "allocating " + quoted(label); },
                           [&] { return lay_out(label, mesh, shape, placements, form, widen); });
+    tensor.is_result = contents == Contents::uninitialized && !node_shared;
     if (!mesh.contains_me()) return;
     if (node_shared) place_in_shared_memory(tensor);
     if (tensor.segment != nullptr) return;

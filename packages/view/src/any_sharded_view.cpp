@@ -52,7 +52,8 @@ AnyShardedView detail::with_origin(AnyShardedView view, Fingerprint origin) {
 
 void detail::require_form(const Tensor& tensor, const Form& form, const DimArray& static_extents) {
   const Piece& piece = tensor.piece;
-  const char* const copy = "a conversion never copies, so redistribute into a View of that form";
+  const char* const copy =
+      "a conversion shares the memory, so redistribute into a View of that form";
   if (form.type != piece.type) refuse(tensor, "of " + to_string(form.type), copy);
   if (form.dims != piece.dims) {
     refuse(tensor, "of rank " + std::to_string(form.dims), "it has " + std::to_string(piece.dims));

@@ -27,6 +27,7 @@ Tensor adopt(const std::string& label, Piece piece, const Mesh& mesh, const Shar
                         std::to_string(sharding.dims()) + " dims");
   }
   sharding.check_bytes(piece.type.bytes);
+  piece.may_be_padded = !piece.strided && piece.dims > 1;
   if (!mesh.contains_me()) {
     make_empty(piece, {});
     piece.data = nullptr;
@@ -39,7 +40,9 @@ Tensor adopt(const std::string& label, Piece piece, const Mesh& mesh, const Shar
   if (!std::equal(expected.begin(), expected.end(), piece.extents.begin())) {
     throw ShardingError("the View has extents " + to_string(piece.shape()) + ", but position " +
                         std::to_string(mesh.rank()) + " of " + to_string(sharding) + " holds " +
-                        to_string(expected) + "; from_local takes pieces of any size");
+                        to_string(expected) +
+                        "; from_local takes pieces of any size, or list them, as in "
+                        "S(0,sizes=[3,3,4])");
   }
   if (piece.data == nullptr && !is_empty(expected)) throw ShardingError("the View is unallocated");
   return {label, mesh, sharding, std::move(piece)};

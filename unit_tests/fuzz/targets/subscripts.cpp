@@ -32,7 +32,8 @@ void read_subscripts(const std::string& text) {
 
 const Register subscripts_target({"subscripts",
                                   {"ik,kj->ij;3,4;4,5", "ij,jk, kl;2,3;1,4;4,0", "ii->i;3,3",
-                                   "...ab,b...->a...;7,1,2,3;3,5", ",Zz->;();2,2", "...;2,3,4"},
+                                   "...ab,b...->a...;7,1,2,3;3,5", ",Zz->;();2,2", "...;2,3,4",
+                                   "α...,α行->行;2,3;2,4"},
                                   read_subscripts});
 
 }  // namespace

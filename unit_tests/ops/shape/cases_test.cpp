@@ -178,6 +178,27 @@ TEST_CASE("concat sends each rank only what its piece lacks") {
         }) == 24 - 2 - 2 - 4);
 }
 
+TEST_CASE("concat skips a part of shape (0,), as PyTorch does") {
+  const Mesh mesh(MPI_COMM_WORLD, "2,2");
+  const AnyShardedView none = row_major({0}, mesh, GENERATE("S(0),P", "R"));
+  const AnyShardedView a = row_major({2, 3}, mesh, "S(0),S(1)");
+  CHECK(holds(concat({none, a}), iota({2, 3})));
+  CHECK(holds(concat({a, none, none}, 1), iota({2, 3})));
+  CHECK(holds(concat({none, a, none, a}, -1), {{2, 6}, {0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5}}));
+  CHECK(holds(concat({none, none}, 1), iota({0})));
+  CHECK_THROWS_AS(concat({row_major({0, 0}, mesh, "R"), a}), ShardingError);
+
+  Graph graph;
+  const std::vector parts{graph.input<double>("none", {0}), graph.input<double>("a", {2, 3})};
+  const Value joined = concat(parts, 1);
+  const std::vector<Value> slopes = gradients({joined}, parts, {joined});
+  graph.output("d_none", slopes[0]);
+  graph.output("d_a", slopes[1]);
+  const Program program = compile(graph, mesh, {{"none", none}, {"a", a}});
+  program();
+  CHECK(holds(program["d_a"], iota({2, 3})));
+}
+
 TEST_CASE("opaque elements are rearranged") {
   struct Triple {
     int values[3];

@@ -4,6 +4,7 @@
 #include <ostraka/ops/explicit_redistribution.hpp>
 
 #include "call_arguments.hpp"
+#include "call_form.hpp"
 #include "engine/call.hpp"
 #include "engine/overlap.hpp"
 #include "lifetime.hpp"
@@ -13,6 +14,7 @@ namespace ostraka::detail::compiled {
 Executable::Executable(Plan plan, const Choices& choices)
     : plan_(std::move(plan)),
       storage_(plan_),
+      copier_(plan_.memory->space),
       name_("the program " + std::to_string(std::hash<std::string>()(list_steps(plan_)))) {
   for (const Step& step : plan_.steps) {
     fingerprint_ = fingerprint_ + plan_.slots[step.result].sharding.hash() +
@@ -76,15 +78,11 @@ void Executable::bind(std::string_view name, const AnyShardedView& view) {
   is_prepared_ = false;
 }
 
-void Executable::require_separate_ports() const {
+void Executable::require_distinct_ports() const {
   for (const Port& written : plan_.ports) {
     if (!written.is_written) continue;
     for (const Port& other : plan_.ports) {
-      // One View in two places is then refused even by a rank whose piece is empty.
-      const Piece& a = tensor_of(written.view).piece;
-      const Piece& b = tensor_of(other.view).piece;
-      const bool is_same = &a == &b;
-      if (&other == &written || !(is_same || overlap(a, b))) continue;
+      if (&other == &written || &tensor_of(other.view) != &tensor_of(written.view)) continue;
       throw ShardingError("the program writes " + quoted(written.name) +
                           ", which shares memory with " + quoted(other.name) +
                           "; bind separate Views, or use Graph::update");
@@ -92,10 +90,26 @@ void Executable::require_separate_ports() const {
   }
 }
 
+/// Views may overlap on some ranks and not on others, so that is no error.
+void Executable::separate_overlapping_ports() {
+  for (Port& port : plan_.ports) {
+    const Tensor& tensor = tensor_of(port.view);
+    const auto overlaps_it = [&](const Port& other) {
+      return &other != &port && overlap(tensor.piece, tensor_of(other.view).piece);
+    };
+    if (!port.is_written || std::ranges::none_of(plan_.ports, overlaps_it)) {
+      port.stand_in = {};
+    } else if (!port.stand_in.is_allocated()) {
+      port.stand_in = allocate_like(tensor, tensor.sharding);
+    }
+  }
+}
+
 void Executable::prepare() {
-  if (is_prepared_ || !plan_.mesh.contains_me()) return;
-  require_separate_ports();
-  if (storage_.attach()) {
+  if (is_prepared_) return;
+  require_distinct_ports();
+  separate_overlapping_ports();
+  if (plan_.mesh.contains_me() && storage_.attach()) {
     for (std::size_t at = 0; at < tasks_.size(); ++at) {
       if (!tasks_[at].kernel || storage_.is_free(at)) continue;
       tasks_[at].kernel->reserve(tasks_[at].call(plan_.steps[at]));
@@ -107,6 +121,10 @@ void Executable::prepare() {
 template <class Exec>
 void Executable::run_steps(const Exec& exec) {
   const Execution erased(exec);
+  for (const Port& port : plan_.ports) {
+    if (!port.stand_in.is_allocated()) continue;
+    copier_.copy(erased, tensor_of(port.stand_in).piece, tensor_of(port.view).piece);
+  }
   for (std::size_t at = 0; at < tasks_.size(); ++at) {
     const Step& step = plan_.steps[at];
     Task& task = tasks_[at];
@@ -124,11 +142,15 @@ void Executable::run_steps(const Exec& exec) {
       std::erase(open_, &tasks_[task.start].request);
     }
   }
+  for (const Port& port : plan_.ports) {
+    if (!port.stand_in.is_allocated()) continue;
+    copier_.copy(erased, tensor_of(port.view).piece, tensor_of(port.stand_in).piece);
+  }
 }
 
 void Executable::run(const Execution& exec) {
   require_kokkos();
-  if (!plan_.mesh.contains_me()) return;
+  if (!plan_.mesh.contains_me()) return prepare();
   const ProfiledRegion region("ostraka::program");
   CallArguments arguments(exec, fingerprint_);
   for (const Port& port : plan_.ports) {
@@ -151,6 +173,9 @@ void Executable::run_step(const Execution& exec) {
 
   if (exec.device != nullptr) return run_steps(*exec.device);
   if (exec.host != nullptr && plan_.memory->space == Space::host) return run_steps(*exec.host);
+#ifdef KOKKOS_ENABLE_SERIAL
+  if (exec.single_thread && plan_.memory->space == Space::host) return run_steps(Kokkos::Serial());
+#endif
   if (exec.host != nullptr) fence(*exec.host);
   const Kokkos::DefaultExecutionSpace own;
   run_steps(own);

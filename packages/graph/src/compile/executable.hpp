@@ -2,6 +2,7 @@
 
 #include <ostraka/view/redistribution.hpp>
 
+#include "copier.hpp"
 #include "storage.hpp"
 
 namespace ostraka::detail::compiled {
@@ -38,7 +39,8 @@ class Executable {
   };
 
   Task make_task(const Step& step) const;
-  void require_separate_ports() const;
+  void require_distinct_ports() const;
+  void separate_overlapping_ports();
   void prepare();
   void run_step(const Execution& exec);
   template <class Exec>
@@ -46,6 +48,7 @@ class Executable {
 
   Plan plan_;
   Storage storage_;
+  Copier copier_;
   std::vector<Task> tasks_;
   std::vector<Request*> open_;
   std::string name_;

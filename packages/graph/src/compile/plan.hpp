@@ -53,10 +53,15 @@ struct Step {
 
 /// An input, a parameter or an output.
 struct Port {
+  const AnyShardedView& view_in_step() const { return stand_in.is_allocated() ? stand_in : view; }
+
   std::string name;
   int slot = 0;
   bool is_written = false;
   AnyShardedView view{};
+  /// Takes the place of `view` during a step, on a rank where writing that would change another
+  /// port.
+  AnyShardedView stand_in{};
 };
 
 struct Plan {

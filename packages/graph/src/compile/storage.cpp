@@ -34,7 +34,7 @@ std::int64_t Storage::pool_bytes() const {
 
 bool Storage::attach() {
   for (int port = 0; port < std::ssize(plan_.ports); ++port) {
-    const Tensor& given = tensor_of(plan_.ports[port].view);
+    const Tensor& given = tensor_of(plan_.ports[port].view_in_step());
     Held& held = held_[plan_.ports[port].slot];
     is_laid_out_ = is_laid_out_ && given.piece.strides == held.tensor->piece.strides;
     held.tensor->piece = given.piece;
@@ -44,7 +44,7 @@ bool Storage::attach() {
   if (is_new) lay_out();
   for (const Held& held : held_) {
     if (held.port < 0) continue;
-    const Tensor& given = tensor_of(plan_.ports[held.port].view);
+    const Tensor& given = tensor_of(plan_.ports[held.port].view_in_step());
     point(held.tensor->piece, given.piece.data + held.offset, given.piece.owner);
     held.tensor->segment = given.segment;
   }

@@ -5,21 +5,23 @@
 namespace ostraka::detail {
 namespace {
 
-/// Spells labels with letters alone, so that no ellipsis has to line up.
+/// Spells labels with letters alone, so that no ellipsis has to line up. After ASCII's come those
+/// beyond it in UTF-8.
 class Letters {
  public:
-  char of(int label) {
-    if (letters_[label] == 0) letters_[label] = fresh();
+  const std::string& of(int label) {
+    if (letters_[label].empty()) letters_[label] = fresh();
     return letters_[label];
   }
 
-  char fresh() {
-    if (used_ == letter_labels) throw ShardingError("an einsum's gradient needs over 52 labels");
-    return label_name(used_++);
+  std::string fresh() {
+    const int number = used_++;
+    if (number < letter_labels) return {letter_of(number)};
+    return {static_cast<char>(0xC4 + number / 64), static_cast<char>(0x80 + number % 64)};
   }
 
  private:
-  std::array<char, max_labels> letters_{};
+  std::array<std::string, max_labels> letters_{};
   int used_ = 0;
 };
 
@@ -61,11 +63,11 @@ Value EinsumOperation::gradient(std::span<const Value> inputs, const Value& /*re
   for (const DimRule::Dim& dim : rule.inputs[input]) {
     const std::int64_t extent = dim.broadcast ? 1 : rule.extents[dim.label];
     const bool is_repeat = !dim.broadcast && has_label(written, dim.label);
-    const char letter = dim.broadcast || is_repeat ? letters.fresh() : letters.of(dim.label);
+    const std::string letter = dim.broadcast || is_repeat ? letters.fresh() : letters.of(dim.label);
     if (is_repeat) {
-      add_constant({letters.of(dim.label), letter}, recorder.identity_matrix(extent, type));
+      add_constant(letters.of(dim.label) + letter, recorder.identity_matrix(extent, type));
     } else if (dim.broadcast || !has_label(supplied, dim.label)) {
-      add_constant({letter}, recorder.ones({extent}, type));
+      add_constant(letter, recorder.ones({extent}, type));
     }
     written |= label_bit(dim.label);
     result += letter;

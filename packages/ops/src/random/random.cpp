@@ -4,12 +4,12 @@
 #include <ostraka/view/detail/element_loop.hpp>
 #include <ostraka/view/detail/open_requests.hpp>
 
+#include "copier.hpp"
 #include "describe.hpp"
 #include "fill_kernel.hpp"
 #include "kernels/host/instruction_set.hpp"
 #include "lifetime.hpp"
 #include "philox_avx2.hpp"
-#include "shape/copier.hpp"
 
 namespace ostraka::detail::draws {
 

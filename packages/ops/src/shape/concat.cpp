@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 
 #include "carry.hpp"
@@ -7,6 +8,9 @@
 namespace ostraka::detail {
 namespace shapes {
 namespace {
+
+/// As in PyTorch, a part of shape (0,) is skipped whatever the shape of the others.
+bool is_skipped(const Extents& shape) { return shape == Extents{0}; }
 
 /// Local order is ascending, so a rank's piece is its pieces of the parts, one after another.
 class ConcatKernel final : public PieceKernel {
@@ -17,6 +21,7 @@ class ConcatKernel final : public PieceKernel {
     Piece target = tensor_of(call.result).piece;
     if (target.elements() == 0) return;
     for (int k = 0; k < std::ssize(call.inputs); ++k) {
+      if (call.input(k).dims != target.dims) continue;
       target.extents[dim_] = call.input(k).extents[dim_];
       copier_.copy(exec, target, call.input(k));
       target.data += target.extents[dim_] * target.strides[dim_] * target.type.bytes;
@@ -65,29 +70,75 @@ class Concat final : public ShapeOperation {
   explicit Concat(int dim) : ShapeOperation(call_name("concat", {dim})), dim_(dim) {}
 
   DimRule dim_rule(std::span<const Extents> shapes) const override {
-    const int dim = existing_dim(dim_, shapes[0]);
-    Extents result = shapes[0];
-    for (std::size_t k = 1; k < shapes.size(); ++k) {
+    const auto lead = std::ranges::find_if_not(shapes, is_skipped);
+    Extents result = lead != shapes.end() ? *lead : shapes[0];
+    const int dim = existing_dim(lead != shapes.end() ? dim_ : 0, result);
+    result[dim] = 0;
+    for (std::size_t k = 0; k < shapes.size(); ++k) {
+      if (is_skipped(shapes[k])) continue;
       Extents part = shapes[k];
       if (part.size() == result.size()) {
         part[dim] = result[dim] = saturating_add(result[dim], part[dim]);
       }
       if (part == result) continue;
       throw ShardingError("part " + std::to_string(k) + " has shape " + to_string(shapes[k]) +
-                          " and part 0 has " + to_string(shapes[0]) + "; they may differ in dim " +
-                          std::to_string(dim) + " alone");
+                          " and part " + std::to_string(lead - shapes.begin()) + " has " +
+                          to_string(*lead) + "; they may differ in dim " + std::to_string(dim) +
+                          " alone");
     }
     DimRule rule = same_dims(result, shapes.size());
+    for (std::size_t k = 0; k < shapes.size(); ++k) {
+      if (shapes[k].size() != result.size()) rule.inputs[k] = {{dim}};
+    }
     if (shapes.size() > 1) rule.coupled = std::uint64_t{1} << dim;
     return rule;
   }
 
+  int result_dims(std::span<const Extents> shapes) const override {
+    return static_cast<int>(std::ranges::max(shapes, {}, &Extents::size).size());
+  }
+
+  /// Parts that are skipped stay as they are.
+  Shardings shardings(const Signature& signature) const override {
+    const int dims = std::ssize(result_shape(signature.shapes()));
+    const auto takes_part = [&](const Sharding& part) { return part.dims() == dims; };
+    Signature joined = signature;
+    std::erase_if(joined.inputs, std::not_fn(takes_part));
+    Shardings all = shardings_of_parts(joined);
+    for (std::size_t k = 0; k < signature.inputs.size(); ++k) {
+      if (!takes_part(signature.inputs[k]))
+        all.inputs.insert(all.inputs.begin() + k, signature.inputs[k]);
+    }
+    return all;
+  }
+
+  std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
+                                            std::span<const ElementType> /*types*/,
+                                            Space space) const override {
+    return std::make_unique<ConcatKernel>(dim_in(shardings.result.global_shape()), space);
+  }
+
+  Value gradient(std::span<const Value> inputs, const Value& /*result*/,
+                 const Value& result_gradient, int input) const override {
+    if (is_skipped(inputs[input].shape())) return {};
+    std::int64_t start = 0;
+    for (const Value& earlier : inputs.first(input)) {
+      if (!is_skipped(earlier.shape())) start += earlier.extent(dim_);
+    }
+    return slice(result_gradient, dim_, start, start + inputs[input].extent(dim_));
+  }
+
+ private:
+  int dim_in(const Extents& result) const {
+    return is_skipped(result) ? 0 : existing_dim(dim_, result);
+  }
+
   /// The common rule settles the other dims and `P`. Axes that it leaves free go on cutting the
   /// dim.
-  Shardings shardings(const Signature& signature) const override {
+  Shardings shardings_of_parts(const Signature& signature) const {
     const Shardings uncut = Operation::shardings(signature);
     if (signature.inputs.size() == 1) return uncut;
-    const int dim = existing_dim(dim_, uncut.result.global_shape());
+    const int dim = dim_in(uncut.result.global_shape());
     Axes axes = 0;
     for (const Sharding& part : signature.inputs) axes |= cutting_axes(part, dim);
     for (int axis = 0; axis < uncut.result.mesh_shape().axes(); ++axis) {
@@ -105,21 +156,6 @@ class Concat final : public ShapeOperation {
     return parts_of(with_cuts(uncut.result, dim, axes), dim, parts).value();
   }
 
-  std::unique_ptr<PieceKernel> piece_kernel(const Shardings& shardings,
-                                            std::span<const ElementType> /*types*/,
-                                            Space space) const override {
-    return std::make_unique<ConcatKernel>(existing_dim(dim_, shardings.result.global_shape()),
-                                          space);
-  }
-
-  Value gradient(std::span<const Value> inputs, const Value& /*result*/,
-                 const Value& result_gradient, int input) const override {
-    std::int64_t start = 0;
-    for (const Value& earlier : inputs.first(input)) start += earlier.extent(dim_);
-    return slice(result_gradient, dim_, start, start + inputs[input].extent(dim_));
-  }
-
- private:
   int dim_;
 };
 

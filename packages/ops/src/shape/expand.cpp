@@ -28,7 +28,10 @@ class ExpandKernel final : public AliasKernel {
     }
     piece.order = Order(std::span(order).first(piece.dims));
     if (!is_dense(input)) piece.strided = true;
-    if (piece.strided) return piece;
+    if (piece.strided) {
+      piece.adjacency = adjacency_from(input);
+      return piece;
+    }
     // Nothing is repeated, so it is an unsqueeze.
     if (is_column_major(input)) piece.order = Order::left(piece.dims);
     piece.strides = dense_strides(piece.order, piece.extents);
@@ -36,6 +39,27 @@ class ExpandKernel final : public AliasKernel {
   }
 
  private:
+  std::optional<Adjacency> adjacency_from(const Piece& input) const {
+    const std::optional<Adjacency> before = adjacency_of(input, from_);
+    if (!before) return {};
+    std::array<int, max_dims> kept{};
+    kept.fill(-1);
+    const int added = result_.dims() - input.dims;
+    for (int own = 0; own < input.dims; ++own) {
+      if (from_[own] != 1 && !before->is_broadcast(own)) kept[own + added] = own;
+    }
+    Adjacency after = before->renumbered(kept, kept);
+    const auto is_broadcast = [&](int dim) {
+      return kept[dim] < 0 && result_.global_shape()[dim] != 1;
+    };
+    for (int slow = 0; slow < result_.dims(); ++slow) {
+      for (int fast = 0; fast < result_.dims(); ++fast) {
+        if (is_broadcast(slow) && is_broadcast(fast)) after.join(slow, fast);
+      }
+    }
+    return after;
+  }
+
   Extents from_;
   Sharding result_;
 };

@@ -24,6 +24,7 @@ class PermuteKernel final : public AliasKernel {
     }
     piece.order = Order(std::span(order).first(input.dims));
     piece.strided = !is_dense(input);
+    if (input.adjacency) piece.adjacency = input.adjacency->renumbered(sources_, sources_);
     piece.padded_view.reset();
     return piece;
   }

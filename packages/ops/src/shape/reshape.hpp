@@ -25,10 +25,12 @@ std::optional<Exchange> exchange_of(const Reshaping& reshaping, const Shardings&
 std::optional<Piece> restrided(const Piece& piece, const Reshaping& reshaping, const Sharding& to,
                                int rank);
 
-/// The same as a result, judged as far as possible by what all ranks know. If `may_copy`, one that
-/// depends on the rank's strides has the form of a copy.
+/// The same as a result, with its form.
 std::optional<Piece> reshaped_alias(const Piece& piece, const Reshaping& reshaping,
-                                    const Shardings& shardings, int rank, bool may_copy);
+                                    const Sharding& to, int rank);
+
+/// Whether all dims that merge follow each other.
+bool merges_only_adjacent(const Reshaping& reshaping, const Adjacency& adjacency);
 
 std::unique_ptr<PieceKernel> reshape_kernel(const Reshaping& reshaping, const Shardings& shardings,
                                             Space space, bool may_copy);

@@ -15,7 +15,7 @@ std::optional<Piece> restride(const Piece& piece, std::span<const std::int64_t> 
     for (int dim = group.from_end - 1; dim >= group.from; --dim) {
       if (extents[dim] == 1) continue;
       if (!next) stride = piece.strides[dim];
-      if (next && *next != piece.strides[dim] && rank >= 0) return {};
+      if (next && *next != piece.strides[dim] && piece.elements() > 0) return {};
       next = piece.strides[dim] * std::max<std::int64_t>(piece.extents[dim], 1);
     }
     for (int dim = group.to_end - 1; dim >= group.to; --dim) {
@@ -62,25 +62,38 @@ std::optional<Order> reshaped_order(const Piece& piece, const Reshaping& reshapi
   return Order(levels);
 }
 
-/// Whether some dim's cuts may leave all of it to one rank. The others' strides then say nothing of
-/// that rank's.
-bool has_lone_holder(const Sharding& sharding) {
-  const ShardingState& state = state_of(sharding);
-  for (int dim = 0; dim < state.dims(); ++dim) {
-    if (!state.cuts[dim].empty() && state.largest_extent(dim) == state.shape[dim]) return true;
+/// The slowest and the fastest of some dims that have more than one index, or -1.
+std::pair<int, int> outermost_dims(const Extents& shape, int first, int end) {
+  std::pair ends(-1, -1);
+  for (int dim = first; dim < end; ++dim) {
+    if (shape[dim] != 1) ends = {ends.first < 0 ? dim : ends.first, dim};
   }
-  return false;
+  return ends;
 }
 
-/// Whether dense strides in this order are the same on all ranks: only the slowest dim is cut.
-bool has_common_strides(const Sharding& sharding, const Order& order) {
-  const ShardingState& state = state_of(sharding);
-  bool is_slowest = true;
-  for (int level = 0; level < state.dims(); ++level) {
-    if (!is_slowest && !state.cuts[order[level]].empty()) return false;
-    is_slowest = is_slowest && state.shape[order[level]] == 1;
+Adjacency reshaped_adjacency(const Adjacency& before, const Reshaping& reshaping) {
+  std::array<int, max_dims> stride_of{};
+  stride_of.fill(-1);
+  std::array span_of = stride_of;
+  for (const Reshaping::Group& group : reshaping.groups) {
+    const auto [old_slowest, old_fastest] =
+        outermost_dims(reshaping.from, group.from, group.from_end);
+    const auto [slowest, fastest] = outermost_dims(reshaping.to, group.to, group.to_end);
+    for (int dim = slowest; dim >= 0 && dim <= fastest; ++dim) {
+      const bool is_broadcast = before.is_broadcast(old_slowest);
+      if (dim == slowest || is_broadcast) span_of[dim] = old_slowest;
+      if (dim == fastest || is_broadcast) stride_of[dim] = old_fastest;
+    }
   }
-  return true;
+  Adjacency after = before.renumbered(stride_of, span_of);
+  for (const Reshaping::Group& group : reshaping.groups) {
+    for (int dim = group.to, slower = -1; dim < group.to_end; ++dim) {
+      if (reshaping.to[dim] == 1) continue;
+      if (slower >= 0) after.join(slower, dim);
+      slower = dim;
+    }
+  }
+  return after;
 }
 
 }  // namespace
@@ -91,42 +104,40 @@ std::optional<Piece> restrided(const Piece& piece, const Reshaping& reshaping, c
   return restride(piece, piece.shape(), reshaping, to, rank);
 }
 
+bool merges_only_adjacent(const Reshaping& reshaping, const Adjacency& adjacency) {
+  if (product(reshaping.from) == 0) return true;
+  for (const Reshaping::Group& group : reshaping.groups) {
+    for (int dim = group.from, slower = -1; dim < group.from_end; ++dim) {
+      if (reshaping.from[dim] == 1) continue;
+      if (slower >= 0 && !adjacency.joins(slower, dim)) return false;
+      slower = dim;
+    }
+  }
+  return true;
+}
+
 std::optional<Piece> reshaped_alias(const Piece& piece, const Reshaping& reshaping,
-                                    const Shardings& shardings, int rank, bool may_copy) {
+                                    const Sharding& to, int rank) {
   if (reshaping.from == reshaping.to) return piece;
   const std::optional<Order> order = reshaped_order(piece, reshaping);
-  if (!order) return {};
-  Piece dense = with_extents_of(shardings.result, rank, piece);
-  dense.strided = false;
-  dense.order = *order;
-  dense.strides = dense_strides(*order, dense.extents);
-  if (is_dense(piece) || shardings.result.elements() <= 1) return dense;
-
-  bool merges = false;
-  for (int dim = 0; dim < piece.dims; ++dim) {
-    if (reshaping.from[dim] == 1 || leader_of(reshaping, dim) == dim) continue;
-    merges = true;
-    // A slice of a cut dim leaves gaps in some ranks' rows and none in others'.
-    if (piece.strided && !state_of(shardings.inputs[0]).cuts[dim].empty()) return {};
+  if (is_dense(piece) || to.elements() <= 1) {
+    if (!order) return {};
+    Piece dense = with_extents_of(to, rank, piece);
+    dense.strided = false;
+    dense.order = *order;
+    if (piece.strided) {  // Its order may come from this rank's strides.
+      dense.order =
+          piece.memory->defaults_to_left ? Order::left(to.dims()) : Order::right(to.dims());
+    }
+    dense.strides = dense_strides(dense.order, dense.extents);
+    return dense;
   }
-  if (merges && piece.strided && has_lone_holder(shardings.inputs[0])) return {};
-  std::optional<Piece> strided = restride(piece, reshaping.from, reshaping, shardings.result, rank);
+  std::optional<Piece> strided = restride(piece, reshaping.from, reshaping, to, rank);
   if (!strided) return {};
   strided->strided = true;
-  strided->order = *order;
-  if (!merges || !may_copy) return strided;
-
-  if (piece.strided && piece.memory->defaults_to_left) {
-    dense.order = Order::left(dense.dims);
-  } else {
-    dense.order = Order::right(dense.dims);
-  }
-  if (piece.strided && !has_common_strides(shardings.result, dense.order)) return {};
-  dense.strides = dense_strides(dense.order, dense.extents);
-  for (int dim = 0; dim < dense.dims; ++dim) {
-    if (reshaping.to[dim] != 1 && strided->strides[dim] != dense.strides[dim]) return {};
-  }
-  return dense;
+  strided->order = order.value_or(Order::right(to.dims()));
+  if (piece.adjacency) strided->adjacency = reshaped_adjacency(*piece.adjacency, reshaping);
+  return strided;
 }
 
 }  // namespace ostraka::detail::shapes

@@ -1,3 +1,5 @@
+#include <ostraka/comm/detail/agree.hpp>
+
 #include "engine/move.hpp"
 #include "engine/plan_cache.hpp"
 #include "memory.hpp"
@@ -34,14 +36,26 @@ class ReshapeKernel final : public PieceKernel {
         copier_(space) {}
 
   std::optional<Piece> alias(const Piece& input, int rank) const override {
-    return exchange_ ? std::nullopt : reshaped_alias(input, forth_, shardings_, rank, may_copy_);
+    return exchange_ ? std::nullopt : reshaped_alias(input, forth_, shardings_.result, rank);
   }
 
-  void check_alias(const Piece& input, int rank) const override {
-    if (may_copy_ || alias(input, rank)) return;
-    throw ShardingError("the dims that would merge may not follow each other in memory (" +
-                        (is_dense(input) ? to_string(input.order) : "it is strided") +
-                        "); reshape copies them");
+  bool returns_alias(const AnyShardedView& input) const override {
+    const Piece& piece = tensor_of(input).piece;
+    const bool merges = forth_.from != forth_.to && !merges_only_adjacent(forth_, {});
+    if (!merges) return true;
+    if (may_copy_) return is_dense(piece);
+    const auto require = [&](bool is_possible) {
+      if (is_possible) return;
+      throw ShardingError("the dims that would merge may not follow each other in memory (" +
+                          (is_dense(piece) ? to_string(piece.order) : "it is strided") +
+                          "); reshape copies them");
+    };
+    if (const std::optional<Adjacency> adjacency = adjacency_of(piece, forth_.from)) {
+      require(merges_only_adjacent(forth_, *adjacency));
+    } else {
+      agree(input.mesh(), "view", [&] { require(alias(piece, input.mesh().rank()).has_value()); });
+    }
+    return true;
   }
 
   std::vector<ImplicitMove> exchanges() const override {

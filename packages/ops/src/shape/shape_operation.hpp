@@ -78,6 +78,7 @@ inline DimRule same_dims(const Extents& result, std::size_t inputs = 1) {
 /// The piece's memory with the extents that the sharding gives a rank, and no strides yet.
 inline Piece with_extents_of(const Sharding& sharding, int rank, Piece piece) {
   piece.padded_view.reset();
+  piece.adjacency.reset();
   piece.dims = sharding.dims();
   piece.extents = piece.strides = {};
   for (int dim = 0; dim < piece.dims && rank >= 0; ++dim) {
@@ -101,6 +102,11 @@ inline Piece with_leading_dims(Piece piece, int dims) {
 
 /// Whether its strides follow from its order and extents.
 inline bool is_dense(const Piece& piece) { return !piece.strided && !piece.padded_view; }
+
+/// What all ranks know of the strides of a piece of a tensor of this shape, if anything.
+inline std::optional<Adjacency> adjacency_of(const Piece& piece, const Extents& shape) {
+  return is_dense(piece) ? Adjacency::dense(piece.order, shape) : piece.adjacency;
+}
 
 /// Below two dims either layout fits, and the memory space's default decides.
 inline bool is_column_major(const Piece& piece) {

@@ -28,11 +28,25 @@ class Slicer {
     for (int level = 0; whole.order[level] != dim_; ++level) {
       if (whole_.global_shape()[whole.order[level]] > 1) piece.strided = true;
     }
-    if (!piece.strided) piece.strides = dense_strides(piece.order, piece.extents);
+    if (piece.strided) {
+      piece.adjacency = adjacency_in(whole);
+    } else {
+      piece.strides = dense_strides(piece.order, piece.extents);
+    }
     return piece;
   }
 
  private:
+  std::optional<Adjacency> adjacency_in(const Piece& whole) const {
+    std::optional<Adjacency> adjacency = adjacency_of(whole, whole_.global_shape());
+    if (!adjacency || adjacency->is_broadcast(dim_)) return adjacency;
+    if (slice_.step > 1) adjacency->part_from_faster(dim_);
+    const bool spans_dim = state_of(whole_).cuts[dim_].empty() &&
+                           slice_.count * slice_.step == whole_.global_shape()[dim_];
+    if (!spans_dim) adjacency->part_from_slower(dim_);
+    return adjacency;
+  }
+
   Sharding whole_;
   int dim_;
   Progression slice_;

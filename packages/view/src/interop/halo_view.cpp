@@ -48,10 +48,23 @@ DimArray add_ghosts(Tensor& tensor, const Halo& halo, const DimArray& fixed) {
   return extents;
 }
 
-AnyShardedView interior_of(Tensor tensor) {
+/// Ghost cells in a dim leave gaps between the interior's rows along it.
+Adjacency adjacency_of_interior(const Tensor& tensor) {
+  const Ghosts& ghosts = *tensor.cover->ghosts;
+  std::vector<std::int64_t> widest = tensor.sharding.global_shape();
+  for (int d = 0; d < tensor.piece.dims; ++d) widest[d] += ghosts.below[d] + ghosts.above[d];
+  Adjacency adjacency = Adjacency::dense(tensor.piece.order, widest);
+  for (int d = 0; d < tensor.piece.dims; ++d) {
+    if (ghosts.below[d] + ghosts.above[d] > 0) adjacency.part_from_slower(d);
+  }
+  return adjacency;
+}
+
+AnyShardedView interior_of(Tensor tensor, std::optional<Adjacency> adjacency = {}) {
   Piece& piece = tensor.piece;
   const Ghosts ghosts = *std::exchange(tensor.cover, nullptr)->ghosts;
   piece.strided = true;
+  piece.adjacency = adjacency;
   piece.padded_view.reset();
   if (!tensor.mesh.contains_me()) return AnyShardedView(std::move(tensor));
   const std::vector<std::int64_t> own = tensor.sharding.local_shape(tensor.mesh.rank());
@@ -80,7 +93,8 @@ void adopt_ghosted(Tensor& tensor, const Halo& halo, const DimArray& fixed) {
   if (piece.extents == expected) return;
   throw ShardingError("the View has extents " + to_string(piece.shape()) + ", but position " +
                       std::to_string(tensor.mesh.rank()) + " of " + describe_form(tensor) +
-                      " needs " + to_string(std::span(expected.data(), piece.dims)));
+                      " needs " + to_string(std::span(expected.data(), piece.dims)) +
+                      "; list pieces of other sizes, as in S(0,sizes=[3,3,4])");
 }
 
 }  // namespace
@@ -93,7 +107,7 @@ AnyHaloView::AnyHaloView(const std::string& label, const Mesh& mesh, const Shape
   tensor_ = AnyShardedView(allocate_widened(
       label, mesh, shape, placements, wanted, Contents::zeros, node_shared,
       [&](Tensor& tensor) { tensor.piece.extents = add_ghosts(tensor, halo, fixed); }));
-  interior_ = interior_of(tensor_of(tensor_));
+  interior_ = interior_of(tensor_of(tensor_), adjacency_of_interior(tensor_of(tensor_)));
 }
 
 AnyHaloView::AnyHaloView(const std::string& label, Piece piece, const Mesh& mesh,

@@ -39,7 +39,8 @@ class Program {
   void bind(std::string_view name, const AnyShardedView& view) const;
 
   /// Runs one step, and allocates nothing. Collective over the mesh. Throws `ShardingError` if a
-  /// View that it writes shares memory with another of its Views.
+  /// View that it writes is bound to another name too. One that merely overlaps another is written
+  /// last, from a copy.
   template <detail::ExecutionSpace Exec>
   void operator()(const Exec& exec) const {
     run(exec);

@@ -55,7 +55,7 @@ class Network {
   Product product(Pairing pair) const {
     Product best;
     const LabelSet result = kept(pair.first | pair.second);
-    if (std::popcount(result) > max_dims) return best;
+    if (count_labels(result) > max_dims) return best;
     const std::array summed{kept(pair.first), kept(pair.second)};
     const std::array whole{labels(pair.first), labels(pair.second)};
     for (int choice = 0; choice < 4; ++choice) {
@@ -131,7 +131,7 @@ std::pair<int, int> greedy_pair(const Network& network, const std::vector<Operan
   for (int a = 0; a < std::ssize(list); ++a) {
     for (int b = a + 1; b < std::ssize(list); ++b) {
       const OperandSet both = list[a] | list[b];
-      const std::tuple score{std::popcount(network.kept(both)) > max_dims,
+      const std::tuple score{count_labels(network.kept(both)) > max_dims,
                              (labels[a] & labels[b]) == 0,
                              network.elements(both) - elements[a] - elements[b],
                              network.products(labels[a] | labels[b])};

@@ -12,8 +12,8 @@ EinsumPlan plan_einsum(EinsumProblem given) {
   const EinsumProblem& problem = plan.problem;
   const Extents shape = problem.rule.result_shape();
   if (problem.output && problem.output->global_shape() != shape) {
-    throw ShardingError("the result '" + label_names(problem.rule.result) + "' has shape " +
-                        to_string(shape) + ", but the output has " +
+    throw ShardingError("the result '" + label_names(problem.rule, problem.rule.result) +
+                        "' has shape " + to_string(shape) + ", but the output has " +
                         to_string(problem.output->global_shape()));
   }
   plan.steps = order_steps(problem.rule, problem.options.order);

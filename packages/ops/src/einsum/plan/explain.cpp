@@ -52,10 +52,10 @@ std::string tensor_name(const EinsumPlan& plan, int id) {
   return step + 1 == std::ssize(plan.steps) ? "the result" : "product " + std::to_string(step + 1);
 }
 
-std::string describe_splits(const Splits& splits, const LabelExtents& widths) {
+std::string describe_splits(const DimRule& rule, const Splits& splits, const LabelExtents& widths) {
   std::string text = std::to_string(saturated(count_parts(splits, widths)));
   for (const Split& split : splits) {
-    text += std::string(", ") + label_name(split.label) + " by " + std::to_string(split.width);
+    text += ", " + label_name(rule, split.label) + " by " + std::to_string(split.width);
   }
   return text;
 }
@@ -111,20 +111,23 @@ EinsumCost einsum_cost(const EinsumPlan& plan) {
 }
 
 std::string explain(const EinsumPlan& plan, const std::vector<std::string>& kernels) {
-  const LabelExtents& extents = plan.problem.rule.extents;
+  const DimRule& rule = plan.problem.rule;
+  const LabelExtents& extents = rule.extents;
   std::ostringstream out;
   out << "mesh: " << plan.result().mesh_shape() << '\n';
-  if (!plan.slices.empty()) out << "slices: " << describe_splits(plan.slices, extents) << '\n';
+  if (!plan.slices.empty())
+    out << "slices: " << describe_splits(rule, plan.slices, extents) << '\n';
   for (std::size_t number = 0; number < plan.steps.size(); ++number) {
     const EinsumStep& step = plan.steps[number];
-    out << "step " << number + 1 << ": " << label_names(step.inputs[0].labels);
-    if (step.inputs.size() == 2) out << ',' << label_names(step.inputs[1].labels);
-    out << "->" << label_names(step.result.labels) << ", " << saturated(flops_of(plan, step))
+    out << "step " << number + 1 << ": " << label_names(rule, step.inputs[0].labels);
+    if (step.inputs.size() == 2) out << ',' << label_names(rule, step.inputs[1].labels);
+    out << "->" << label_names(rule, step.result.labels) << ", " << saturated(flops_of(plan, step))
         << " flops\n";
     for (const StepTensor& input : step.inputs) explain_tensor(out, plan, step, input);
     explain_tensor(out, plan, step, step.result);
     if (!step.panels.empty()) {
-      out << "  panels: " << describe_splits(step.panels, narrowed(extents, plan.slices)) << '\n';
+      out << "  panels: " << describe_splits(rule, step.panels, narrowed(extents, plan.slices))
+          << '\n';
     }
     out << "  kernel: " << kernels[number] << '\n';
   }

@@ -31,6 +31,7 @@ struct Tensor {
   /// What tells it from others of its form: its label, or the call that made it. Writing to the
   /// tensor leaves it as it is.
   Fingerprint origin{};
+  bool is_result = false;  ///< Its memory was allocated by the call that returned it.
 };
 
 inline const Tensor& tensor_of(const AnyShardedView& view);
@@ -98,6 +99,9 @@ class AnyShardedView {
   }
 
  protected:
+  /// A copy in that order of a result to which there is no other handle; otherwise `view`. Local.
+  static AnyShardedView reordered_if_unshared(const AnyShardedView& view, const Order& order);
+
   template <class View>
   void require() const {
     detail::require_form(tensor(), detail::form_of<View>(), detail::static_extents<View>());

@@ -44,6 +44,12 @@ class ShardedView : public AnyShardedView {
     if (is_allocated()) require<view_type>();
   }
 
+  /// The same, but a call's new result, which nothing else can see, takes this View's layout.
+  ShardedView(AnyShardedView&& other)
+      : AnyShardedView(has_fixed_order ? reordered_if_unshared(other, default_order()) : other) {
+    if (is_allocated()) require<view_type>();
+  }
+
   /// This rank's piece, with no copy. It may outlive the tensor and the mesh.
   view_type local() const { return AnyShardedView::local<DataType, Properties...>(); }
   using AnyShardedView::local;
@@ -56,6 +62,9 @@ class ShardedView : public AnyShardedView {
   }
 
  private:
+  static constexpr bool has_fixed_order =
+      detail::dims_of<view_type> > 1 && !detail::has_layout<view_type, Kokkos::LayoutStride>;
+
   static Order default_order() {
     return detail::has_layout<view_type, Kokkos::LayoutStride> ? Order()
                                                                : detail::form_of<view_type>().order;

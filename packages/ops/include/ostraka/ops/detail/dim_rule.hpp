@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <ostraka/sharding/reduce_op.hpp>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace ostraka::detail {
 
 inline constexpr int max_operands = 64;
-inline constexpr int max_labels = 64;
+inline constexpr int max_labels = 128;
 
 using Extents = std::vector<std::int64_t>;
 
@@ -28,7 +29,7 @@ struct DimRule {
     std::vector<int> to;
   };
 
-  bool is_coupled(int label) const { return (coupled >> label & 1U) != 0; }
+  bool is_coupled(int label) const { return label < 64 && (coupled >> label & 1U) != 0; }
 
   Extents result_shape() const {
     Extents shape;
@@ -41,8 +42,11 @@ struct DimRule {
   std::array<std::int64_t, max_labels> extents{};
   ReduceOp reduction = ReduceOp::sum;
   /// A bit for each label that cannot be cut without communication: the dim of a softmax, say.
+  /// Only einsum has more than 64 labels, and it couples none.
   std::uint64_t coupled = 0;
   std::vector<Regrouping> regroupings{};
+  /// By label, the character of each that an einsum spells beyond ASCII. It may be short or empty.
+  std::vector<std::string> symbols{};
 };
 
 /// Which inputs may stay `P` along a mesh axis, so that the result is too.

@@ -30,8 +30,9 @@ class PieceKernel {
   virtual bool works_in_place() const { return false; }
   /// The result, if this rank's strides let it be the first input's memory.
   virtual std::optional<Piece> alias(const Piece& /*input*/, int /*rank*/) const { return {}; }
-  /// Throws `ShardingError` if a call without `into` may not copy, and cannot be an alias.
-  virtual void check_alias(const Piece& /*input*/, int /*rank*/) const {}
+  /// Whether a call without `into` takes that alias. All ranks give one answer, or all throw
+  /// `ShardingError` if it may not copy. Collective where the strides are a user's.
+  virtual bool returns_alias(const AnyShardedView& /*input*/) const { return true; }
   /// Whether writes to an alias must reach the input, so that one of a moved input is read-only.
   virtual bool writes_through() const { return false; }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <ostraka/plan/detail/tile.hpp>
 #include <ostraka/view/allocation_options.hpp>
+#include <ostraka/view/detail/adjacency.hpp>
 #include <ostraka/view/detail/kokkos_compat.hpp>
 #include <ostraka/view/element_type.hpp>
 
@@ -45,6 +47,10 @@ struct Piece : Form {
   Tracker owner;
   /// The user's View, if it is padded: Kokkos cannot make such a View again from its strides.
   std::shared_ptr<const void> padded_view;
+  /// Set on all ranks for a user's View, of which some ranks' may be padded and others' not.
+  bool may_be_padded = false;
+  /// Of a strided piece, unless its strides come from a user's View, which only this rank knows.
+  std::optional<Adjacency> adjacency;
 
   std::span<const std::int64_t> shape() const { return {extents.data(), std::size_t(dims)}; }
 
