@@ -57,7 +57,7 @@ const AnyShardedView& Scratch::instead_of(const AnyShardedView& given, const Sha
 const AnyShardedView& Scratch::holding(const Execution& exec, const AnyShardedView& given,
                                        const Sharding& sharding) {
   const AnyShardedView& held = instead_of(given, sharding);
-  move_unless_same(exec, given, held);
+  if (given.mesh().contains_me()) move_unless_same(exec, given, held);
   return held;
 }
 

@@ -8,6 +8,11 @@ namespace ostraka::detail::moe {
 /// Whether two shardings of one shape differ at most along axes of size 1.
 bool same_pieces(const Sharding& a, const Sharding& b);
 
+/// Whether this rank has been given the tensor and its shape, as a rank outside its mesh need not.
+inline bool is_known(const AnyShardedView& view) {
+  return view.is_allocated() && tensor_of(view).shape_known;
+}
+
 /// Memory for one row-major tensor at a time. It is kept from step to step, and only grows.
 class Scratch {
  public:

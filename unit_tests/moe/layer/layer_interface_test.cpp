@@ -1,5 +1,7 @@
 // A layer's errors, traffic and memory.
 #include <ostraka/ops/explicit_redistribution.hpp>
+#include <ostraka/ops/random.hpp>
+#include <ostraka/ops/shape_operations.hpp>
 #include <ostraka/view/redistribute.hpp>
 #include <ostraka/view/wrap.hpp>
 #include <support/counted_heap.hpp>
@@ -100,6 +102,56 @@ TEST_CASE("gradients and results that are P are left unreduced") {
   CHECK(small.mesh.traffic().bytes_sent == sent);
   CHECK(largest_difference(whole(gradients.w1), d_w1) < 1e-12);
   CHECK(largest_difference(whole(terms), d_x) < 1e-12);
+}
+
+TEST_CASE("what is written between forward and backward spoils no gradient") {
+  const SmallLayer small(Mesh(MPI_COMM_WORLD, "ep=2,tp=2"));
+  small.step();
+  const Numbers d_gate = whole(small.gradients.gate), d_x = whole(small.d_x);
+  const auto clear = [](const AnyShardedView& view) {
+    redistribute(spread(Numbers(view.sharding().global_shape()), view.mesh(), "R"), view);
+  };
+  const auto backward = [&] { small.layer.backward(small.y, small.gradients, small.d_x, 0.01); };
+
+  small.layer.forward(small.parameters, small.x, small.y);
+  clear(small.x);
+  clear(small.layer.gating().experts());
+  clear(small.parameters.b1);
+  backward();
+  CHECK(largest_difference(whole(small.gradients.gate), d_gate) < 1e-12);
+  CHECK(largest_difference(whole(small.d_x), d_x) < 1e-12);
+
+  const auto member =
+      GENERATE(&ExpertParameters::gate, &ExpertParameters::w1, &ExpertParameters::w2);
+  const AnyShardedView& weight = small.parameters.*member;
+  if (world_rank() == 2)
+    Kokkos::deep_copy(Kokkos::View<double>(static_cast<double*>(weight.data())), 9);
+  CHECK_THAT(thrown<Error>(backward), ContainsSubstring(weight.label() + " has been written"));
+  small.step();
+}
+
+TEST_CASE("a layer notices a write to one of its large experts") {
+  const Mesh mesh(MPI_COMM_WORLD, "ep=4");
+  const ExpertLayer layer;
+  const ExpertParameters parameters = layer.make_parameters(mesh, 32, 16, 64);
+  const ShardedView<float**> x("x", mesh, {8, 16}, "S(0)"), y("y", mesh, {8, 16}, "S(0)");
+  layer.forward(parameters, x, y);
+  fill_normal(slice(parameters.w2, 0, 21, 22), 1);
+  CHECK_THROWS_AS(layer.backward(y, {}, y), Error);
+}
+
+TEST_CASE("ranks outside a layer's mesh refuse what its members refuse") {
+  const SmallLayer small(Mesh(MPI_COMM_WORLD, "ep=2", {3, 1}));
+  const AnyShardedView wide = unwritten({12, 4}, small.mesh, "S(0)");
+  CHECK_THROWS_AS(small.layer.forward(small.parameters, small.x, wide), ShardingError);
+  small.step();
+  CHECK_THROWS_AS(small.layer.backward(small.y, small.gradients, wide), ShardingError);
+  CHECK_THROWS_AS(small.layer.backward(small.y, small.parameters, {}), ShardingError);
+  const Gating& gating = small.layer.gating();
+  CHECK_THROWS_AS(gating.backward(wide, wide), ShardingError);
+  const ExplicitRedistribution guard;
+  CHECK_THROWS_AS(small.layer.forward(small.parameters, redistribute(small.x, "S(1)"), small.y),
+                  ImplicitRedistribution);
 }
 
 TEST_CASE("a layer's moves obey ExplicitRedistribution") {

@@ -10,7 +10,10 @@ void GatingState::backward(const Execution& exec, const AnyShardedView& d_weight
                            const AnyShardedView& d_logits, double d_balance_loss) {
   constexpr const char* operation = "gating's backward";
   const ProfiledRegion region("ostraka::gating_backward");
-  if (!d_logits.mesh().contains_me()) return;
+  const bool is_member = d_logits.mesh().contains_me();
+  const bool can_check = has_batch_ && shape_known_ && weights.tensor().mesh() == d_logits.mesh() &&
+                         is_known(d_weights) && is_known(d_logits);
+  if (!is_member && !can_check) return;
   const Argument source{"d_weights", d_weights}, target{"d_logits", d_logits};
   check_collective(
       d_logits.mesh(), operation,
@@ -23,13 +26,14 @@ void GatingState::backward(const Execution& exec, const AnyShardedView& d_weight
         if (&source.tensor() == &target.tensor()) target.refuse("not be d_weights");
       },
       [&] { return source.describe() + target.describe(); });
+  if (!is_member) return;
 
   const AnyShardedView& from = d_weights_.holding(exec, d_weights, of_choices_);
   const AnyShardedView& to = d_logits_.instead_of(d_logits, of_logits_);
   const auto* slopes = static_cast<const double*>(slopes_.tensor().data());
   visit_real(to.element_type(), [&]<class T>(T /*zero*/) {
     launch(exec, to.space(), "ostraka::d_gate", to.local_extent(0),
-           LogitGradient<T>{gates_.tensor(), experts.tensor(), from, d_balance_loss, slopes, to});
+           LogitGradient<T>{gates_.tensor(), seated_.tensor(), from, d_balance_loss, slopes, to});
   });
   move_unless_same(exec, to, d_logits);
 }

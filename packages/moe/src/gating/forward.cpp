@@ -87,6 +87,7 @@ void GatingState::lay_out(const Tensor& logits, const Sharding& wanted) {
   if (!group_.fits(logits.mesh, of_logits_)) group_ = {logits.mesh, of_logits_};
   gates_.shaped(logits, of_logits_);
   experts.shaped(logits, of_choices_, element_type_of<std::int32_t>);
+  seated_.shaped(logits, of_choices_, element_type_of<std::int32_t>);
   weights.shaped(logits, of_choices_);
   slopes_.shaped(logits, of_slopes_, element_type_of<double>);
 }
@@ -175,7 +176,8 @@ void GatingState::weigh(const Execution& exec) {
          CopyNumbers{slopes, static_cast<double*>(slopes_.tensor().data())});
   visit_real(gates.element_type(), [&]<class T>(T /*zero*/) {
     launch(exec, gates.space(), "ostraka::weigh", gates.local_extent(0),
-           WeighChoices<T>{gates, choices_.experts.data(), experts.tensor(), weights.tensor()});
+           WeighChoices<T>{gates, choices_.experts.data(), seated_.tensor(), experts.tensor(),
+                           weights.tensor()});
   });
 }
 

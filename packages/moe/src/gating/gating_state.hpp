@@ -58,6 +58,7 @@ class GatingState {
   Choices choices_;
   std::vector<double> totals_;
 
+  Scratch seated_;  ///< What `experts` holds until the caller writes it.
   Scratch logits_, gates_, slopes_, d_weights_, d_logits_;
   Sharding of_slopes_;
   // The host and the kernels both use these.

@@ -112,7 +112,7 @@ template <class T>
 struct WeighChoices {
   KOKKOS_FUNCTION void operator()(std::int64_t token) const {
     const std::int64_t k = experts.columns;
-    for (int j = 0; j < k; ++j) experts(token, j) = seated[token * k + j];
+    for (int j = 0; j < k; ++j) experts(token, j) = kept(token, j) = seated[token * k + j];
     const Divisor<T> divisor(gates, experts, token);
     for (int j = 0; j < k; ++j) {
       const int e = experts(token, j);
@@ -122,6 +122,7 @@ struct WeighChoices {
 
   Table<const T> gates;
   const std::int32_t* seated;
+  Table<std::int32_t> kept;  ///< A copy of `experts` for the backward pass.
   Table<std::int32_t> experts;
   Table<T> weights;
 };

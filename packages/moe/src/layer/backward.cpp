@@ -9,10 +9,10 @@ void LayerState::backward(const Execution& exec, const BackwardCall& call) {
   const ProfiledRegion region("ostraka::expert_layer_backward");
   if (!call.d_y.mesh().contains_me()) return check_outside(call);
   check(call);
-  finish_requests(exec.device, x_, Access::read);
   for (const ParameterKind& kind : parameter_kinds) {
     finish_requests(exec.device, parameters_.*kind.member, Access::read);
   }
+  require_same_weights(exec);
   const Dispatcher& dispatcher = machinery_->dispatcher;
   const RoutedBatch& batch = machinery_->batch;
   FeedForward& networks = machinery_->networks;
@@ -62,7 +62,8 @@ void LayerState::gate_backward(const Execution& exec, const AnyShardedView& d_we
   });
   Products& products = machinery_->products;
   if (d_gate.is_allocated()) {
-    products.multiply(exec, transposed(matrix_of(x_)), matrix_of(d_logits), matrix_of(d_gate));
+    products.multiply(exec, transposed(matrix_of(x_for_gate_)), matrix_of(d_logits),
+                      matrix_of(d_gate));
   }
   if (d_x.is_allocated()) {
     products.multiply(exec, matrix_of(d_logits), transposed(matrix_of(parameters_.gate)),

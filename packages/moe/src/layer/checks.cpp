@@ -78,15 +78,53 @@ void LayerState::check(const ForwardCall& call) const {
   });
 }
 
-void LayerState::check_outside(const BackwardCall& call) {
+void LayerState::check_outside(const Execution& exec, const ForwardCall& call) {
+  bool knows_all = is_known(call.x) && is_known(call.y);
+  for (const ParameterKind& kind : parameter_kinds) {
+    const AnyShardedView& given = call.parameters.*kind.member;
+    const bool is_optional = kind.is_bias() || (kind.is_gate() && call.choices != nullptr);
+    knows_all = knows_all && (is_known(given) || (is_optional && !given.is_allocated()));
+  }
+  if (const ExpertChoices* choices = call.choices) {
+    knows_all = knows_all && is_known(choices->experts) && is_known(choices->weights);
+  }
+  if (!knows_all) {
+    has_batch_outside_ = false;
+    return;
+  }
+  check(call);
+  LayerShardings wanted = guarded_shardings(call);
+  if (has_batch_) return;  // A batch on a mesh that does hold this rank stays.
+  shardings_ = std::move(wanted);
+  hold_inputs(exec, call);
+  has_batch_outside_ = true;
+}
+
+void LayerState::require_same_weights(const Execution& exec) {
+  constexpr const char* operation = "expert layer's backward";
+  const char* const changed = sample_.find_changed(exec, parameters_);
+  agree(x_.mesh(), operation, [&] {
+    if (changed == nullptr) return;
+    throw Error(std::string(operation) + ": " + changed +
+                " has been written since forward; update the parameters after the last backward");
+  });
+}
+
+void LayerState::check_outside(const BackwardCall& call) const {
   const auto is_here = [](const AnyShardedView& view) {
     return view.is_allocated() && view.mesh().contains_me();
   };
-  bool writes_here = is_here(call.d_x);
-  for (const ParameterKind& kind : parameter_kinds) {
-    writes_here = writes_here || is_here(call.gradients.*kind.member);
-  }
-  if (!writes_here) return;
+  bool writes_here = false;
+  bool knows_all = has_batch_outside_ && x_.mesh() == call.d_y.mesh();
+  const auto add = [&](const AnyShardedView& view) {
+    writes_here = writes_here || is_here(view);
+    knows_all = knows_all && (is_known(view) || !view.is_allocated());
+  };
+  add(call.d_y);
+  add(call.d_x);
+  if (call.d_weights != nullptr) add(*call.d_weights);
+  for (const ParameterKind& kind : parameter_kinds) add(call.gradients.*kind.member);
+  if (!writes_here) return knows_all ? check(call) : void();
   throw ShardingError(
       "expert layer's backward: d_y is on another mesh than the gradients; "
       "redistribute it to the mesh of x first");
@@ -96,8 +134,9 @@ void LayerState::check(const BackwardCall& call) const {
   constexpr const char* operation = "expert layer's backward";
   Arguments arguments;
   const auto check_all = [&] {
-    if (!has_batch_)
+    if (!has_batch_ && call.d_y.mesh().contains_me()) {
       throw Error(std::string(operation) + ": there is no batch; call forward first");
+    }
     if (gated_ != (call.d_weights == nullptr)) {
       throw ShardingError(gated_ ? "the layer gated the batch, so it takes no d_weights"
                                  : "the batch had choices of its own, so pass their d_weights");

@@ -1,5 +1,6 @@
 #include "arguments.hpp"
 #include "call_form.hpp"
+#include "copier.hpp"
 #include "engine/call.hpp"
 #include "layer_state.hpp"
 
@@ -27,15 +28,14 @@ bool LayerState::leads_tensor_axis() const {
 void LayerState::forward(const Execution& exec, const ForwardCall& call) {
   const ProfiledRegion region("ostraka::expert_layer");
   const Mesh& mesh = call.x.mesh();
-  if (!mesh.contains_me()) return pass_by(exec, call);
+  if (!mesh.contains_me()) {
+    check_outside(exec, call);
+    return pass_by(exec, call);
+  }
   check(call);
-  const AnyShardedView& w1 = call.parameters.w1;
-  const LayerSizes sizes{w1.extent(0), w1.extent(1), w1.extent(2)};
-  LayerShardings wanted({mesh.shape(), options, sizes, &w1.sharding()}, call.x.sharding());
-  guard(call, wanted);
-
-  has_batch_ = false;
-  shardings_ = std::move(wanted);
+  shardings_ = guarded_shardings(call);
+  has_batch_ = has_batch_outside_ = false;
+  const LayerSizes& sizes = shardings_.sizes;
   take_inputs(exec, call);
   gated_ ? route_by_gate(exec) : route_as_chosen(exec, *call.choices);
 
@@ -72,7 +72,10 @@ void LayerState::pass_by(const Execution& exec, const ForwardCall& call) {
   });
 }
 
-void LayerState::guard(const ForwardCall& call, const LayerShardings& wanted) const {
+LayerShardings LayerState::guarded_shardings(const ForwardCall& call) const {
+  const AnyShardedView& w1 = call.parameters.w1;
+  const LayerSizes sizes{w1.extent(0), w1.extent(1), w1.extent(2)};
+  LayerShardings wanted({call.x.mesh().shape(), options, sizes, &w1.sharding()}, call.x.sharding());
   const Sharding tokens = wanted.by_token(wanted.sizes.width);
   std::vector<const AnyShardedView*> inputs{&call.x};
   std::vector<Sharding> shardings{tokens};
@@ -92,9 +95,10 @@ void LayerState::guard(const ForwardCall& call, const LayerShardings& wanted) co
     of_result.push_back({ImplicitMove::Of::result, 0, tokens, y});
   }
   guard_moves("expert layer", inputs, shardings, std::move(of_result));
+  return wanted;
 }
 
-void LayerState::take_inputs(const Execution& exec, const ForwardCall& call) {
+void LayerState::hold_inputs(const Execution& exec, const ForwardCall& call) {
   gated_ = call.choices == nullptr;
   k_ = gated_ ? options.gating.k : call.choices->experts.extent(1);
   const LayerSizes& sizes = shardings_.sizes;
@@ -106,6 +110,17 @@ void LayerState::take_inputs(const Execution& exec, const ForwardCall& call) {
     parameters_.*kind.member =
         used ? moved_parameters_[i].holding(exec, given, shardings_.sharding_of(kind))
              : AnyShardedView();
+  }
+}
+
+void LayerState::take_inputs(const Execution& exec, const ForwardCall& call) {
+  hold_inputs(exec, call);
+  const LayerSizes& sizes = shardings_.sizes;
+  sample_.take(exec, parameters_);
+  x_for_gate_ = x_;
+  if (gated_ && &tensor_of(x_) == &tensor_of(call.x)) {
+    x_for_gate_ = moved_x_.shaped(tensor_of(x_), x_.sharding());
+    Copier(x_.space()).copy(exec, tensor_of(x_for_gate_).piece, tensor_of(x_).piece);
   }
 
   const Tensor& x = tensor_of(x_);

@@ -6,6 +6,7 @@
 
 #include "feed_forward.hpp"
 #include "layer_shardings.hpp"
+#include "parameter_sample.hpp"
 #include "scratch.hpp"
 
 namespace ostraka::detail::moe {
@@ -25,11 +26,14 @@ struct BackwardCall {
   double d_balance_loss;
 };
 
-/// Calls `call` with the caller's instance, or with nothing if there is none to pass on.
+/// Calls `call` with an instance that stands for the caller's, or with nothing if there was none.
 template <class Call>
 void with_instance(const Execution& exec, const Call& call) {
   if (exec.device != nullptr) return call(*exec.device);
   if (exec.host != nullptr) return call(*exec.host);
+#ifdef KOKKOS_ENABLE_SERIAL
+  if (exec.single_thread) return call(Kokkos::Serial());
+#endif
   call();
 }
 
@@ -62,12 +66,21 @@ class LayerState {
   // Both throw on every rank, before anything is sent or written.
   void check(const ForwardCall& call) const;
   void check(const BackwardCall& call) const;
-  /// Throws if `d_y` is another stage's, which would leave this rank's gradients unwritten.
-  static void check_outside(const BackwardCall& call);
+  // Outside the mesh: both throw as the members do, if this rank has been given what they have.
+  /// Keeps what the backward pass is checked against.
+  void check_outside(const Execution& exec, const ForwardCall& call);
+  /// Also throws if `d_y` is another stage's, which would leave this rank's gradients unwritten.
+  void check_outside(const BackwardCall& call) const;
+
+  /// Throws `Error` on every rank if the weights are not those of the forward pass. Collective.
+  void require_same_weights(const Execution& exec);
 
   /// Outside the mesh: leaves `gating` with the batch's routing, in empty pieces.
   void pass_by(const Execution& exec, const ForwardCall& call);
-  void guard(const ForwardCall& call, const LayerShardings& wanted) const;
+  /// The shardings to compute in, for a call that has passed `check` and that the guard allows.
+  LayerShardings guarded_shardings(const ForwardCall& call) const;
+  /// In the shardings of `shardings_`.
+  void hold_inputs(const Execution& exec, const ForwardCall& call);
   void take_inputs(const Execution& exec, const ForwardCall& call);
   void route_by_gate(const Execution& exec);
   void route_as_chosen(const Execution& exec, const ExpertChoices& choices);
@@ -80,11 +93,14 @@ class LayerState {
 
   // The last batch.
   bool has_batch_ = false;
+  bool has_batch_outside_ = false;  ///< Its forms are known, though it is on other ranks.
   bool gated_ = false;
   std::int64_t k_ = 0;
   LayerShardings shardings_;
   AnyShardedView x_;
+  AnyShardedView x_for_gate_;  ///< In the layer's own memory, since the caller may reuse that of x.
   ExpertParameters parameters_;
+  ParameterSample sample_;
 
   using ForParameters = std::array<Scratch, parameter_kinds.size()>;
   ForParameters moved_parameters_, gradient_terms_;

@@ -57,7 +57,7 @@ class ExpertLayer {
                                    std::int64_t hidden, ElementType type = element_type_of<float>,
                                    Space space = Space::device) const;
 
-  /// Sets `y`. Until the backward pass, do not write `x` or the parameters.
+  /// Sets `y`. `x` may be written afterwards; the parameters are read again by the backward pass.
   template <detail::ExecutionSpace Exec>
   void forward(const Exec& exec, const ExpertParameters& parameters, const AnyShardedView& x,
                const AnyShardedView& y) const {
@@ -80,7 +80,8 @@ class ExpertLayer {
   }
 
   /// Sets `gradients` and `d_x`, unless unallocated, from the gradients of `y` and of the balance
-  /// loss. They are reduced over the mesh, except along axes where they are `P`.
+  /// loss. They are reduced over the mesh, except along axes where they are `P`. Throws `Error` if
+  /// a sample of the weights shows that they have been written since `forward`.
   template <detail::ExecutionSpace Exec>
   void backward(const Exec& exec, const AnyShardedView& d_y, const ExpertParameters& gradients,
                 const AnyShardedView& d_x, double d_balance_loss = 0) const {

@@ -60,7 +60,7 @@ class Gating {
     run_backward({}, d_weights, d_logits, d_balance_loss);
   }
 
-  /// (tokens, k) of `int32_t`, best first, with -1 for a dropped choice. Not to be written.
+  /// (tokens, k) of `int32_t`, best first, with -1 for a dropped choice.
   AnyShardedView experts() const;
   /// (tokens, k), with 0 for a dropped choice.
   AnyShardedView weights() const;
