@@ -44,6 +44,7 @@ endif()
 find_package(KokkosKernels REQUIRED)
 ostraka_add_kokkos_kernels_target()
 include(OstrakaHdf5)
+include(OstrakaLibzip)
 
 add_library(ostraka INTERFACE)
 add_library(Ostraka::ostraka ALIAS ostraka)

@@ -3,7 +3,7 @@ spack:
   repos:
     ostraka: $env/cmake/spack_repo/ostraka
   specs:
-    - ostraka@main +openmp +hdf5
+    - ostraka@main +openmp +hdf5 +npz
     # For the presets and the tests
     - "cmake@3.22:"
     - ninja

@@ -19,12 +19,14 @@ if(NOT python)
   set(python python3)  # the tests then fail, and say what is missing
 endif()
 
-add_library(ostraka_interrupter MODULE interrupt.cpp)
+add_library(ostraka_interrupter MODULE interrupt.cpp ../io/file_calls.cpp)
+target_include_directories(ostraka_interrupter PRIVATE ../io)
 target_link_libraries(ostraka_interrupter PRIVATE ${CMAKE_DL_LIBS})
 ostraka_enable_warnings(ostraka_interrupter)
 
 list(JOIN MPIEXEC_PREFLAGS " " preflags)
-foreach(suite calibrate show_and_plan redistribute einsum files reshard hdf5 interrupted model)
+foreach(suite calibrate show_and_plan redistribute einsum files npz reshard losses hdf5
+    hdf5_storage interrupted model)
   ostraka_add_test_run(cli.${suite} TARGET ${python} LABELS cli TIMEOUT 1200
     ARGS -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py
     ENVIRONMENT OSTRAKA_PROGRAM=$<TARGET_FILE:ostraka_cli>

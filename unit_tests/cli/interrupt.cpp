@@ -1,52 +1,45 @@
-// Preloaded into a rank, it interrupts the INTERRUPT_AT-th call that changes a file under
-// INTERRUPT_FOLDER: by SIGKILL, or with INTERRUPT_FULL set, as a full disk would.
-#include <dlfcn.h>
+// Preloaded into a rank, it acts on the file calls under INTERRUPT_FOLDER as INTERRUPT_BY says:
+//   kill, full   the INTERRUPT_AT-th call that changes a file gets SIGKILL, or finds the disk full
+//   no-locks     every lock fails, as on Cray's DVS
+//   counting     at the end, the bytes that were read go to standard error
 #include <signal.h>
-#include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <string>
+
+#include "file_calls.hpp"
 
 namespace {
 
-/// Whether the call is to fail.
-bool interrupted(const std::string& path) {
-  static int calls = 0;
-  const char *folder = std::getenv("INTERRUPT_FOLDER"), *at = std::getenv("INTERRUPT_AT");
-  if (!path.starts_with(folder) || ++calls != std::atoi(at)) return false;
-  if (std::getenv("INTERRUPT_FULL") == nullptr) raise(SIGKILL);
-  errno = ENOSPC;
-  return true;
-}
+using namespace ostraka::test;
 
-bool interrupted(int descriptor) {
-  std::error_code error;
-  return interrupted(
-      std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error));
-}
+class Interrupter {
+ public:
+  Interrupter() { set_file_call_hook(&hook_); }
+  ~Interrupter() {
+    set_file_call_hook(nullptr);
+    if (mode_ == "counting") std::fprintf(stderr, "read %lld bytes\n", bytes_read_);
+  }
 
-template <class Result = int, class... Arguments>
-Result pass_on(const char* name, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
-}
+ private:
+  int before(const FileCall& call) {
+    constexpr int not_supported = 524;  // The kernel's own, which has no name in C.
+    if (call.name.ends_with("read")) bytes_read_ += call.bytes;
+    if (mode_ == "no-locks" && call.name == "flock") return not_supported;
+    if (!call.changes || --calls_left_ != 0) return 0;
+    std::fputs("interrupted\n", stderr);
+    if (mode_ == "kill") raise(SIGKILL);
+    return ENOSPC;
+  }
+
+  const std::string mode_ = std::getenv("INTERRUPT_BY");
+  int calls_left_ = std::atoi(std::getenv("INTERRUPT_AT"));
+  long long bytes_read_ = 0;
+  const FileCallHook hook_{std::getenv("INTERRUPT_FOLDER"),
+                           [this](const FileCall& call) { return before(call); }};
+};
+
+Interrupter interrupter;
 
 }  // namespace
-
-extern "C" {
-
-ssize_t pwrite(int file, const void* data, size_t bytes, off_t offset) {
-  // Half of the data gets there first, as may happen in earnest.
-  pass_on<ssize_t>("pwrite", file, data, bytes / 2, offset);
-  return interrupted(file) ? -1 : pass_on<ssize_t>("pwrite", file, data, bytes, offset);
-}
-
-int fsync(int file) { return interrupted(file) ? -1 : pass_on("fsync", file); }
-
-int rename(const char* from, const char* to) noexcept {
-  return interrupted(to) ? -1 : pass_on("rename", from, to);
-}
-
-int unlink(const char* path) noexcept { return interrupted(path) ? -1 : pass_on("unlink", path); }
-}

@@ -26,6 +26,38 @@ def run(*arguments, ranks=None, **options):
                           errors="replace", timeout=600, check=False, **options)
 
 
+BUILT_WITH = json.loads(run("info", "--json").stdout)
+
+
+def interrupt(by, folder, arguments, ranks=None, victim=0, step=0, **variables):
+    """Runs the program with interrupt.cpp preloaded into one rank."""
+    script = (f'[ "${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-${{SLURM_PROCID:-0}}}}}}" = {victim} ] && '
+              'export LD_PRELOAD="$OSTRAKA_INTERRUPTER"; exec "$0" "$@"')
+    words = command(arguments, ranks)
+    at = words.index(PROGRAM)
+    # Open MPI then neither looks for a network card nor waits for the ranks to die.
+    environment = dict(os.environ, OMPI_MCA_pml="ob1", OMPI_MCA_odls_base_sigkill_timeout="0",
+                       OMPI_MCA_ess_singleton_isolated="1",
+                       ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+                       INTERRUPT_BY=by, INTERRUPT_FOLDER=str(folder), INTERRUPT_AT=str(step), **variables)
+    # Jobs that start at once would race to make Open MPI's folder.
+    with tempfile.TemporaryDirectory() as session:
+        return subprocess.run([*words[:at], "sh", "-c", script, *words[at:]], capture_output=True, text=True,
+                              env=dict(environment, OMPI_MCA_orte_tmpdir_base=session,
+                                       OMPI_MCA_btl_vader_backing_directory=session),
+                              timeout=600, check=False)
+
+
+def bytes_read(path, placements, victim=0, **variables):
+    """What one of two ranks reads in the file's folder, to copy it to `copy` beside that folder."""
+    arguments = "reshard", path, path.parent.parent / "copy", "--mesh", 2, "--rule", f"*={placements}"
+    done = interrupt("counting", path.parent.resolve(), arguments, 2, victim, **variables)
+    assert done.returncode == 0, done.stderr
+    count = int(done.stderr.split()[1])
+    assert count > path.stat().st_size / 4
+    return count
+
+
 def move(mesh, source, target):
     return "--mesh", mesh, "--from", source, "--to", target
 

@@ -73,6 +73,9 @@ class Npy(FileTest):
             ("'|O'", npy_with("'|O'")),
             ("named fields", npy_with("[('a', '<f8')]")),
             ("zip archive", b"PK\x03\x04" + bytes(40)),
+            ("netCDF-3 file; 'nccopy", b"CDF\x01" + bytes(28)),
+            ("netCDF-3", b"CDF\x02" + bytes(28)),
+            ("netCDF-3", b"CDF\x05" + bytes(44)),
             ("Git LFS", b"version https://git-lfs.github.com/spec/v1\n"),
             ("does not start like", b"1,2,3\n4,5,6\n"),
         ])

@@ -1,19 +1,18 @@
 """HDF5 files, against those that h5py writes and reads."""
 
-import json
 import sys
 import unittest
 
 import numpy as np
 from checkpoint_format import manifest_of, read_checkpoint
-from support import SKIPPED, ProgramTest, move, noise, read_safetensors, run, safetensors
+from support import BUILT_WITH, SKIPPED, ProgramTest, move, noise, read_safetensors, safetensors
 
 try:
     import h5py
 except ImportError:
     h5py = None
 
-BUILT_WITH_HDF5 = json.loads(run("info", "--json").stdout)["hdf5"] is not None
+BUILT_WITH_HDF5 = BUILT_WITH["hdf5"] is not None
 
 
 @unittest.skipIf(BUILT_WITH_HDF5, "this build has HDF5")
@@ -52,7 +51,7 @@ class Hdf5(ProgramTest):
 
         for rule in "*=S(1),S(0)", "*=BC(0,3),SS(-1,2)":
             result = self.reshard("a.h5", "a", "2,2", "--rule", rule, ranks=4)
-            self.assertEqual(set(result["left_out"]), {"text", "far", "number", "rows attributes"})
+            self.assertEqual(set(result["left_out"]), {"text", "far", "number", "rows attributes", "dangling"})
             self.assert_same(read_checkpoint(self.folder / "a"), tensors)
         self.assertEqual(manifest_of(self.folder / "a")["metadata"], {"title": "naïve", "fixed": "abc"})
         self.json("redistribute", self.folder / "a.h5", *move(2, "S(1)", "S(0)"), ranks=2)
@@ -70,6 +69,63 @@ class Hdf5(ProgramTest):
         self.refused("would lose", "reshard", path, path, "--mesh", 1)
         self.assertEqual(path.read_bytes(), before)
 
+    def test_an_output_keeps_the_other_things_in_its_file(self):
+        path = self.folder / "a.h5"
+        for message, add in [("'v'", lambda file: file.create_dataset("v", data=[2])),
+                             ("'notes'", lambda file: file.create_dataset("notes", data="words")),
+                             ("'u attributes'", lambda file: file["u"].attrs.create("units", "m"))]:
+            with h5py.File(path, "w") as file:
+                file["u"] = np.eye(2)
+                add(file)
+            before = path.read_bytes()
+            self.refused(message, "einsum", "ij->ji", "--shapes", "2,2", "--mesh", 1, "--output", path)
+            self.assertEqual(path.read_bytes(), before)
+        self.refused("would lose", "einsum", "ij->ji", path, "--mesh", 1, "--output", path)
+
+    def test_bitfields_and_elements_that_are_arrays(self):
+        tensors = {"bits": noise("u1"), "words": noise(">u4"), "rows": noise(">f8", (2, 3)),
+                   "tiles": noise("c8", (700, 3, 4, 50)), "one": noise("i2", (9,)), "flags": noise("?", (5, 2, 3))}
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            for name, stored in ("bits", h5py.h5t.STD_B8LE), ("words", h5py.h5t.STD_B32BE):
+                space = h5py.h5s.create_simple((5, 7))
+                h5py.h5d.create(file.id, name.encode(), stored, space).write(space, space, tensors[name], stored)
+            for name, dims, options in [("rows", 1, {}), ("tiles", 2, {"compression": "gzip"}), ("one", 0, {}),
+                                        ("flags", 1, {})]:
+                array = tensors[name]
+                element = np.dtype((array.dtype, array.shape[dims:]))
+                dataset = file.create_dataset(name, array.shape[:dims], element, **options)
+                dataset.id.write(h5py.h5s.ALL, h5py.h5s.ALL, array, h5py.h5t.py_create(element, logical=True))
+        for rule in "*=S(0),S(-1)", "*=BC(-1,2),SS(1,2)":
+            self.assertEqual(self.reshard("a.h5", "a", "2,2", "--rule", rule, ranks=4)["left_out"], {})
+            self.assert_same(read_checkpoint(self.folder / "a"), tensors)
+        checked = self.json("redistribute", self.folder / "a.h5", *move(2, "S(-1)", "S(0)"), ranks=2)
+        self.assertEqual(len(checked["tensors"]), len(tensors))
+
+    def test_all_that_is_not_copied_is_listed(self):
+        with h5py.File(self.folder / "a.h5", "w", userblock_size=512) as file:
+            file["type"] = np.dtype("f4")
+            file.create_dataset("colour", data=[0, 1], dtype=h5py.enum_dtype({"red": 0, "blue": 1}))
+        with open(self.folder / "a.h5", "r+b") as file:
+            file.write(b"MATLAB 7.3 MAT-file")
+        self.assertEqual(set(self.reshard("a.h5", "a")["left_out"]), {"type", "colour labels", "user block"})
+
+    def test_a_file_with_nothing_to_read_is_not_verified(self):
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            file["text"] = "words"
+        self.refused("'text' holds strings", "redistribute", self.folder / "a.h5", *move(1, "R", "R"))
+        self.refused("'text' holds strings", "reshard", self.folder / "a.h5", self.folder / "a", "--mesh", 1)
+
+    def test_many_datasets_and_long_metadata(self):
+        tensors = {f"layer{i % 50}/{'x' * (i % 90)}/{i}": noise("f4", (i % 7 * 200,)) for i in range(1500)}
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            file.update(tensors)
+            file.attrs.update({f"key {i}": "v" * 300 * i for i in range(60)})
+        self.reshard("a.h5", "b.h5")
+        with h5py.File(self.folder / "b.h5", "a") as file:
+            file["more"] = [1]
+            self.assert_same({name: file[name][()] for name in tensors}, tensors)
+            self.assertEqual(file.attrs["key 59"], "v" * 17700)
+
     def test_further_links_to_a_group_are_reported(self):
         with h5py.File(self.folder / "a.h5", "w") as file:
             file["step/u"] = [1.0]
@@ -78,7 +134,7 @@ class Hdf5(ProgramTest):
             file["soft"] = h5py.SoftLink("/step")
         result = self.reshard("a.h5", "a")
         self.assertEqual(set(result["placements"]), {"last/u"})
-        self.assertEqual(set(result["left_out"]), {"step", "soft"})
+        self.assertEqual(set(result["left_out"]), {"step", "soft", "empty"})
 
     def test_an_attribute_in_latin_1_is_left_out(self):
         with h5py.File(self.folder / "a.h5", "w") as file:

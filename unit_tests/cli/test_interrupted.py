@@ -1,84 +1,120 @@
-"""A save that is killed, or finds the disk full, at each of its steps in turn."""
+"""A save whose process is killed, or finds the disk full, at each call that changes a file in turn.
 
+unit_tests/io/interrupted_test.cpp does the same with delays, failures and timeouts, within one job.
+"""
+
+import concurrent.futures
 import itertools
-import os
 import shutil
-import subprocess
 import unittest
 
+import numpy as np
 from checkpoint_format import read_checkpoint
-from support import PROGRAM, ProgramTest, command, noise, read_indexed, read_safetensors, safetensors
+from support import BUILT_WITH, ProgramTest, interrupt, move, noise, read_indexed, read_safetensors, safetensors
+
+try:
+    import h5py
+except ImportError:
+    h5py = None
+
+
+def read_hdf5(path):
+    with h5py.File(path) as file:
+        return {name: file[name][()] for name in file}
 
 
 class Interrupted(ProgramTest):
-    def sweep(self, name, read, ranks=None, victim=0, full=False):
-        """Returns which save the output held after each interruption."""
-        versions = {version: {key: noise("f4", (40, 50)) for key in "uv"} for version in ("old", "new")}
+    def steps(self, victim, arguments, check, by="kill"):
+        """Runs `arguments(out)` on a copy of the folder `before` for each step, and then `check`."""
+        def attempt(step):
+            out = self.folder.resolve() / f"out-{victim}-{step}"
+            shutil.copytree(self.folder / "before", out)
+            done = interrupt(by, out, arguments(out), ranks=2, victim=victim, step=step)
+            return ("interrupted" in done.stderr, check(out, done))
+
+        results = []
+        with concurrent.futures.ThreadPoolExecutor(3) as pool:
+            for first in itertools.count(1, 3):
+                self.assertLess(first, 100)
+                for interrupted, result in pool.map(attempt, range(first, first + 3)):
+                    results.append(result)
+                    if not interrupted:
+                        return results
+
+    def sweep(self, name, read, keys=("u", "v"), by="kill"):
+        versions = {version: {key: noise("f4", (300, 500) if key != "v" else (4, 5)) for key in keys}
+                    for version in ("old", "new")}
         for version, tensors in versions.items():
             (self.folder / version).write_bytes(safetensors({k: ("F32", v) for k, v in tensors.items()}))
-        folder = self.folder.resolve() / "out"
-        arguments = (folder / name, "--mesh", ranks or 1, "--rule", "*=S(1)", "--max-file-size", 8000)
-        folder.mkdir()
-        self.json("reshard", self.folder / "old", *arguments, ranks=ranks)
-        shutil.copytree(folder, self.folder / "before")
 
-        held = []
-        for step in itertools.count(1):
-            # What interrupted saves leave behind is tested below; here it would only add steps.
-            shutil.rmtree(folder)
-            shutil.copytree(self.folder / "before", folder)
-            done = self.interrupt(("reshard", self.folder / "new", *arguments), ranks, victim, step, full)
-            found = read(folder / name)
-            held.append("new" if found["u"].tobytes() == versions["new"]["u"].tobytes() else "old")
-            self.assert_same(found, versions[held[-1]])
-            if done.returncode == 0:
-                self.assertEqual(held[-1], "new")
-                return held
-            self.assertLess(step, 50, done.stderr)
-            if full:
+        def saving(version, out):
+            return ("reshard", self.folder / version, out / name, "--mesh", 2, "--rule", "*=S(0)",
+                    "--max-file-size", 8000)
+
+        def check(out, done):
+            found = read(out / name)
+            held = "new" if found[keys[0]].tobytes() == versions["new"][keys[0]].tobytes() else "old"
+            self.assert_same(found, versions[held])
+            self.assertTrue(held == "new" or done.returncode != 0)
+            if by == "full" and done.returncode != 0:
                 self.assertEqual((done.returncode, done.stderr.count("No space left")), (1, 1), done.stderr)
-                self.assertEqual(list(folder.rglob("*.tmp")), [])
+            return held, out
 
-    def interrupt(self, arguments, ranks, victim, step, full=False):
-        script = (f'[ "${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-${{SLURM_PROCID:-0}}}}}}" = {victim} ] && '
-                  'export LD_PRELOAD="$OSTRAKA_INTERRUPTER"; exec "$0" "$@"')
-        words = command(arguments, ranks)
-        at = words.index(PROGRAM)
-        environment = dict(os.environ, INTERRUPT_FOLDER=str(self.folder.resolve() / "out"),
-                           INTERRUPT_AT=str(step), OMPI_MCA_odls_base_sigkill_timeout="0",
-                           OMPI_MCA_ess_singleton_isolated="1",
-                           ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-                           **({"INTERRUPT_FULL": "1"} if full else {}))
-        return subprocess.run([*words[:at], "sh", "-c", script, *words[at:]], env=environment,
-                              capture_output=True, text=True, timeout=600, check=False)
+        (self.folder / "before").mkdir()
+        self.json(*saving("old", self.folder / "before"), ranks=2)
+        tidy = len(list((self.folder / "before").rglob("*")))
+        for victim in 0, 1:
+            held, folders = zip(*self.steps(victim, lambda out: saving("new", out), check, by))
+            self.assertEqual(held[-1], "new")
+            self.assertGreaterEqual(held.count("old"), 2 if victim else 8)
+            if by == "kill":
+                self.assertEqual(list(held), sorted(held, reverse=True))
+            # Most is left behind on either side of the commit.
+            for out in folders[held.index("new") - 1:][:2]:
+                self.json(*saving("old", out), ranks=2)
+                self.assertEqual(len(list(out.rglob("*"))), tidy)
 
-    def assert_switches_once(self, held, least_steps):
-        self.assertEqual(held, sorted(held, reverse=True))
-        self.assertGreaterEqual(held.count("old"), least_steps)
-
-    def test_checkpoint_killed_on_the_first_rank(self):
-        self.assert_switches_once(self.sweep("checkpoint", read_checkpoint, 2), 8)
-
-    def test_checkpoint_killed_on_another_rank(self):
-        self.assert_switches_once(self.sweep("checkpoint", read_checkpoint, 2, victim=1), 4)
+    def test_checkpoint(self):
+        self.sweep("checkpoint", read_checkpoint)
 
     def test_checkpoint_on_a_full_disk(self):
-        self.assert_switches_once(self.sweep("checkpoint", read_checkpoint, full=True), 8)
+        self.sweep("checkpoint", read_checkpoint, by="full")
 
-    def test_file_killed(self):
-        self.assert_switches_once(self.sweep("a.safetensors", lambda path: read_safetensors(path)[0]), 6)
+    def test_npy(self):
+        self.sweep("a.npy", lambda path: {"tensor": np.load(path)}, ["tensor"])
 
-    def test_indexed_files_killed(self):
-        self.assert_switches_once(self.sweep("a.safetensors.index.json", read_indexed), 12)
+    def test_safetensors(self):
+        self.sweep("a.safetensors", lambda path: read_safetensors(path)[0])
 
-    def test_the_next_save_removes_what_killed_ones_left(self):
+    def test_index(self):
+        self.sweep("a.safetensors.index.json", read_indexed)
+
+    @unittest.skipUnless(BUILT_WITH["hdf5"] and h5py, "needs HDF5 and h5py")
+    def test_hdf5(self):
+        self.sweep("a.h5", read_hdf5)
+
+    def test_pieces_of_two_runs_never_lie_together(self):
+        def splitting(dtype, out):
+            return "redistribute", "--shape", 6, "--dtype", dtype, *move(2, "R", "S(0)"), "--pieces", out
+
+        def check(out, _):
+            visible = [np.load(path).dtype.name for path in out.glob("*.npy")]
+            aside = [np.load(path).dtype.name for path in out.glob("*.ostraka-old")]
+            self.assertLessEqual(len(set(visible)), 1)
+            self.assertTrue(visible == ["int32"] * 2 or (visible + aside).count("float32") == 2)
+
+        self.json(*splitting("f32", self.folder / "before"), ranks=2)
+        self.assertGreater(len(self.steps(1, lambda out: splitting("i32", out), check)), 4)
+
+    def test_a_first_save_that_was_killed_is_no_checkpoint(self):
         (self.folder / "in").write_bytes(safetensors({"u": ("F32", noise("f4"))}))
-        arguments = ("reshard", self.folder / "in", self.folder.resolve() / "out", "--mesh", 1)
-        self.assertNotEqual(self.interrupt(arguments, None, 0, 2).returncode, 0)
-        self.assertEqual(len(list((self.folder / "out").iterdir())), 2)
-        self.refused("no save to it has finished", "reshard", self.folder / "out", "x", "--mesh", 1)
+        out = self.folder.resolve() / "out"
+        arguments = ("reshard", self.folder / "in", out, "--mesh", 1)
+        self.assertNotEqual(interrupt("kill", out, arguments, step=10).returncode, 0)
+        self.assertEqual(len(list(out.glob("*.bin"))), 1)
+        self.refused("no save to it has finished", "reshard", out, "x", "--mesh", 1)
         self.json(*arguments)
-        self.assertEqual(sorted(path.suffix for path in (self.folder / "out").iterdir()), [".bin", ".json"])
+        self.assertEqual(sorted(path.suffix for path in out.iterdir()), [".bin", ".json"])
 
 
 if __name__ == "__main__":

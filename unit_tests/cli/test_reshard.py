@@ -147,7 +147,8 @@ class Index(ReshardTest):
                               ("which lacks it", "other.safetensors"),
                               ("outside its folder", "link.safetensors")]:
             index.write_text(json.dumps({"weight_map": {"large.weight": name}}), "utf-8-sig")
-            self.refused(message, "reshard", folder, self.folder / "a", "--mesh", 1)
+            self.refused(message, "reshard", index, self.folder / "a", "--mesh", 1)
+        os.remove(folder / "other.safetensors")
         os.rename(index, self.folder / "blob")
         index.symlink_to("../blob")
         result = self.reshard(folder, "a")

@@ -7,6 +7,7 @@
 #include <ostraka/io/load.hpp>
 #include <ostraka/view/whole.hpp>
 
+#include "scratch.hpp"
 #include "support/test.hpp"
 #include "support/world.hpp"
 
@@ -103,10 +104,12 @@ TEST_CASE("loading into P keeps the value") {
 
 TEST_CASE("the ranks share the reading, and no byte is read twice") {
   const Mesh mesh = grid();
-  const LocalFile file(npy({4, 8, 4096}));
+  const test::Scratch scratch;
+  const std::string path = scratch / "a.npy";
+  test::on_rank_0([&] { std::ofstream(path, std::ios::binary) << npy({4, 8, 4096}); });
   for (const char* placements : {"S(0),S(0)", "S(1),S(2)"}) {
     const std::int64_t before = bytes_read_so_far();
-    const Cube cube = load(file.path, mesh, placements);
+    const Cube cube = load(path, mesh, placements);
     const std::int64_t read = bytes_read_so_far() - before, whole = cube.sharding().elements() * 8;
     if (before < 0) continue;  // The system does not count.
     CHECK(read < 2 * whole / mesh.size() + 32768);

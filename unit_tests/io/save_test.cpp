@@ -9,25 +9,14 @@
 #include <ostraka/view/for_each.hpp>
 #include <ostraka/view/wrap.hpp>
 
-#include "scratch.hpp"
 #include "support/random_sharding.hpp"
 #include "support/test.hpp"
+#include "versions.hpp"
 
 namespace {
 
 using namespace ostraka;
 using namespace ostraka::test;
-
-std::vector<std::string> formats() {
-  std::vector<std::string> names{"a.npy", "a.safetensors", "a.safetensors.index.json", "folder"};
-  if (!detail::hdf5_version().empty()) names.push_back("a.h5");
-  return names;
-}
-
-void save_any(const std::string& path, const std::vector<NamedTensor>& tensors) {
-  path.ends_with("folder") ? save_checkpoint(path, tensors) : save(path, tensors);
-  sum_over_world(0);  // Ranks outside the meshes have not waited.
-}
 
 Mesh random_mesh(RandomShardings& random) {
   const int ranks = random.one_in(3) ? random.between(1, world_size()) : world_size();
@@ -71,6 +60,7 @@ void round_trip(RandomShardings& random, const std::string& path, const Indices&
   CAPTURE(path, saved, loaded, to_string(saved_order), to_string(loaded_order), type.bytes);
 
   save_any(path, {numbered(from, saved, saved_order)});
+  sum_over_world(0);  // Plain code reads the file next, also on ranks outside the mesh.
   if (path.ends_with(".npy")) REQUIRE(misnumbered_in_npy(path, shape) == 0);
   const AnyShardedView target("target", to, shape, loaded, type, {.order = loaded_order});
   load_into(path, target);

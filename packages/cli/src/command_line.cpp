@@ -25,6 +25,11 @@ void add_mesh(CLI::App& app, Options& options) {
   app.add_option("--mesh", options.mesh, "The grid of ranks: dp=2,tp=4 or 2,4 or 2x4")->required();
 }
 
+void add_replace(CLI::App& app, Options& options) {
+  app.add_flag("--replace", options.replace,
+               "Write the output even if that drops what it holds now");
+}
+
 void add_dtype_and_repeat(CLI::App& app, Options& options, const std::string& dtype_description) {
   add_text(app, "--dtype", options.dtype, dtype_description)
       ->check(CLI::IsMember({"f32", "f64", "c64", "c128", "i32", "i64"}));
@@ -53,6 +58,7 @@ void add_rank_and_svg(CLI::App& app, Options& options) {
   app.add_option_function<int>(
       "--rank", [&options](int rank) { options.rank = rank; }, "Only this rank's part");
   add_text(app, "--svg", options.svg, "Draw a picture in this file")->type_name("FILE");
+  add_replace(app, options);
 }
 
 void add_show(CLI::App& app, Options& options) {
@@ -80,6 +86,7 @@ void add_redistribute(CLI::App& app, Options& options) {
   add_move(move, options);
   add_text(move, "--pieces", options.pieces, "Write the results as DIR/<tensor>.<rank>.npy")
       ->type_name("DIR");
+  add_replace(move, options);
   add_dtype_and_repeat(move, options, "The numbered tensor's elements (default: f64)");
   move.add_flag("--node-shared", options.node_shared, "Allocate the tensors as NodeShared");
   move.add_option_function<std::string>(
@@ -104,6 +111,7 @@ void add_einsum(CLI::App& app, Options& options) {
   CLI::Option* output =
       add_text(einsum, "--output", options.output, "Write the result")->type_name("FILE.npy");
   einsum.add_flag("--plan", options.only_plan, "Only explain the plan")->excludes(output);
+  add_replace(einsum, options);
 }
 
 void add_reshard(CLI::App& app, Options& options) {
@@ -127,6 +135,7 @@ void add_reshard(CLI::App& app, Options& options) {
           "--max-file-size", [&options](std::int64_t bytes) { options.max_file_bytes = bytes; },
           "Of each file under an index (default: 5GB)")
       ->transform(CLI::AsSizeValue(true));
+  add_replace(reshard, options);
 }
 
 /// In the reverse order, as CLI11 takes them. A space, which einsum ignores, keeps an expression

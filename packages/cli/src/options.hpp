@@ -24,6 +24,7 @@ struct Options {
   std::string help;         ///< If not empty, all there is to do is to print it.
   std::string usage_error;  ///< If not empty, the command line could not be read.
   bool json = false;
+  bool replace = false;
 
   std::string mesh;
   std::optional<std::string> to_mesh;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <ostraka/io/detail/replacing.hpp>
 #include <ostraka/io/detail/staged_file.hpp>
 #include <ostraka/sharding/error.hpp>
 
@@ -79,6 +80,14 @@ std::string table(const std::vector<TableRow>& rows) {
   return text;
 }
 
+std::vector<TableRow> left_out_rows(const std::map<std::string, std::string>& left_out) {
+  std::vector<TableRow> rows;
+  for (const auto& [name, reason] : left_out) {
+    rows.push_back({"left out", "'" + shortened(name, 200) + "' " + reason});
+  }
+  return rows;
+}
+
 void as_output(const std::function<void()>& write) {
   try {
     write();
@@ -87,8 +96,9 @@ void as_output(const std::function<void()>& write) {
   }
 }
 
-void write_file(const std::string& path, const std::string& text) {
+void write_file(const std::string& path, const std::string& text, bool replace) {
   as_output([&] {
+    if (!replace) detail::require_nothing_dropped(path, detail::Format::npy, {});
     detail::StagedFile file(path);
     file.write(text.data(), text.size());
     file.commit();

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,9 +28,12 @@ using TableRow = std::vector<std::string>;
 /// Aligns the cells in columns. The last cell of a row takes what room it needs.
 std::string table(const std::vector<TableRow>& rows);
 
+/// One for each name and its reason.
+std::vector<TableRow> left_out_rows(const std::map<std::string, std::string>& left_out);
+
 /// Runs `write`. An `IoError` in it is no fault of the input, so it leaves as a plain `Error`.
 void as_output(const std::function<void()>& write);
-/// The file appears whole or not at all.
-void write_file(const std::string& path, const std::string& text);
+/// The file appears whole or not at all, and takes the place of tensors only with `replace`.
+void write_file(const std::string& path, const std::string& text, bool replace);
 
 }  // namespace ostraka::cli

@@ -12,9 +12,13 @@ constexpr const char* no_hdf5 =
 
 std::string hdf5_version() { return {}; }
 
-std::shared_ptr<Hdf5Input> open_hdf5(const std::string& path, Catalogue&) {
-  fail_to_read(path, no_hdf5);
+std::shared_ptr<Hdf5Input> open_hdf5(const InputFile& file, Catalogue&) {
+  throw UnreadableFile(file.path(), no_hdf5);
 }
+
+void expect_rows(Hdf5Input&, const StoredTensor&) {}
+
+void close_dataset(Hdf5Input&) {}
 
 void read_hdf5(Hdf5Input&, const StoredTensor& tensor, const Tile&, const Part&) {
   fail_to_read(tensor.name, no_hdf5);

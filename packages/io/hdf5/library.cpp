@@ -1,6 +1,7 @@
 #include "library.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <string>
@@ -76,6 +77,31 @@ std::optional<Reading> complex_reading(hid_t type) {
   return Reading{*element, type_of(*element, real.c_str(), imaginary.c_str())};
 }
 
+/// Bits have no conversion to integers, and need none but that of the byte order.
+std::optional<Reading> bitfield_reading(std::size_t bytes) {
+  const auto element = npy_element_type("u" + std::to_string(bytes));
+  if (!element) return std::nullopt;
+  const hid_t types[] = {H5T_NATIVE_B8, H5T_NATIVE_B16, H5T_NATIVE_B32, H5T_NATIVE_B64};
+  return Reading{*element, copy_of(types[std::countr_zero(bytes)])};
+}
+
+std::optional<Reading> array_reading(hid_t type) {
+  std::optional<Reading> reading = reading_of(Id(H5Tget_super(type)));
+  if (!reading) return std::nullopt;
+  hsize_t extents[H5S_MAX_RANK];
+  const int dims = checked(H5Tget_array_dims2(type, extents));
+  reading->memory_type = Id(H5Tarray_create2(reading->memory_type, dims, extents));
+  reading->array.insert(reading->array.begin(), extents, extents + dims);
+  return reading;
+}
+
+bool tells_of_newer_format(const std::string& message) {
+  const auto has = [&](const char* words) { return message.find(words) != std::string::npos; };
+  // The version of an object header is not among these: it is what a wrong address gives.
+  return (has("bad version number for") && !has("object header")) ||
+         has("bad superblock version") || has("unknown datatype class");
+}
+
 }  // namespace
 
 void throw_failure() {
@@ -90,7 +116,23 @@ void throw_failure() {
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_first, &message);
   std::replace(message.begin(), message.end(), '\n', ' ');
-  throw Failure("HDF5 says: " + message);
+  if (tells_of_newer_format(message)) {
+    throw Failure("it needs a newer HDF5 than " + hdf5_version() +
+                      ", which Ostraka was built with; build with a newer one, or write the file "
+                      "in an older format, as h5py does without libver=\"latest\" (HDF5 says: " +
+                      message + ")",
+                  true);
+  }
+  if (message.find("unable to lock") != std::string::npos) {
+    message += "; unless a program is writing to it, set HDF5_USE_FILE_LOCKING=FALSE";
+  }
+  throw Failure("HDF5 says: " + message, message.find("errno = ") != std::string::npos);
+}
+
+std::vector<hsize_t> extents_of(hid_t space) {
+  hsize_t extents[H5S_MAX_RANK];
+  const int dims = checked(H5Sget_simple_extent_dims(space, extents, nullptr));
+  return {extents, extents + dims};
 }
 
 Id type_of(ElementType type, const char* real, const char* imaginary) {
@@ -131,7 +173,23 @@ std::optional<Reading> reading_of(hid_t file_type) {
       if (bytes == "1" && H5Tequal(file_type, boolean()) > 0) {
         return Reading{element_type_of<bool>, copy_of(file_type)};
       }
-      return reading_of(Id(H5Tget_super(file_type)));
+      if (std::optional<Reading> numbers = reading_of(Id(H5Tget_super(file_type)))) {
+        numbers->is_enumeration = true;
+        return numbers;
+      }
+      return std::nullopt;
+    case H5T_BITFIELD:
+      return bitfield_reading(H5Tget_size(file_type));
+    case H5T_ARRAY:
+      return array_reading(file_type);
+#if H5_VERS_MAJOR >= 2
+    case H5T_COMPLEX:
+      if (const auto element = npy_element_type("c" + bytes)) {
+        const hid_t part = bytes == "8" ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+        return Reading{*element, Id(H5Tcomplex_create(part))};
+      }
+      return std::nullopt;
+#endif
     case H5T_COMPOUND:
       return complex_reading(file_type);
     case H5T_OPAQUE:

@@ -6,13 +6,18 @@
 #include <optional>
 #include <ostraka/view/element_type.hpp>
 #include <stdexcept>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace ostraka::detail::h5 {
 
 /// What the library said. Callers add the file's name.
 struct Failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit Failure(const std::string& message, bool whole = false)
+      : std::runtime_error(message), may_be_whole(whole) {}
+
+  bool may_be_whole;  ///< Whether the cause is another than damage to the file.
 };
 
 [[noreturn]] void throw_failure();
@@ -61,6 +66,19 @@ class Id {
   hid_t id_ = -1;
 };
 
+/// For the calls that fill a buffer with a name and return its length.
+template <class Call>
+std::string text_from(const Call& call) {
+  std::string text(checked(call(nullptr, 0)), '\0');
+  checked(call(text.data(), text.size() + 1));
+  return text;
+}
+
+std::vector<hsize_t> extents_of(hid_t space);
+
+/// With a lock, where the file system has them.
+Id open_for_reading(const std::string& path);
+
 /// The type as h5py writes it, in this machine's byte order.
 Id type_of(ElementType type, const char* real = "r", const char* imaginary = "i");
 
@@ -68,6 +86,8 @@ Id type_of(ElementType type, const char* real = "r", const char* imaginary = "i"
 struct Reading {
   ElementType element;
   Id memory_type;
+  std::vector<std::int64_t> array{};  ///< The extents of each, if they are arrays of `element`.
+  bool is_enumeration = false;
 };
 
 /// Nothing for elements that are not numbers.

@@ -1,4 +1,4 @@
-#include <ostraka/sharding/detail/arithmetic.hpp>
+#include <set>
 
 #include "formats/hdf5.hpp"
 #include "formats/headers.hpp"
@@ -7,19 +7,41 @@
 namespace ostraka::detail {
 namespace {
 
-/// More than the library will write.
-std::int64_t room_for(const std::vector<PlannedTensor>& tensors, const Metadata& metadata) {
-  constexpr std::int64_t per_object = 4096;
-  std::int64_t bytes = 4 * per_object;
+/// More than the library's own records take.
+hsize_t room_for(const std::vector<PlannedTensor>& tensors, const Metadata& metadata) {
+  constexpr hsize_t per_group = 2048, per_dataset = 1024, per_attribute = 256;
+  hsize_t bytes = 2 * per_group;
+  std::set<std::string_view> groups;
   for (const PlannedTensor& tensor : tensors) {
-    const std::int64_t objects = 1 + std::count(tensor.name.begin(), tensor.name.end(), '/');
-    bytes = saturating_add(bytes, tensor.sharding.elements() * tensor.type.bytes +
-                                      objects * per_object + 4 * std::ssize(tensor.name));
+    const std::string_view name = tensor.name;
+    bytes += per_dataset + 4 * name.size();
+    for (std::size_t end = 0; end < name.size(); ++end) {
+      if (name[end] == '/' && groups.insert(name.substr(0, end)).second) bytes += per_group;
+    }
   }
-  for (const auto& [key, value] : metadata) {
-    bytes = saturating_add(bytes, per_object + 2 * std::ssize(key) + 2 * std::ssize(value));
-  }
+  for (const auto& [key, value] : metadata) bytes += per_attribute + 2 * key.size();
   return bytes;
+}
+
+/// The library does not recover from a write that fails, so it writes to `image` instead of a file.
+/// Its records all go in one block at the start, so the image ends before the tensors' data.
+h5::Id access_to_image(std::string& image, hsize_t room) {
+  H5FD_file_image_callbacks_t callbacks{};
+  callbacks.udata = &image;
+  callbacks.udata_copy = [](void* same) { return same; };
+  callbacks.udata_free = [](void*) { return herr_t{0}; };
+  callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) { return herr_t{0}; };
+  callbacks.image_realloc = [](void*, std::size_t bytes, H5FD_file_image_op_t,
+                               void* text) noexcept -> void* {
+    static_cast<std::string*>(text)->resize(bytes);
+    return static_cast<std::string*>(text)->data();
+  };
+  h5::Id access(H5Pcreate(H5P_FILE_ACCESS));
+  h5::checked(H5Pset_fapl_core(access, 1024, false));
+  h5::checked(H5Pset_file_image_callbacks(access, &callbacks));
+  h5::checked(H5Pset_meta_block_size(access, room));
+  h5::checked(H5Pset_small_data_block_size(access, 0));  // Its rest would lie unused at the end.
+  return access;
 }
 
 std::int64_t add_dataset(hid_t file, const PlannedTensor& tensor) {
@@ -52,12 +74,12 @@ void add_attribute(hid_t file, const std::string& key, const std::string& value)
 
 std::vector<std::int64_t> lay_out_hdf5(StagedFile& file, const std::vector<PlannedTensor>& tensors,
                                        const Metadata& metadata) {
-  // The library does not recover from a write that fails, so a lack of room has to show first.
-  file.reserve(room_for(tensors, metadata));
   const h5::Quiet quiet;
-  std::string subject;
+  std::string subject, image;
   try {
-    h5::Id created(H5Fcreate(file.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    // It would first read a file that has the name.
+    h5::Id created(H5Fcreate((file.path() + ".image").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
+                             access_to_image(image, room_for(tensors, metadata))));
     std::vector<std::int64_t> offsets;
     for (const auto& [key, value] : metadata) {
       subject = "of the attribute " + excerpt(key) + ", ";
@@ -68,7 +90,11 @@ std::vector<std::int64_t> lay_out_hdf5(StagedFile& file, const std::vector<Plann
       offsets.push_back(add_dataset(created, tensor));
     }
     subject.clear();
+    hsize_t bytes = 0;
+    h5::checked(H5Fget_filesize(created, &bytes));
     h5::checked(H5Fclose(created.release()));
+    file.reserve(static_cast<std::int64_t>(bytes));
+    file.write(image.data(), std::min<hsize_t>(image.size(), bytes));
     return offsets;
   } catch (const h5::Failure& failure) {
     file.fail(subject + failure.what());

@@ -8,6 +8,8 @@
 #include "formats/headers.hpp"
 #include "formats/manifest.hpp"
 #include "kernels/tile_job.hpp"
+#include "one_version.hpp"
+#include "outside_saves.hpp"
 
 namespace ostraka {
 namespace {
@@ -15,12 +17,13 @@ namespace {
 using detail::StoredTensor;
 using detail::TensorFile;
 
-/// Without a name, the only tensor. Collective, since ranks may pass different names.
+/// Without a name, the only tensor. Collective, since ranks may pass different names, or have
+/// opened the file apart.
 const StoredTensor& choose(const TensorFile& file, const std::string* name, const Mesh& mesh) {
   const StoredTensor* tensor = nullptr;
   detail::agree_on(mesh, "load", [&] {
     tensor = name != nullptr ? &file.find(*name) : &file.only();
-    return detail::excerpt(tensor->name);
+    return facts_of(file, *tensor);
   });
   return *tensor;
 }
@@ -69,11 +72,14 @@ void load_into(const std::string& path, const AnyShardedView& target) {
 }
 
 std::vector<TensorInfo> list_tensors(const std::string& path) {
+  detail::await_outside_saves(path);
   const TensorFile file(path);
+  note_opened(file);
   return {file.tensors().begin(), file.tensors().end()};
 }
 
 bool has_checkpoint(const std::string& folder, const Mesh& mesh) {
+  detail::await_saves(folder, mesh);
   bool found = false;
   detail::agree_on(mesh, "has_checkpoint", [&] {
     namespace fs = std::filesystem;
@@ -81,7 +87,8 @@ bool has_checkpoint(const std::string& folder, const Mesh& mesh) {
     const fs::file_type type =
         fs::symlink_status(fs::path(folder) / detail::manifest_name, error).type();
     if (type == fs::file_type::none) detail::fail_to_read(folder, error.message());
-    found = type != fs::file_type::not_found;
+    // `Checkpoint` opens files too, and to deny one would start a run from the beginning.
+    found = type != fs::file_type::not_found || fs::is_regular_file(folder, error);
     return "'" + folder + (found ? "' and sees one" : "' and sees none");
   });
   return found;
@@ -89,7 +96,7 @@ bool has_checkpoint(const std::string& folder, const Mesh& mesh) {
 
 Checkpoint::Checkpoint(const std::string& path, const Mesh& mesh)
     : mesh_(mesh),
-      file_(detail::open_together(path, mesh)),
+      file_(open_together(path, mesh, detail::FolderChoice::checkpoint)),
       tensors_(file_->tensors().begin(), file_->tensors().end()) {}
 
 const Metadata& Checkpoint::metadata() const { return file_->catalogue().metadata; }

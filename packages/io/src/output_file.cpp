@@ -1,6 +1,10 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
 
 #include <algorithm>
 #include <cerrno>
@@ -29,7 +33,8 @@ OutputFile::OutputFile(std::string path, Mode mode, std::string shown_path)
       ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | (remove_ ? O_CREAT | O_EXCL : 0), 0666);
   if (descriptor_ >= 0) return;
   const bool unseen = errno == ENOENT && mode == Mode::join;
-  fail(unseen ? "this rank cannot see it; use a file system that all ranks share"
+  fail(unseen ? "this rank cannot see it; use a file system that all ranks share, and let one "
+                "save at a time write to the path"
               : std::strerror(errno));
 }
 
@@ -38,9 +43,33 @@ OutputFile::~OutputFile() {
   if (remove_) ::unlink(path_.c_str());
 }
 
+/// An NFS client may widen a write to the whole page as it has it cached, and so undo another
+/// node's write beside it. It keeps to the bytes only while they are locked.
+void OutputFile::expect_other_writers() {
+#ifdef __linux__
+  struct statfs system {};
+  if (::fstatfs(descriptor_, &system) != 0) fail(std::strerror(errno));
+  locks_ranges_ = system.f_type == NFS_SUPER_MAGIC;
+#endif
+}
+
+void OutputFile::lock_range(short type, std::int64_t offset, std::int64_t bytes) const {
+  struct flock range {};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = offset;
+  range.l_len = bytes;
+  while (::fcntl(descriptor_, F_SETLKW, &range) != 0) {
+    if (errno == EINTR) continue;
+    fail(std::string(std::strerror(errno)) +
+         "; on NFS ranks can share a file only with locks, but a checkpoint needs none");
+  }
+}
+
 void OutputFile::write_at(std::int64_t offset, std::int64_t bytes, const void* data) {
   constexpr std::int64_t largest_request = 16 << 20;
   require_within_limit(offset + bytes);
+  if (locks_ranges_) lock_range(F_WRLCK, offset, bytes);
   for (std::int64_t done = 0; done < bytes;) {
     const auto count = ::pwrite(descriptor_, static_cast<const char*>(data) + done,
                                 std::min(bytes - done, largest_request), offset + done);
@@ -49,6 +78,7 @@ void OutputFile::write_at(std::int64_t offset, std::int64_t bytes, const void* d
     start_writeback(descriptor_, offset + done, count);
     done += count;
   }
+  if (locks_ranges_) lock_range(F_UNLCK, offset, bytes);
 }
 
 void OutputFile::reserve(std::int64_t bytes) {
@@ -87,7 +117,9 @@ void fail_to_write(const std::string& path, const std::string& problem) {
 void sync_folder_of(const std::string& path) {
   const std::filesystem::path folder = std::filesystem::path(path).replace_filename(".");
   const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return;  // One may write to a folder without the right to read it.
+  // One may write to a folder without the right to read it.
+  if (descriptor < 0 && errno == EACCES) return;
+  if (descriptor < 0) fail_to_write(path, std::strerror(errno));
   const int error = ::fsync(descriptor) == 0 ? 0 : errno;
   ::close(descriptor);
   if (error != 0 && error != EINVAL) fail_to_write(path, std::strerror(error));

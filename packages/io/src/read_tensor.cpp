@@ -5,7 +5,10 @@
 
 #include "engine/call.hpp"
 #include "formats/headers.hpp"
+#include "one_version.hpp"
+#include "outside_saves.hpp"
 #include "parts/stream.hpp"
+#include "parts/tell.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -34,11 +37,13 @@ bool spans_chunks(const Sharding& sharding, const StoredTensor& tensor) {
 }
 
 Layout choose_layout(const StoredTensor& tensor, const AnyShardedView& view) {
-  const Holding holding{view.mesh(), view.sharding(), tensor.element_type, tensor.column_major};
+  Holding holding{view.mesh(), view.sharding(), tensor.element_type, tensor.column_major};
+  if (tensor.packed) holding.chunk = tensor.chunk;
   const Layout own = own_layout(holding);
   // A move into a `P` would leave the value with other coordinates than the first.
   if (view.sharding().has_partial() || has_long_runs(own, tensor.cuts)) return own;
   if (!tensor.chunk.empty() && spans_chunks(own.sharding, tensor)) return own;
+  if (elements_in(holding.chunk) > slab_elements(view.mesh(), holding.type)) return own;
   std::int64_t dealt = 0;
   return slab_layout(holding, dealt);
 }
@@ -46,6 +51,14 @@ Layout choose_layout(const StoredTensor& tensor, const AnyShardedView& view) {
 }  // namespace
 
 void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnyShardedView& view) {
+  if (!view.mesh().contains_me()) return;
+  require_one_version(file, tensor, view.mesh());
+  read_tensor_unchecked(file, tensor, view);
+  verify_read_together(file, tensor, view.mesh());
+}
+
+void read_tensor_unchecked(const TensorFile& file, const StoredTensor& tensor,
+                           const AnyShardedView& view) {
   if (!view.mesh().contains_me()) return;
   const ProfiledRegion region("ostraka::load");
   Layout layout = choose_layout(tensor, view);
@@ -60,7 +73,15 @@ void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnySh
                   static_cast<T>(*identity));
     });
   });
+  file.drop_cache();
   fault.throw_on_all(view.mesh());
+}
+
+void verify_read_together(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh) {
+  agree(mesh, "load", [&] {
+    // It has mostly read the end, so it has the least left to inflate.
+    if (mesh.rank() == mesh.size() - 1) file.verify_read(tensor);
+  });
 }
 
 AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh,
@@ -77,23 +98,33 @@ AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tenso
   return view;
 }
 
-std::shared_ptr<const TensorFile> open_together(const std::string& path, const Mesh& mesh) {
+void await_saves(const std::string& path, const Mesh& mesh) {
+  const Group readers(mesh);
+  // A member may still be in a save that the others took no part in, so none looks before all are
+  // here.
+  agree(readers, "load", [&] { await_outside_saves(path, &readers); });
+}
+
+std::shared_ptr<const TensorFile> open_together(const std::string& path, const Mesh& mesh,
+                                                FolderChoice choice) {
+  await_saves(path, mesh);
+  std::string main_name;
+  agree(mesh, "load", [&] {
+    if (mesh.rank() <= 0) main_name = main_name_in(path, choice);
+  });
+  main_name = first_members(mesh, "load", main_name);
+
   std::shared_ptr<const TensorFile> file;
   // Ranks may see different files under one path, and how they read depends on all of this.
   agree_on(mesh, "load", [&] {
-    file = std::make_shared<const TensorFile>(path);
+    file = std::make_shared<const TensorFile>(path, main_name);
+    note_opened(*file);
     if (mesh.contains_me()) file->check_files(mesh.rank(), mesh.size());
     std::string facts;
     for (const StoredTensor& tensor : file->tensors()) {
-      facts += (facts.empty() ? "" : "; ") + excerpt(tensor.name) + ", " +
-               to_string(tensor.element_type) + " " +
-               (tensor.places.size() > 1 ? to_string(tensor.cuts) : to_string(tensor.shape)) +
-               (tensor.column_major ? " column-major" : "") +
-               (tensor.chunk.empty() ? "" : " in chunks of " + to_string(tensor.chunk));
+      facts += (facts.empty() ? "" : "; ") + facts_of(*file, tensor);
     }
-    for (const DataFile& data : file->catalogue().files) {
-      if (data.seed) facts += "; seed " + std::to_string(*data.seed);
-    }
+    for (const auto& [key, value] : file->catalogue().metadata) facts += "; " + key + "=" + value;
     return summary_of(facts);
   });
   return file;

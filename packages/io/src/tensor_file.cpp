@@ -1,6 +1,7 @@
 // Opening: which format a path has, and what it holds.
 #include <algorithm>
 #include <filesystem>
+#include <ostraka/io/detail/model_folder.hpp>
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "formats/headers.hpp"
 #include "formats/index.hpp"
 #include "formats/manifest.hpp"
+#include "formats/npz.hpp"
 #include "parts/layout.hpp"
 
 namespace ostraka::detail {
@@ -15,19 +17,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Files that people take for tensor files, by their first bytes.
-constexpr std::pair<std::string_view, const char*> look_alikes[] = {
-    {"PK\x03\x04",
-     "it is a zip archive; unzip a .npz into its .npy files, or save a PyTorch checkpoint as "
-     ".safetensors"},
-    {"\x1f\x8b", "it is compressed; gunzip it first"},
-    {"\xff\xfe", "it is UTF-16 text; save it as UTF-8"},
-    {"\xfe\xff", "it is UTF-16 text; save it as UTF-8"},
-    {"version https:", "it is a Git LFS pointer; fetch the file with 'git lfs pull'"},
-    {"<!DOCTYPE", "it is a web page; download the file itself"},
-    {"<!doctype", "it is a web page; download the file itself"}};
+/// A file that people take for a tensor file, by its first bytes.
+struct LookAlike {
+  std::string_view magic;
+  const char* advice;
+  bool holds_data;
+};
 
-enum class Kind { npy, safetensors, hdf5, json };
+constexpr const char* netcdf_advice =
+    "it is a netCDF-3 file; 'nccopy -k nc4 IN OUT' converts it to netCDF-4, which is HDF5";
+constexpr LookAlike look_alikes[] = {
+    {"CDF\x01", netcdf_advice, true},
+    {"CDF\x02", netcdf_advice, true},
+    {"CDF\x05", netcdf_advice, true},
+    {"\x0e\x03\x13\x01", "it is an HDF4 file; 'h4toh5 IN OUT' converts it", true},
+    {"MATLAB 5.0 MAT", "it is an older MAT-file; MATLAB's 'save -v7.3' writes HDF5", true},
+    {"GGUF", "it is a GGUF file; use the model's .safetensors files", true},
+    {"\x1f\x8b", "it is compressed; gunzip it first", true},
+    {"\xff\xfe", "it is UTF-16 text; save it as UTF-8", false},
+    {"\xfe\xff", "it is UTF-16 text; save it as UTF-8", false},
+    {"version https:", "it is a Git LFS pointer; fetch the file with 'git lfs pull'", false},
+    {"<!DOCTYPE", "it is a web page; download the file itself", false},
+    {"<!doctype", "it is a web page; download the file itself", false}};
+
+enum class Kind { npy, npz, safetensors, hdf5, json };
 
 bool brace_is_next(std::string_view text, std::size_t from) {
   const std::size_t brace = text.find_first_not_of(" \t\r\n", from);
@@ -40,8 +53,11 @@ Kind kind_of(const InputFile& file) {
   if (npy_magic.starts_with(start.substr(0, npy_magic.size()))) return Kind::npy;
   // Safetensors has no magic number, only a 64-bit length and then a JSON object.
   if (brace_is_next(start, 8) && start[7] == '\0') return Kind::safetensors;
-  for (const auto& [magic, advice] : look_alikes) {
-    if (start.starts_with(magic)) file.fail(advice);
+  if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) return Kind::npz;
+  for (const auto& [magic, advice, holds_data] : look_alikes) {
+    if (!start.starts_with(magic)) continue;
+    if (holds_data) throw UnreadableFile(file.path(), advice);
+    file.fail(advice);
   }
   // HDF5's signature may follow a user's block, as in MATLAB's files.
   for (std::int64_t at = 0; at + 8 <= file.size(); at = std::max<std::int64_t>(512, 2 * at)) {
@@ -49,41 +65,22 @@ Kind kind_of(const InputFile& file) {
   }
   if (file.path().ends_with(".safetensors")) return Kind::safetensors;
   if (file.path().ends_with(".json") || brace_is_next(start, 0)) return Kind::json;
-  file.fail("it does not start like a .npy, .safetensors or HDF5 file, or an index");
-}
-
-/// The file that stands for a folder: a checkpoint's manifest, or a model's index or weights.
-std::string main_file_of(const std::string& folder) {
-  std::error_code error;
-  if (fs::exists(fs::symlink_status(fs::path(folder) / manifest_name, error))) {
-    return path_inside(folder, manifest_name);
-  }
-  for (const std::string_view ending : {index_ending, std::string_view(".safetensors")}) {
-    std::vector<std::string> found;
-    for (const auto& entry : fs::directory_iterator(folder, error)) {
-      // An archive from macOS has a "._" twin of each file.
-      if (entry.path().filename().native().starts_with("._")) continue;
-      if (entry.path().native().ends_with(ending)) found.push_back(entry.path());
-    }
-    if (error) fail_to_read(folder, error.message());
-    // A shard without its index is not the model.
-    if (found.size() == 1 && !is_shard_name(fs::path(found[0]).filename(), "")) return found[0];
-    if (!found.empty()) break;
-  }
-  fail_to_read(folder, std::string("it is a folder with no ") + manifest_name +
-                           ", so no save to it has finished, and not that of one model; name a "
-                           "file in it");
+  file.fail("it does not start like a .npy, .npz, .safetensors or HDF5 file, or an index");
 }
 
 std::string describe_contents(const std::vector<StoredTensor>& tensors) {
-  constexpr std::size_t most_names = 4;
-  std::string text = "it holds " + std::to_string(tensors.size());
-  text += tensors.size() == 1 ? " tensor" : " tensors";
-  for (std::size_t i = 0; i < std::min(tensors.size(), most_names); ++i) {
-    text += i == 0 ? ": " : ", ";
-    text += excerpt(tensors[i].name);
-  }
-  return tensors.size() > most_names ? text + ", ..." : text;
+  std::vector<std::string> names;
+  for (const StoredTensor& tensor : tensors) names.push_back(tensor.name);
+  return "it holds " + std::to_string(names.size()) + (names.size() == 1 ? " tensor" : " tensors") +
+         (names.empty() ? "" : ": ") + excerpts(names);
+}
+
+/// For after opening further files by their paths: they belong to this one only if it is still
+/// there.
+void require_still_there(const InputFile& file) {
+  const std::optional<FileVersion> now = version_of(file.path());
+  if (now && now->inode == file.version().inode) return;
+  throw UnreadableFile(file.path(), "it was replaced while it was being opened; open it again");
 }
 
 }  // namespace
@@ -92,7 +89,13 @@ void require_safetensors(const InputFile& file) {
   if (kind_of(file) != Kind::safetensors) file.fail("an index may only name .safetensors files");
 }
 
-TensorFile::TensorFile(const std::string& path) : path_(path), catalogue_(read_catalogue()) {
+TensorFile::TensorFile(const std::string& path) : TensorFile(path, main_name_in(path)) {}
+
+TensorFile::TensorFile(const std::string& path, const std::string& main_name) : path_(path) {
+  read_catalogue(std::make_shared<const InputFile>(main_name.empty() ? path
+                                                   : main_name == manifest_name
+                                                       ? path_inside(path, main_name)
+                                                       : (fs::path(path) / main_name).string()));
   for (StoredTensor& tensor : catalogue_.tensors) {
     if (!numbers_.emplace(tensor.name, numbers_.size()).second) {
       fail_to_read(path, "it has two tensors named " + excerpt(tensor.name));
@@ -102,31 +105,35 @@ TensorFile::TensorFile(const std::string& path) : path_(path), catalogue_(read_c
   }
 }
 
-Catalogue TensorFile::read_catalogue() {
-  std::error_code error;
-  open_file_ =
-      std::make_shared<InputFile>(fs::is_directory(path_, error) ? main_file_of(path_) : path_);
-  const InputFile& file = *open_file_;
+void TensorFile::read_catalogue(const std::shared_ptr<const InputFile>& opened) {
+  const InputFile& file = *opened;
+  main_file_ = {file.path(), file.size(), {}, file.version()};
   if (fs::path(file.path()).filename() == manifest_name) {
     folder_ = fs::path(file.path()).replace_filename(".");
-    return read_manifest(file);
+    catalogue_ = read_manifest(file);
+    return;
   }
-  Catalogue catalogue{.files = {{file.path(), file.size()}}};
+  catalogue_.files = {main_file_};
   switch (kind_of(file)) {
     case Kind::npy:
-      catalogue.tensors = {read_npy_header(file)};
+      list_npy(file, catalogue_);
       break;
     case Kind::safetensors:
-      catalogue.tensors = read_safetensors_header(file, &catalogue.metadata);
+      catalogue_.tensors = read_safetensors_header(file, catalogue_);
       break;
     case Kind::hdf5:
-      hdf5_ = open_hdf5(file.path(), catalogue);
+      hdf5_ = open_hdf5(file, catalogue_);
+      require_still_there(file);
       break;
+    case Kind::npz:
+      npz_ = open_npz(file, catalogue_);
+      return;
     case Kind::json:
-      return read_indexed_files(file);
+      catalogue_ = read_indexed_files(file);
+      return require_still_there(file);
   }
+  open_file_ = opened;
   open_number_ = 0;
-  return catalogue;
 }
 
 const StoredTensor& TensorFile::find(const std::string& name) const {
@@ -143,8 +150,12 @@ const StoredTensor& TensorFile::find(const std::string& name) const {
   fail_to_read(path_, "it has no tensor " + excerpt(name) + "; " + describe_contents(tensors()));
 }
 
-const StoredTensor& TensorFile::only() const {
+void TensorFile::require_tensors() const {
   if (tensors().empty() && !catalogue_.left_out.empty()) find(catalogue_.left_out.begin()->first);
+}
+
+const StoredTensor& TensorFile::only() const {
+  require_tensors();
   if (tensors().size() != 1) {
     fail_to_read(path_, "name the tensor to load; " + describe_contents(tensors()));
   }

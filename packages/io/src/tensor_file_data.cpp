@@ -1,12 +1,12 @@
 // Reading the elements of an open file.
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 #include <ostraka/io/detail/tensor_file.hpp>
 
 #include "formats/checksums.hpp"
 #include "formats/hdf5.hpp"
 #include "formats/headers.hpp"
+#include "formats/npz.hpp"
 #include "parts/layout.hpp"
 #include "span_reader.hpp"
 
@@ -31,13 +31,17 @@ void decode(const StoredTensor& tensor, std::span<std::byte> elements) {
 
 }  // namespace
 
-const InputFile& TensorFile::data_file(int number) const {
+const Input& TensorFile::data_file(int number) const {
   const DataFile& data = catalogue_.files[number];
   if (open_number_ == number) return *open_file_;
+  if (npz_) {
+    open_file_ = open_npz_member(npz_, number);
+    open_number_ = number;
+    return *open_file_;
+  }
   const auto file =
       std::make_shared<InputFile>(folder_.empty() ? data.path : path_inside(folder_, data.path));
-  std::error_code error;
-  if (data.written && std::filesystem::last_write_time(data.path, error) != *data.written) {
+  if (!data.seed && file->version() != data.version) {
     file->fail("it has changed since its index was opened; open the index again");
   }
   const std::int64_t bytes = data.bytes + (data.seed ? checksum_bytes(data.bytes) : 0);
@@ -55,6 +59,23 @@ void TensorFile::check_files(int first, int step) const {
   for (int number = first; number < std::ssize(catalogue_.files); number += step) data_file(number);
 }
 
+void TensorFile::verify_read(const StoredTensor& tensor) const {
+  if (tensor.bytes == 0) return;
+  const int number = tensor.places.front().file;
+  const DataFile& data = catalogue_.files[number];
+  if (data.seed) return;
+  // A save by Ostraka makes another file, and leaves the open one as it is.
+  const std::optional<FileVersion> now = version_of(data.path);
+  if (now && now->inode == data.version.inode && now != data.version) {
+    fail_to_read(data.path, "it has changed since it was opened; open it again");
+  }
+  if (npz_) data_file(number).verify();
+}
+
+void TensorFile::drop_cache() const {
+  if (hdf5_) close_dataset(*hdf5_);
+}
+
 void TensorFile::read(const StoredTensor& tensor, const Part& part) const {
   for (const Overlap& overlap : overlaps(tensor.cuts, part)) {
     if (hdf5_) {
@@ -63,7 +84,7 @@ void TensorFile::read(const StoredTensor& tensor, const Part& part) const {
     }
     const Place place = tensor.places[overlap.piece];
     const DataFile& data = catalogue_.files[place.file];
-    const InputFile& file = data_file(place.file);
+    const Input& file = data_file(place.file);
     SpanReader reader([&](std::int64_t offset, std::int64_t bytes, std::byte* to) {
       offset += place.offset;
       data.seed ? read_checked(file, data, offset, bytes, to) : file.read(offset, bytes, to);
@@ -82,6 +103,7 @@ void TensorFile::read(const StoredTensor& tensor, std::int64_t first, std::int64
     data_file(place.file).read(place.offset + first * bytes, count * bytes, to);
     return decode(tensor, {to, to + count * bytes});
   }
+  if (hdf5_) expect_rows(*hdf5_, tensor);
   const Sharding whole = uncut(tensor.shape);
   while (count > 0) {
     // The largest contiguous box that starts here.

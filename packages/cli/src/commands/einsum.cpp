@@ -58,7 +58,10 @@ std::string einsum(const Options& options) {
     const std::vector<detail::PlannedTensor> planned{
         {detail::lone_tensor_name, mesh, sharding, job.type, sharding}};
     const auto format = detail::format_of(*options.output).value_or(detail::Format::npy);
-    as_output([&] { writer.emplace(mesh, *options.output, format, planned, SaveOptions()); });
+    as_output([&] {
+      writer.emplace(mesh, *options.output, format, planned,
+                     SaveOptions{.replace = options.replace});
+    });
   }
 
   Progress progress(mesh.rank() == 0);

@@ -13,7 +13,7 @@ std::string version_line() { return "ostraka " + build_info().version; }
 std::string info(const Options& options) {
   const BuildInfo built = build_info();
   const std::string blas = blas_name();
-  const std::string hdf5 = detail::hdf5_version();
+  const std::string hdf5 = detail::hdf5_version(), libzip = detail::libzip_version();
   if (options.json) {
     return to_line({{"version", built.version},
                     {"kokkos_version", built.kokkos_version},
@@ -22,6 +22,7 @@ std::string info(const Options& options) {
                     {"mpi", built.mpi},
                     {"blas", blas},
                     {"hdf5", hdf5.empty() ? Json() : Json(hdf5)},
+                    {"libzip", libzip.empty() ? Json() : Json(libzip)},
                     {"instruction_set", built.instruction_set}});
   }
   std::string back_ends;
@@ -35,6 +36,7 @@ std::string info(const Options& options) {
                 {"MPI", built.mpi},
                 {"BLAS", blas},
                 {"HDF5", hdf5.empty() ? "none" : hdf5},
+                {"libzip", libzip.empty() ? "none" : libzip},
                 {"host kernels", built.instruction_set}});
 }
 

@@ -77,7 +77,8 @@ std::string plan(const Options& options) {
   const std::vector<Step> steps = rank ? describe_steps(move, *rank) : describe_steps(move);
   const Cost total = rank ? rank_cost(move, *rank) : move_cost(move);
 
-  if (options.svg) write_file(*options.svg, draw_move(move, steps, rank).document());
+  if (options.svg)
+    write_file(*options.svg, draw_move(move, steps, rank).document(), options.replace);
   if (options.json) return as_json(total, steps);
   if (!rank) return as_table(move, total, steps);
   const std::string text = explain(move, *rank);

@@ -36,7 +36,7 @@ std::string redistribute(const Options& options) {
   });
 
   std::optional<PieceFiles> pieces;
-  if (options.pieces) pieces.emplace(*options.pieces, mesh);
+  if (options.pieces) pieces.emplace(*options.pieces, mesh, options.replace);
   Progress progress(mesh.rank() == 0);
   std::vector<MovedTensor> moved;
   for (const TensorJob& job : jobs) {
@@ -44,6 +44,7 @@ std::string redistribute(const Options& options) {
     progress.set_subject(std::to_string(moved.size() + 1) + "/" + std::to_string(jobs.size()) +
                          ": " + name);
     const JobResult result = run_job(job, options, mesh, progress);
+    if (file) verify_read_together(*file, job.tensor, mesh);
     moved.push_back({name, to_string(job.tensor.element_type), job.from, job.to,
                      file_stem(name, moved.size()), result.received, result.seconds});
     if (pieces) {
@@ -52,7 +53,9 @@ std::string redistribute(const Options& options) {
     }
   }
   if (pieces) pieces->commit();
-  return options.json ? report_as_json(moved) : report_as_table(moved, mesh.size());
+  const detail::LeftOut left_out = file ? file->catalogue().left_out : detail::LeftOut();
+  return options.json ? report_as_json(moved, left_out)
+                      : report_as_table(moved, left_out, mesh.size());
 }
 
 }  // namespace ostraka::cli

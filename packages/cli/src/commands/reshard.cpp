@@ -25,7 +25,7 @@ std::string report_reshard(const Options& options, const ReshardJob& job,
                     {"seconds", seconds},
                     {"placements", placements},
                     {"unused_rules", job.unused_rules},
-                    {"left_out", input.left_out}});
+                    {"left_out", job.left_out}});
   }
   const auto cell = [](const std::string& text) { return printable(shortened(text, 200)); };
   std::vector<TableRow> rows{{"wrote", cell(*options.output)},
@@ -36,9 +36,7 @@ std::string report_reshard(const Options& options, const ReshardJob& job,
   rows.push_back({"bytes", with_commas(bytes)});
   rows.push_back({"time", duration(seconds)});
   for (const std::string& glob : job.unused_rules) rows.push_back({"unused rule", cell(glob)});
-  for (const auto& [name, reason] : input.left_out) {
-    rows.push_back({"left out", "'" + cell(name) + "' " + reason});
-  }
+  for (TableRow& row : left_out_rows(job.left_out)) rows.push_back(std::move(row));
   return table(rows);
 }
 

@@ -107,7 +107,8 @@ std::string show(const Options& options) {
   if (ranks < wanted) {
     text += "... and " + counted(wanted - ranks, "more rank") + "; see --rank and --json\n";
   }
-  if (options.svg) write_file(*options.svg, draw_sharding(sharding, options.rank).document());
+  if (options.svg)
+    write_file(*options.svg, draw_sharding(sharding, options.rank).document(), options.replace);
   return text;
 }
 

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/io/detail/input_file.hpp>
+#include <ostraka/io/detail/replacing.hpp>
 #include <ostraka/io/detail/write_npy.hpp>
 #include <utility>
 
@@ -30,36 +32,73 @@ std::string file_stem(const std::string& name, std::size_t number) {
   return stem.empty() ? mark : stem;
 }
 
-PieceFiles::PieceFiles(std::string folder, Mesh mesh)
-    : folder_(std::move(folder)), mesh_(std::move(mesh)) {
+PieceFiles::PieceFiles(std::string folder, Mesh mesh, bool replace)
+    : folder_(std::move(folder)), mesh_(std::move(mesh)), replace_(replace) {
   std::error_code error;
   together([&] { remove_folder_ = !fs::exists(folder_, error); });
   together([&] {
     fs::create_directories(folder_, error);
     if (error) throw IoError("cannot make the folder '" + folder_ + "': " + error.message());
+    if (mesh_.rank() == 0) turn_.emplace(fs::path(folder_) / "pieces", folder_, mesh_.settings());
   });
 }
 
 PieceFiles::~PieceFiles() {
   files_.clear();
+  turn_.reset();
   std::error_code still_in_use;
   if (remove_folder_) fs::remove(folder_, still_in_use);
 }
 
 void PieceFiles::add(const std::string& stem, const AnyShardedView& view) {
   together([&] {
-    const std::string name = stem + "." + std::to_string(mesh_.rank()) + ".npy";
-    detail::StagedFile& file = files_.emplace_back(fs::path(folder_) / name);
+    const std::string path = path_of(stem, mesh_.rank());
+    if (!replace_) detail::require_nothing_dropped(path, detail::Format::npy, {stem});
+    if (mesh_.rank() == 0) find_surplus(stem);
+    detail::StagedFile& file = files_.emplace_back(path);
     detail::write_npy(file, view);
     file.close();
+    replaced_.push_back(file.target());
   });
 }
 
+/// Many files cannot be replaced in one step. So all the old ones step aside before a new one
+/// appears, and stay until all are there: a job that is killed loses none, and mixes none.
 void PieceFiles::commit() {
+  const auto aside = [](const std::string& path) { return path + ".ostraka-old"; };
   together([&] {
-    for (detail::StagedFile& file : files_) file.commit();
+    for (const std::string& path : replaced_) {
+      std::error_code error;
+      fs::rename(path, aside(path), error);
+      if (error && !detail::is_absent(path)) detail::fail_to_write(path, error.message());
+    }
+  });
+  together([&] {
+    for (detail::StagedFile& file : files_) {
+      file.take_permissions_of(aside(file.target()));
+      file.commit();
+    }
   });
   remove_folder_ = false;
+  together([&] {
+    std::error_code only_takes_room;
+    for (const std::string& path : replaced_) fs::remove(aside(path), only_takes_room);
+  });
+}
+
+std::string PieceFiles::path_of(const std::string& stem, int rank) const {
+  return fs::path(folder_) / (stem + "." + std::to_string(rank) + ".npy");
+}
+
+/// The pieces that an earlier run on more ranks wrote would pass for this one's.
+void PieceFiles::find_surplus(const std::string& stem) {
+  for (int rank = mesh_.size(); detail::version_of(path_of(stem, rank)); ++rank) {
+    if (!replace_) {
+      throw ShardingError("cannot write the pieces: it would lose '" + path_of(stem, rank) +
+                          "', of a run on more ranks; name another folder, or give --replace");
+    }
+    replaced_.push_back(path_of(stem, rank));
+  }
 }
 
 void PieceFiles::together(const std::function<void()>& work) {

@@ -2,9 +2,12 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <ostraka/io/detail/staged_file.hpp>
+#include <ostraka/io/detail/staging_folder.hpp>
 #include <ostraka/view/any_sharded_view.hpp>
 #include <string>
+#include <vector>
 
 namespace ostraka::cli {
 
@@ -12,11 +15,11 @@ namespace ostraka::cli {
 /// that `number` differs too.
 std::string file_stem(const std::string& name, std::size_t number);
 
-/// The files of `--pieces`. None appears until every rank has written all of its own. All calls are
-/// collective.
+/// The files of `--pieces`. None appears until every rank has written all of its own, and a
+/// tensor's pieces are never of two runs. All calls are collective.
 class PieceFiles {
  public:
-  PieceFiles(std::string folder, Mesh mesh);
+  PieceFiles(std::string folder, Mesh mesh, bool replace);
   /// Removes what was not committed, and then the folder if it is new and empty.
   ~PieceFiles();
 
@@ -24,11 +27,16 @@ class PieceFiles {
   void commit();
 
  private:
+  std::string path_of(const std::string& stem, int rank) const;
+  void find_surplus(const std::string& stem);
   void together(const std::function<void()>& work);
 
   std::string folder_;
   Mesh mesh_;
+  bool replace_;
   bool remove_folder_ = false;
+  std::optional<detail::StagingFolder> turn_;  ///< On the first rank: other runs wait.
+  std::vector<std::string> replaced_;
   std::deque<detail::StagedFile> files_;
 };
 

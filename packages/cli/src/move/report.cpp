@@ -22,7 +22,7 @@ struct Totals {
 
 }  // namespace
 
-std::string report_as_json(const std::vector<MovedTensor>& tensors) {
+std::string report_as_json(const std::vector<MovedTensor>& tensors, const Reasons& left_out) {
   Json entries = Json::array();
   for (const MovedTensor& tensor : tensors) {
     entries.push_back({{"name", tensor.name},
@@ -38,10 +38,12 @@ std::string report_as_json(const std::vector<MovedTensor>& tensors) {
   return to_line({{"verified", true},
                   {"received", totals.received},
                   {"seconds", totals.seconds},
-                  {"tensors", std::move(entries)}});
+                  {"tensors", std::move(entries)},
+                  {"left_out", left_out}});
 }
 
-std::string report_as_table(const std::vector<MovedTensor>& tensors, int ranks) {
+std::string report_as_table(const std::vector<MovedTensor>& tensors, const Reasons& left_out,
+                            int ranks) {
   constexpr std::size_t most_rows = 12;
   std::vector<TableRow> rows{{"tensor", "shape", "type", "from", "to", "received", "time"}};
   for (const MovedTensor& tensor : tensors) {
@@ -56,9 +58,10 @@ std::string report_as_table(const std::vector<MovedTensor>& tensors, int ranks) 
                     duration(tensor.seconds)});
   }
   const Totals totals(tensors);
-  return table(rows) + "verified " + counted(totals.elements, "element") + " of " +
-         counted(std::ssize(tensors), "tensor") + " on " + counted(ranks, "rank") + "; " +
-         with_commas(totals.received) + " received in " + duration(totals.seconds) + '\n';
+  return table(rows) + table(left_out_rows(left_out)) + "verified " +
+         counted(totals.elements, "element") + " of " + counted(std::ssize(tensors), "tensor") +
+         " on " + counted(ranks, "rank") + "; " + with_commas(totals.received) + " received in " +
+         duration(totals.seconds) + '\n';
 }
 
 }  // namespace ostraka::cli

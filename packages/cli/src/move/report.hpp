@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <ostraka/sharding/sharding.hpp>
 #include <string>
 #include <vector>
@@ -18,7 +19,10 @@ struct MovedTensor {
   double seconds = 0;         ///< The median, over the repeats, of the slowest rank's time.
 };
 
-std::string report_as_json(const std::vector<MovedTensor>& tensors);
-std::string report_as_table(const std::vector<MovedTensor>& tensors, int ranks);
+using Reasons = std::map<std::string, std::string>;
+
+std::string report_as_json(const std::vector<MovedTensor>& tensors, const Reasons& left_out);
+std::string report_as_table(const std::vector<MovedTensor>& tensors, const Reasons& left_out,
+                            int ranks);
 
 }  // namespace ostraka::cli

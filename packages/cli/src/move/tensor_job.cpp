@@ -63,6 +63,7 @@ std::vector<TensorJob> list_jobs(const Options& options, const detail::TensorFil
   if (file == nullptr) return {make_job(options, numbered_tensor(options), mesh, false)};
   // What is wrong whatever the tensor is reported as such, also for a file that holds none.
   for (const std::string& notation : {options.from, options.to}) fit_to_dims(notation, mesh, 0);
+  file->require_tensors();
 
   std::vector<TensorJob> jobs;
   for (const detail::StoredTensor& tensor : file->tensors()) {

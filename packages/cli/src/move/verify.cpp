@@ -122,7 +122,8 @@ std::vector<std::int64_t> index_at(const detail::StoredTensor& tensor, std::int6
 
 void fill_source(const TensorJob& job, const AnyShardedView& source) {
   const TermGroup group(job.from, source.mesh().rank());
-  if (job.file != nullptr && group.size() == 1) return read_tensor(*job.file, job.tensor, source);
+  if (job.file != nullptr && group.size() == 1)
+    return read_tensor_unchecked(*job.file, job.tensor, source);
   detail::visit_number(job.tensor.element_type, [&]<class T>(T) {
     auto* piece = static_cast<T*>(source.data());
     for_each_batch(job, source, batch_size(job), [&](const Batch& batch) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <ostraka/io/detail/output_file.hpp>
+#include <set>
 
 #include "move/tensor_job.hpp"
 #include "output.hpp"
@@ -24,23 +25,45 @@ detail::Format output_format(const std::string& path) {
   return detail::Format::checkpoint;
 }
 
-bool replaces_input(const std::string& output, detail::Format format, const std::string& input) {
+bool replaces_input(const std::string& output, const detail::TensorFile& input) {
   namespace fs = std::filesystem;
   std::error_code error;
-  if (fs::equivalent(input, output, error)) return true;
-  // A model's folder stands for its only index.
-  return format == detail::Format::index && fs::exists(output, error) &&
-         fs::equivalent(input, fs::path(output).replace_filename("."), error);
+  return fs::equivalent(input.path(), output, error) ||
+         fs::equivalent(input.main_file().path, output, error);
 }
 
-/// What the input may hold that a copy in its own format would lack. Empty if there is nothing.
-std::string lost_in_copy(const detail::Catalogue& input, detail::Format format) {
-  if (!input.left_out.empty()) return "'" + shortened(input.left_out.begin()->first, 100) + "'";
-  if (format == detail::Format::hdf5) return "its attributes, links and compression";
-  if (format != detail::Format::npy || input.tensors.size() != 1) return {};
-  const detail::StoredTensor& array = input.tensors.front();
-  const bool has_more = array.offset + array.bytes < input.files.front().bytes;
-  return has_more ? "what follows its first array" : "";
+/// What the input holds and an output in this format lacks.
+detail::LeftOut lost_in_copy(const detail::Catalogue& input, detail::Format format) {
+  using detail::Format;
+  detail::LeftOut lost = input.left_out;
+  for (const auto& [key, reason] : input.metadata_left_out) lost.add(key, reason);
+  for (const auto& [key, value] : input.metadata) {
+    if (format == Format::npy) lost.add(key, "is metadata, for which .npy has no room");
+  }
+  for (const detail::StoredTensor& tensor : input.tensors) {
+    if (tensor.encoding.empty() || (format != Format::npy && format != Format::hdf5)) continue;
+    lost.add(tensor.name + " type", "is " + tensor.encoding + ", which becomes plain bytes");
+  }
+  return lost;
+}
+
+/// Such as a model's configuration and tokenizer, unless the output lies beside them.
+void add_other_files(const detail::TensorFile& input, const std::string& output,
+                     detail::LeftOut& left_out) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path folder = input.path();
+  if (!fs::is_directory(folder, error) || fs::equivalent(folder, output, error) ||
+      fs::equivalent(folder, fs::path(output).replace_filename("."), error)) {
+    return;
+  }
+  std::set<fs::path> read{fs::path(input.main_file().path).filename()};
+  for (const auto& file : input.catalogue().files) read.insert(fs::path(file.path).filename());
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    const fs::path name = entry.path().filename();
+    if (name.native().starts_with('.') || read.contains(name)) continue;
+    left_out.add(name, "lies in the input's folder, and is not copied");
+  }
 }
 
 std::vector<Rule> read_rules(const Options& options, const MeshShape& mesh) {
@@ -101,13 +124,19 @@ void avoid_copies(detail::PlannedTensor& tensor, const Mesh& line) {
 ReshardJob plan_reshard(const Options& options, const detail::TensorFile& input, const Mesh& mesh,
                         const Mesh& line) {
   ReshardJob job;
+  input.require_tensors();
   job.format = output_format(*options.output);
-  if (replaces_input(*options.output, job.format, input.path())) {
-    if (const std::string lost = lost_in_copy(input.catalogue(), job.format); !lost.empty()) {
-      detail::fail_to_write(*options.output,
-                            "it is the input, which would lose " + lost + "; name another output");
-    }
+  detail::LeftOut lost = lost_in_copy(input.catalogue(), job.format);
+  if (!options.replace && (!lost.empty() || job.format == detail::Format::hdf5) &&
+      replaces_input(*options.output, input)) {
+    const std::string what = lost.empty() ? "its links and compression"
+                                          : "'" + shortened(lost.begin()->first, 100) + "'";
+    detail::fail_to_write(*options.output, "it is the input, which would lose " + what +
+                                               "; name another output, or give --replace");
   }
+  if (mesh.rank() == 0) add_other_files(input, *options.output, lost);
+  job.left_out = std::move(lost);
+  job.save_options.replace = options.replace;
   if (job.format != detail::Format::npy) job.save_options.metadata = input.catalogue().metadata;
   if (options.max_file_bytes) job.save_options.max_file_bytes = *options.max_file_bytes;
 

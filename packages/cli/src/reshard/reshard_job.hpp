@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <ostraka/io/detail/tensor_writer.hpp>
 #include <string>
@@ -14,6 +15,7 @@ struct ReshardJob {
   SaveOptions save_options;
   std::vector<detail::PlannedTensor> tensors;  ///< In the input's order.
   std::vector<std::string> unused_rules;
+  std::map<std::string, std::string> left_out;  ///< Complete on the first rank, which reports it.
 };
 
 /// Applies the rules to the input's tensors. `line` is the mesh's ranks on one axis. Local.

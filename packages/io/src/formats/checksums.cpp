@@ -101,8 +101,20 @@ void BlockSums::end_block(std::uint32_t crc) {
   filled_ = 0;
 }
 
-void read_checked(const InputFile& file, const DataFile& data, std::int64_t offset,
-                  std::int64_t bytes, std::byte* to) {
+void Digest::add(const std::byte* data, std::int64_t bytes) {
+  sums_.add(data, bytes);
+  for (const char byte : sums_.table) hash_ = hash_in(hash_, static_cast<unsigned char>(byte));
+  sums_.table.clear();
+}
+
+std::string Digest::text() const {
+  BlockSums last = sums_;
+  last.finish();
+  return std::to_string(hash_) + " " + last.table;
+}
+
+void read_checked(const Input& file, const DataFile& data, std::int64_t offset, std::int64_t bytes,
+                  std::byte* to) {
   constexpr std::int64_t request = 4 << 20;  // It is still in the cache when it is summed.
   for (const std::int64_t end = offset + bytes; offset < end;) {
     const std::int64_t block = offset / block_bytes, begin = block * block_bytes;

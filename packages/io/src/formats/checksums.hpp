@@ -35,8 +35,20 @@ class BlockSums {
   std::int64_t filled_ = 0;
 };
 
+/// Tells two streams of bytes apart, however each is cut.
+class Digest {
+ public:
+  void add(const std::byte* data, std::int64_t bytes);
+  /// Of the bytes so far.
+  std::string text() const;
+
+ private:
+  BlockSums sums_{0};
+  std::uint64_t hash_ = 0;  ///< Of the blocks that have ended.
+};
+
 /// Reads some of the data, and throws `IoError` if a block that it touches is damaged.
-void read_checked(const InputFile& file, const DataFile& data, std::int64_t offset,
-                  std::int64_t bytes, std::byte* to);
+void read_checked(const Input& file, const DataFile& data, std::int64_t offset, std::int64_t bytes,
+                  std::byte* to);
 
 }  // namespace ostraka::detail

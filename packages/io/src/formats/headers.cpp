@@ -1,11 +1,12 @@
 #include "formats/headers.hpp"
 
+#include <algorithm>
 #include <ostraka/sharding/limits.hpp>
 #include <ostraka/sharding/shape.hpp>
 
 namespace ostraka::detail {
 
-std::string read_sized_header(const InputFile& file, std::int64_t offset, int length_bytes) {
+std::string read_sized_header(const Input& file, std::int64_t offset, int length_bytes) {
   file.require(offset, length_bytes, "the header's length");
   const std::string digits = file.read_text(offset, length_bytes);
   std::uint64_t length = 0;
@@ -19,10 +20,11 @@ std::string read_sized_header(const InputFile& file, std::int64_t offset, int le
   return file.read_text(offset + length_bytes, static_cast<std::int64_t>(length));
 }
 
-std::int64_t checked_bytes(const InputFile& file, const TensorInfo& tensor) {
+std::int64_t checked_bytes(const Input& file, const TensorInfo& tensor) {
   if (tensor.shape.size() > max_dims) {
-    file.fail(excerpt(tensor.name) + " has " + std::to_string(tensor.shape.size()) +
-              " dims, past the limit of " + std::to_string(max_dims));
+    throw UnreadableFile(file.path(), excerpt(tensor.name) + " has " +
+                                          std::to_string(tensor.shape.size()) +
+                                          " dims, past the limit of " + std::to_string(max_dims));
   }
   const auto bytes = bytes_within_limit(tensor);
   if (!bytes) {
@@ -60,6 +62,14 @@ std::string excerpt(std::string_view text) {
     result += c < 0x20 || c == 0x7f ? '?' : static_cast<char>(c);
   }
   return result + "'";
+}
+
+std::string excerpts(const std::vector<std::string>& texts) {
+  const std::size_t shown = std::min<std::size_t>(texts.size(), 4);
+  std::string list;
+  for (std::size_t i = 0; i < shown; ++i) list += (i == 0 ? "" : ", ") + excerpt(texts[i]);
+  return shown == texts.size() ? list
+                               : list + " and " + std::to_string(texts.size() - shown) + " more";
 }
 
 }  // namespace ostraka::detail

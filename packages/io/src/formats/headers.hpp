@@ -13,10 +13,21 @@ namespace ostraka::detail {
 inline constexpr std::int64_t max_header_bytes = 100'000'000;
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
-StoredTensor read_npy_header(const InputFile& file);
-/// Adds the file's metadata to `metadata`, if that is given.
-std::vector<StoredTensor> read_safetensors_header(const InputFile& file,
-                                                  Metadata* metadata = nullptr);
+/// A .npy file that is whole as far as is known, of elements that are not read.
+class UnsupportedArray : public IoError {
+ public:
+  UnsupportedArray(const Input& file, const std::string& what)
+      : IoError("cannot read '" + file.path() + "': " + what), problem(what) {}
+
+  std::string problem;
+};
+
+/// Of the array that starts at byte `start`.
+StoredTensor read_npy_header(const Input& file, std::int64_t start = 0);
+/// Lists the first array, as NumPy loads it, and leaves out what follows it.
+void list_npy(const Input& file, Catalogue& catalogue);
+/// Adds the file's metadata to the catalogue's.
+std::vector<StoredTensor> read_safetensors_header(const InputFile& file, Catalogue& catalogue);
 /// Throws unless it starts like a .safetensors file, and says what it is instead.
 void require_safetensors(const InputFile& file);
 
@@ -26,10 +37,10 @@ std::string npy_header(ElementType type, const std::vector<std::int64_t>& shape,
 std::string lay_out_safetensors(std::vector<StoredTensor>& tensors, const Metadata& metadata);
 
 /// Reads the header that follows its own little-endian length, which starts at `offset`.
-std::string read_sized_header(const InputFile& file, std::int64_t offset, int length_bytes);
+std::string read_sized_header(const Input& file, std::int64_t offset, int length_bytes);
 
 /// The bytes of a tensor's data. Throws if its shape is past the limits.
-std::int64_t checked_bytes(const InputFile& file, const TensorInfo& tensor);
+std::int64_t checked_bytes(const Input& file, const TensorInfo& tensor);
 /// The same, but nothing if they are.
 std::optional<std::int64_t> bytes_within_limit(const TensorInfo& tensor);
 
@@ -45,6 +56,8 @@ std::string summary_of(const std::string& facts);
 
 /// Text from a file, in quotes, made short and printable for a message.
 std::string excerpt(std::string_view text);
+/// The same for the first few of a list.
+std::string excerpts(const std::vector<std::string>& texts);
 
 inline constexpr std::pair<std::string_view, ElementType> npy_types[] = {
     {"b1", element_type_of<bool>},

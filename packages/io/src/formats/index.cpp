@@ -10,9 +10,9 @@
 #include "formats/json_fields.hpp"
 
 namespace ostraka::detail {
+namespace {
 
-WeightMap read_index(const InputFile& file) {
-  const json index = read_object(file);
+WeightMap weights_in(const InputFile& file, const json& index) {
   const auto listed = index.find("weight_map");
   if (listed == index.end() || !listed->is_object()) {
     file.fail("it has no \"weight_map\", so it is not an index of .safetensors files");
@@ -25,31 +25,58 @@ WeightMap read_index(const InputFile& file) {
   return weights;
 }
 
+/// A save keeps only the files' own metadata, and the totals follow from the tensors.
+void leave_out_extras(const json& object, LeftOut& left_out, bool is_whole_index) {
+  for (auto entry = object.begin(); entry != object.end(); ++entry) {
+    const std::string& key = entry.key();
+    if (is_whole_index && key == "metadata" && entry->is_object()) {
+      leave_out_extras(*entry, left_out, false);
+    } else if (key != "weight_map" && key != "total_size" && key != "total_parameters") {
+      left_out.add(key, "is metadata of the index itself");
+    }
+  }
+}
+
+}  // namespace
+
+WeightMap read_index(const InputFile& file) { return weights_in(file, read_object(file)); }
+
+std::set<std::string> files_named_by(const InputFile& index) {
+  std::set<std::string> names;
+  for (const auto& [tensor, name] : read_index(index)) {
+    names.insert(std::filesystem::path(name).lexically_normal());
+  }
+  return names;
+}
+
 Catalogue read_indexed_files(const InputFile& index) {
   namespace fs = std::filesystem;
-  const WeightMap weights = read_index(index);
+  const json object = read_object(index);
+  const WeightMap weights = weights_in(index, object);
   WeightMap missing = weights;
   std::set<std::string> names;
   for (const auto& [tensor, name] : weights) names.insert(name);
 
   Catalogue catalogue;
+  leave_out_extras(object, catalogue.metadata_left_out, true);
   const std::string folder = fs::path(index.path()).replace_filename(".");
   for (const std::string& name : names) {
     const InputFile file(path_inside(folder, name, index.path()));
     require_safetensors(file);
-    for (StoredTensor& tensor : read_safetensors_header(file, &catalogue.metadata)) {
+    for (StoredTensor& tensor : read_safetensors_header(file, catalogue)) {
       const auto weight = weights.find(tensor.name);
       if (weight == weights.end()) {
-        catalogue.left_out[tensor.name] = "is in " + excerpt(name) + " but not in the index";
-      } else if (weight->second == name) {
+        catalogue.left_out.add(tensor.name, "is in " + excerpt(name) + " but not in the index");
+      } else if (weight->second != name) {
+        catalogue.left_out.add(
+            tensor.name, "is also in " + excerpt(name) + ", which the index does not name for it");
+      } else {
         missing.erase(tensor.name);
         tensor.places = {{static_cast<int>(catalogue.files.size()), tensor.offset}};
         catalogue.tensors.push_back(std::move(tensor));
       }
     }
-    std::error_code error;
-    catalogue.files.push_back(
-        {file.path(), file.size(), {}, fs::last_write_time(file.path(), error)});
+    catalogue.files.push_back({file.path(), file.size(), {}, file.version()});
   }
   for (const auto& [tensor, name] : missing) {
     index.fail("it puts " + excerpt(tensor) + " in " + excerpt(name) + ", which lacks it");

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <ostraka/io/detail/tensor_file.hpp>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ using WeightMap = std::map<std::string, std::string>;
 
 /// Opens no other file.
 WeightMap read_index(const InputFile& file);
+/// The same, for the names of its files, without any "./".
+std::set<std::string> files_named_by(const InputFile& index);
 /// The index together with its files' headers.
 Catalogue read_indexed_files(const InputFile& index);
 

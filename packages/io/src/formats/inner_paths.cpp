@@ -22,9 +22,9 @@ std::string path_inside(const std::string& folder, const std::string& name,
   const std::string path = base / name;
   std::error_code error;
   const fs::path target = fs::canonical(path, error);
-  if (error) fail_to_read(path, error.message());
+  if (error) fail_to_read(path, error.value());
   const fs::path root = fs::canonical(folder, error);
-  if (error) fail_to_read(folder, error.message());
+  if (error) fail_to_read(folder, error.value());
   if (std::mismatch(root.begin(), root.end(), target.begin(), target.end()).first == root.end()) {
     return path;
   }
@@ -32,7 +32,8 @@ std::string path_inside(const std::string& folder, const std::string& name,
   if (!index.empty() && fs::canonical(index, error).parent_path() == target.parent_path()) {
     return path;
   }
-  fail_to_read(path, "it is a link that leads outside its folder; copy the file into the folder");
+  throw UnreadableFile(path,
+                       "it is a link that leads outside its folder; copy the file into the folder");
 }
 
 }  // namespace ostraka::detail

@@ -92,8 +92,9 @@ Catalogue read_manifest(const InputFile& file) {
   const JsonFields fields{file, manifest, "it"};
   if (fields.text("format") != format_name) file.fail("it is not the manifest of a checkpoint");
   if (const std::int64_t version = fields.integer("version"); version != format_version) {
-    file.fail("it has format version " + std::to_string(version) +
-              ", and this release reads version 1; use a later release");
+    throw UnreadableFile(file.path(),
+                         "it has format version " + std::to_string(version) +
+                             ", and this release reads version 1; use a later release");
   }
 
   Catalogue catalogue{.metadata = fields.texts("metadata")};

@@ -11,7 +11,7 @@ namespace {
 /// Reads the Python literal {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }.
 class HeaderParser {
  public:
-  HeaderParser(const InputFile& file, std::string_view text) : file_(file), rest_(text) {}
+  HeaderParser(const Input& file, std::string_view text) : file_(file), rest_(text) {}
 
   StoredTensor parse() {
     StoredTensor tensor;
@@ -45,14 +45,19 @@ class HeaderParser {
   }
 
   void read_type(StoredTensor& tensor) {
-    if (at("[")) file_.fail("it holds records with named fields; save each field as an array");
+    if (at("[")) {
+      throw UnsupportedArray(file_,
+                             "it holds records with named fields; save each field as an array");
+    }
     const std::string_view descr = string();
     const bool has_order = descr.find_first_of("<>|=") == 0;
     const auto type = npy_element_type(descr.substr(has_order ? 1 : 0));
     if (!type) {
-      file_.fail("its element type " + excerpt(descr) +
-                 " is not a bool, an integer, a float of up to 64 bits or a complex number of up "
-                 "to 128; convert it with astype before saving");
+      throw UnsupportedArray(
+          file_,
+          "its element type " + excerpt(descr) +
+              " is not a bool, an integer, a float of up to 64 bits or a complex number of up "
+              "to 128; convert it with astype before saving");
     }
     tensor.element_type = *type;
     tensor.big_endian =
@@ -112,16 +117,19 @@ class HeaderParser {
                (line.empty() ? "the end" : excerpt(line)));
   }
 
-  const InputFile& file_;
+  const Input& file_;
   std::string_view rest_;
 };
 
 }  // namespace
 
-StoredTensor read_npy_header(const InputFile& file) {
-  constexpr std::int64_t version_offset = npy_magic.size();
-  constexpr std::int64_t length_offset = version_offset + 2;
+StoredTensor read_npy_header(const Input& file, std::int64_t start) {
+  const std::int64_t version_offset = start + std::ssize(npy_magic);
+  const std::int64_t length_offset = version_offset + 2;
   file.require(version_offset, 2, "the format's version");
+  if (file.read_text(start, npy_magic.size()) != npy_magic) {
+    file.fail("it does not start like a .npy file");
+  }
   unsigned char version[2];
   file.read(version_offset, 2, version);
   if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
@@ -137,6 +145,26 @@ StoredTensor read_npy_header(const InputFile& file) {
   tensor.bytes = checked_bytes(file, tensor);
   file.require(tensor.offset, tensor.bytes, "the data");
   return tensor;
+}
+
+void list_npy(const Input& file, Catalogue& catalogue) {
+  constexpr int most_arrays = 100;
+  const StoredTensor& first = catalogue.tensors.emplace_back(read_npy_header(file));
+  std::int64_t end = first.offset + first.bytes;
+  for (int number = 2; number <= most_arrays && end < file.size(); ++number) {
+    try {
+      const StoredTensor next = read_npy_header(file, end);
+      catalogue.left_out.add("array " + std::to_string(number),
+                             "is " + to_string(next.element_type) + " " + to_string(next.shape) +
+                                 " and follows the first array; save each to a file of its own");
+      end = next.offset + next.bytes;
+    } catch (const IoError&) {
+      break;
+    }
+  }
+  if (end == file.size()) return;
+  catalogue.left_out.add("trailing bytes", "follow from byte " + std::to_string(end) + " to " +
+                                               std::to_string(file.size()));
 }
 
 std::string npy_header(ElementType type, const std::vector<std::int64_t>& shape,

@@ -25,8 +25,9 @@ ElementType element_type(const JsonFields& fields) {
     if (listed == dtype) return type;
   }
   if (dtype.starts_with("F8_")) return {ElementKind::opaque, 1};
-  fields.file.fail(fields.owner + " has the element type " + excerpt(dtype) +
-                   ", which is unknown or smaller than a byte");
+  throw UnreadableFile(fields.file.path(), fields.owner + " has the element type " +
+                                               excerpt(dtype) +
+                                               ", which is unknown or smaller than a byte");
 }
 
 StoredTensor read_entry(const InputFile& file, const std::string& name, const json& entry,
@@ -67,12 +68,29 @@ void check_coverage(const InputFile& file, const std::vector<StoredTensor>& tens
   refuse_gap_before(file.size());
 }
 
+void add_metadata(const json& entries, Catalogue& catalogue) {
+  if (!entries.is_object()) {
+    if (!entries.is_null()) catalogue.metadata_left_out.add("__metadata__", "is not an object");
+    return;
+  }
+  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+    if (!entry->is_string()) {
+      catalogue.metadata_left_out.add(entry.key(), "is metadata that is not a string");
+      continue;
+    }
+    const auto& value = entry->get_ref<const std::string&>();
+    if (catalogue.metadata.emplace(entry.key(), value).first->second != value) {
+      catalogue.metadata_left_out.add(entry.key(), "is metadata with other values in later files");
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<StoredTensor> read_safetensors_header(const InputFile& file, Metadata* metadata) {
+std::vector<StoredTensor> read_safetensors_header(const InputFile& file, Catalogue& catalogue) {
   const std::string text = read_sized_header(file, 0, length_bytes);
   const json header = parse_object(file, text, "its header", length_bytes);
-  if (metadata != nullptr) metadata->merge(JsonFields{file, header, "it"}.texts("__metadata__"));
+  if (header.contains("__metadata__")) add_metadata(header["__metadata__"], catalogue);
 
   const std::int64_t data_start = length_bytes + std::ssize(text);
   std::vector<StoredTensor> tensors;

@@ -20,6 +20,8 @@ class Fault {
     }
   }
 
+  bool is_set() const { return first_ != nullptr; }
+
   /// Throws on every member if any has an error. Collective.
   void throw_on_all(const Group& group) const {
     agree(group, operation_, [&] {
@@ -36,7 +38,7 @@ class Fault {
     } catch (const Error&) {
       first_ = std::current_exception();
     }
-    return first_ != nullptr;
+    return is_set();
   }
 
  private:

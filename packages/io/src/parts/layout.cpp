@@ -1,6 +1,7 @@
 #include "parts/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ostraka/comm/detail/mesh_state.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/sharding/detail/run_math.hpp>
@@ -43,23 +44,32 @@ void unravel(int number, const MeshShape& mesh, const std::vector<int>& axes,
   }
 }
 
-}  // namespace
-
-bool has_terms(const Sharding& sharding) {
+/// Whether several ranks hold the same indices under this kind of placement.
+bool repeats(const Sharding& sharding, bool (Placement::*is_of_kind)() const) {
   for (int axis = 0; axis < sharding.mesh_shape().axes(); ++axis) {
-    if (sharding.placements()[axis].is_partial() && sharding.mesh_shape().size(axis) > 1) {
+    if ((sharding.placements()[axis].*is_of_kind)() && sharding.mesh_shape().size(axis) > 1) {
       return sharding.elements() > 0;
     }
   }
   return false;
 }
 
+}  // namespace
+
+bool has_terms(const Sharding& sharding) { return repeats(sharding, &Placement::is_partial); }
+
+bool has_copies(const Sharding& sharding) { return repeats(sharding, &Placement::is_replicate); }
+
 Layout own_layout(const Holding& tensor) {
-  return {without_partials(tensor.sharding), state_of(tensor.mesh).ranks, tensor.type,
-          tensor.column_major};
+  return {without_partials(tensor.sharding),
+          state_of(tensor.mesh).ranks,
+          tensor.type,
+          tensor.column_major,
+          std::nullopt,
+          tensor.chunk};
 }
 
-Layout spread_layout(const Holding& tensor, std::int64_t& dealt) {
+Layout spread_layout(const Holding& tensor, std::int64_t& dealt, bool first_copy_only) {
   const MeshShape& mesh = tensor.mesh.shape();
   std::vector<int> cutting, copying, sizes;
   std::vector<Placement> cuts;
@@ -74,7 +84,7 @@ Layout spread_layout(const Holding& tensor, std::int64_t& dealt) {
   }
 
   // The cut among the copies comes last, so that each takes a box of what it holds.
-  const int copies = mesh.size() / pieces;
+  const int copies = first_copy_only ? 1 : mesh.size() / pieces;
   const std::int64_t piece_bytes = tensor.sharding.elements() * tensor.type.bytes / pieces;
   const int parts =
       tensor.sharding.dims() == 0
@@ -103,8 +113,9 @@ Layout slab_layout(const Holding& tensor, std::int64_t& dealt) {
   const int members = tensor.mesh.size();
   const std::int64_t share =
       std::max(ceil_div(tensor.sharding.elements(), members), large_request / tensor.type.bytes);
-  DimArray round = slab_extents(shape, tensor.column_major,
-                                std::min(share, slab_elements(tensor.mesh, tensor.type)));
+  const std::int64_t slab = std::min(share, slab_elements(tensor.mesh, tensor.type));
+  DimArray round = tensor.chunk.empty() ? slab_extents(shape, tensor.column_major, slab)
+                                        : chunk_box_extents(shape, tensor.chunk, slab);
 
   // Slabs are dealt along the fastest dims first, so that a round covers a stretch of the files.
   std::vector<int> sizes;
@@ -160,6 +171,22 @@ DimArray slab_extents(std::span<const std::int64_t> shape, bool column_major,
     elements /= extents[dim];
   }
   return extents;
+}
+
+DimArray chunk_box_extents(std::span<const std::int64_t> shape, std::span<const std::int64_t> chunk,
+                           std::int64_t elements) {
+  std::vector<std::int64_t> grid(shape.size());
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) grid[dim] = ceil_div(shape[dim], chunk[dim]);
+  DimArray extents =
+      slab_extents(grid, false, std::max<std::int64_t>(1, elements / elements_in(chunk)));
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    extents[dim] = std::min(shape[dim], extents[dim] * chunk[dim]);
+  }
+  return extents;
+}
+
+std::int64_t elements_in(std::span<const std::int64_t> extents) {
+  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies<>());
 }
 
 }  // namespace ostraka::detail

@@ -52,20 +52,19 @@ class PartStream {
     Box all;
     for (int dim = 0; dim < dims_; ++dim) all[dim] = {0, shape[dim]};
     const Box whole = global_box(all);
-    if (const Piece piece = share_of_view(whole); is_as_stored(piece)) return visit(whole, piece);
+    if (layout_.chunk.empty()) return stream_box(whole);
 
-    const Mesh me = single_rank_mesh(tensor_.mesh, tensor_.mesh.rank());
-    const DimArray slab =
-        slab_extents(shape, layout_.column_major, slab_elements(me, layout_.type));
-    for_each_box(shape, slab, layout_.column_major, [&](const Box& local) {
-      const Box box = global_box(local);
-      const Piece stage = stage_for(box);
-      const Sharding alone(me.shape(), stage.shape(), {Replicate{}});
-      const AnyShardedView held(Tensor{tensor_.label, me, alone, share_of_view(box)});
-      const AnyShardedView staged(Tensor{tensor_.label, me, alone, stage});
-      if (loading_) visit(box, stage);
-      loading_ ? redistribute(staged, held) : redistribute(held, staged);
-      if (!loading_) visit(box, stage);
+    // All parts of a box of chunks follow each other, so that those are unpacked once.
+    const std::vector<std::int64_t>& chunk = layout_.chunk;
+    std::vector<std::int64_t> first(dims_), spanned(dims_);
+    for (int dim = 0; dim < dims_; ++dim) {
+      first[dim] = whole[dim].begin / chunk[dim] * chunk[dim];
+      spanned[dim] = whole[dim].end - first[dim];
+    }
+    const DimArray extents =
+        chunk_box_extents(spanned, chunk, slab_elements(tensor_.mesh, layout_.type));
+    for_each_box(spanned, extents, false, [&](const Box& box) {
+      stream_box(shifted(box, first.data()));
       return true;
     });
   }
@@ -97,6 +96,35 @@ class PartStream {
   }
 
  private:
+  /// Visits this rank's share of a box without other ranks.
+  void stream_box(const Box& whole) {
+    const DimArray share = share_extents(layout_.sharding, whole, position_);
+    const std::vector<std::int64_t> shape(share.begin(), share.begin() + dims_);
+    if (std::count(shape.begin(), shape.end(), 0) > 0) return;
+    if (const Piece piece = share_of_view(whole); is_as_stored(piece)) return visit(whole, piece);
+
+    const Mesh me = single_rank_mesh(tensor_.mesh, tensor_.mesh.rank());
+    const DimArray start = share_start(layout_.sharding, whole, position_);
+    const DimArray slab =
+        slab_extents(shape, layout_.column_major, slab_elements(me, layout_.type));
+    for_each_box(shape, slab, layout_.column_major, [&](const Box& local) {
+      const Box box = global_box(shifted(local, start.data()));
+      const Piece stage = stage_for(box);
+      const Sharding alone(me.shape(), stage.shape(), {Replicate{}});
+      const AnyShardedView held(Tensor{tensor_.label, me, alone, share_of_view(box)});
+      const AnyShardedView staged(Tensor{tensor_.label, me, alone, stage});
+      if (loading_) visit(box, stage);
+      loading_ ? redistribute(staged, held) : redistribute(held, staged);
+      if (!loading_) visit(box, stage);
+      return true;
+    });
+  }
+
+  Box shifted(Box box, const std::int64_t* by) const {
+    for (int d = 0; d < dims_; ++d) box[d] = {box[d].begin + by[d], box[d].end + by[d]};
+    return box;
+  }
+
   /// The smallest box that holds these local indices of the layout's piece.
   Box global_box(const Box& local) const {
     Box box;

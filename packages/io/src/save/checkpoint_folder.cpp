@@ -17,26 +17,20 @@
 namespace ostraka::detail {
 namespace {
 
-bool is_file_of_a_save(const std::string& name) {
+bool is_data_file_name(const std::string& name) {
   std::uint64_t save = 0;
   int writer = 0;
   return std::sscanf(name.c_str(), "ostraka-%16" SCNx64 "-%8d", &save, &writer) == 2 &&
-         (name == data_file_name(save, writer) || name == staged_manifest_name(save));
-}
-
-std::string name_in_save(std::uint64_t save, int number, const char* extension) {
-  char name[64];
-  std::snprintf(name, sizeof name, "ostraka-%016" PRIx64 "-%d.%s", save, number, extension);
-  return name;
+         name == data_file_name(save, writer);
 }
 
 }  // namespace
 
 std::string data_file_name(std::uint64_t save, int writer) {
-  return name_in_save(save, writer, "bin");
+  char name[64];
+  std::snprintf(name, sizeof name, "ostraka-%016" PRIx64 "-%d.bin", save, writer);
+  return name;
 }
-
-std::string staged_manifest_name(std::uint64_t save) { return name_in_save(save, 0, "tmp"); }
 
 CheckpointFolder::CheckpointFolder(const std::string& path) : path_(path) {
   std::error_code error;
@@ -45,7 +39,7 @@ CheckpointFolder::CheckpointFolder(const std::string& path) : path_(path) {
   if (made_) sync_folder_of(std::filesystem::canonical(path));
   descriptor_ = ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor_ < 0) fail_to_write(path, std::strerror(errno));
-  // Two saves at once would take each other's files for leftovers.
+  // A save that waited its turn would only replace the other's, which no one intends.
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     ::close(descriptor_);
     fail_to_write(path, "another save is writing to it; give each its own folder");
@@ -53,34 +47,35 @@ CheckpointFolder::CheckpointFolder(const std::string& path) : path_(path) {
 }
 
 CheckpointFolder::~CheckpointFolder() {
+  staging_.reset();
   if (made_) ::rmdir(path_.c_str());
   ::close(descriptor_);
 }
 
-std::vector<std::string> CheckpointFolder::remove_leftovers() const {
+std::vector<std::string> CheckpointFolder::claim(const Settings& settings) {
   namespace fs = std::filesystem;
+  // In this order, the save that wrote a listed file has either committed or never will.
   std::error_code error;
-  std::set<std::string> needed;
-  bool known = true;
+  std::set<std::string> listed;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
+    if (is_data_file_name(entry.path().filename())) listed.insert(entry.path().filename());
+  }
+  const std::string manifest = fs::path(path_) / manifest_name;
+  staging_.emplace(manifest, path_, settings);
+
+  std::vector<std::string> needed;
   try {
-    const Catalogue current = read_manifest(InputFile(fs::path(path_) / manifest_name));
-    for (const DataFile& file : current.files) needed.insert(file.path);
+    const Catalogue current = read_manifest(InputFile(manifest));
+    for (const DataFile& file : current.files) {
+      if (is_data_file_name(file.path)) needed.push_back(file.path);
+      listed.erase(fs::path(file.path).filename());
+    }
   } catch (const IoError&) {
     // A manifest that cannot be read here may still be mended, or read by a later release.
-    known = !fs::exists(fs::symlink_status(fs::path(path_) / manifest_name, error));
+    if (!is_absent(manifest)) return {listed.begin(), listed.end()};
   }
-
-  std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
-    const std::string name = entry.path().filename();
-    if (!is_file_of_a_save(name)) continue;
-    if (known && !needed.contains(name)) {
-      ::unlink(entry.path().c_str());
-    } else {
-      names.push_back(name);
-    }
-  }
-  return names;
+  for (const std::string& name : listed) ::unlink((fs::path(path_) / name).c_str());
+  return needed;
 }
 
 }  // namespace ostraka::detail

@@ -21,19 +21,22 @@ class CheckpointSink final : public Sink {
  public:
   explicit CheckpointSink(const SavePlan& plan) : plan_(plan) {}
 
+  void claim() override { replaced_ = folder_.emplace(plan_.path).claim(plan_.settings()); }
+
   std::vector<std::string> create() override {
-    std::vector<std::string> told = folder_.emplace(plan_.path).remove_leftovers();
     std::random_device random;
     save_ = std::uint64_t{random()} << 32U | random();
     std::vector<Sharding> origins;
     for (const PlannedTensor& tensor : plan_.tensors) origins.push_back(tensor.origin);
     const std::string text = manifest_text(make_catalogue(), origins);
 
-    manifest_.emplace(in_folder(manifest_name), in_folder(staged_manifest_name(save_)));
+    manifest_.emplace(in_folder(manifest_name), folder_->staging() / "manifest", plan_.path);
     if (std::ssize(text) > max_header_bytes) {
       manifest_->fail("it would be over 100 MB; save the tensors to several folders");
     }
     manifest_->write(text.data(), text.size());
+    std::vector<std::string> told = std::move(replaced_);
+    told.push_back(std::filesystem::path(manifest_->path()).lexically_relative(plan_.path));
     told.push_back(std::to_string(save_));
     return told;
   }
@@ -41,9 +44,10 @@ class CheckpointSink final : public Sink {
   void join(std::vector<std::string> told) override {
     save_ = std::stoull(told.back());
     told.pop_back();
-    replaced_ = std::move(told);
     // If ranks saw different folders, the checkpoint would be whole on none of them.
-    OutputFile(in_folder(staged_manifest_name(save_)), OutputFile::Mode::join, plan_.path).close();
+    OutputFile(in_folder(told.back()), OutputFile::Mode::join, plan_.path).close();
+    told.pop_back();
+    replaced_ = std::move(told);
 
     for (const Layout& layout : plan_.layouts) {
       const int piece = layout.ranks.position(plan_.group.context.rank());
@@ -78,9 +82,12 @@ class CheckpointSink final : public Sink {
     if (manifest_) manifest_->sync_and_close();
   }
 
-  void commit() override {
-    // From here on the manifest may name the data, whatever error this rank hears of.
+  void keep() override {
     if (data_) data_->keep();
+  }
+
+  void commit() override {
+    keep();  // The manifest may name the data, whatever error this rank hears of.
     if (!manifest_) return;
     sync_folder_of(manifest_->path());
     manifest_->commit_and_sync();

@@ -1,14 +1,11 @@
-// The first rank makes the files under hidden names, all write their parts into them, and the first
-// renames them.
-#include <unistd.h>
-
+// The first rank makes the files in a staging folder, all write their parts into them, and the
+// first renames them.
 #include <deque>
-#include <filesystem>
-#include <set>
 
 #include "formats/hdf5.hpp"
 #include "formats/headers.hpp"
 #include "formats/index.hpp"
+#include "save/indexed_files.hpp"
 #include "save/sink.hpp"
 
 namespace ostraka::detail {
@@ -22,9 +19,17 @@ class FileSink final : public Sink {
  public:
   explicit FileSink(const SavePlan& plan) : plan_(plan), places_(plan.tensors.size()) {}
 
+  void claim() override {
+    // An index names the files beside it, so it would be wrong wherever a link leads.
+    target_ = target_of(plan_.path, is_index() ? LinkPolicy::replace : LinkPolicy::follow);
+    staging_.emplace(target_, plan_.path, plan_.settings(), [this](auto& folder, auto& bin) {
+      return !is_index() || remove_unlisted_shards(target_, folder, bin);
+    });
+  }
+
   std::vector<std::string> create() override {
     if (plan_.format == Format::npy) create_npy();
-    if (plan_.format == Format::safetensors) create_safetensors(plan_.path, 0, places_.size());
+    if (plan_.format == Format::safetensors) create_safetensors(target_, 0, places_.size());
     if (plan_.format == Format::index) create_indexed_files();
     if (plan_.format == Format::hdf5) create_hdf5();
     std::vector<std::string> told;
@@ -41,7 +46,10 @@ class FileSink final : public Sink {
     const std::string& path = told_[2 * tensor];
     const std::int64_t start = std::stoll(told_[2 * tensor + 1]);
     if (open_ && open_->path() != path) finish();
-    if (!open_) open_.emplace(path, OutputFile::Mode::join, plan_.path);
+    if (!open_) {
+      open_.emplace(path, OutputFile::Mode::join, plan_.path);
+      if (plan_.group.ranks.size() > 1) open_->expect_other_writers();
+    }
     const Sharding whole = uncut(part.sharding.global_shape());
     for (const Overlap& overlap : overlaps(whole, part)) {
       for_each_span(whole, overlap, part, [&](auto offset, auto bytes, auto* data) {
@@ -55,21 +63,21 @@ class FileSink final : public Sink {
     open_.reset();
   }
 
-  /// An index comes last, and until then nothing names the new files.
   void commit() override {
-    for (StagedFile& file : staged_) file.commit_and_sync();
-  }
-
-  void clean_up() override {
-    for (const std::string& path : replaced_) ::unlink(path.c_str());
+    if (!staging_) return;
+    is_index() ? commit_indexed_files(*staging_, staged_, old_files_) : staged_.back().commit();
+    sync_folder_of(target_);
   }
 
  private:
-  void create_file(const std::string& path, const std::string& header, std::int64_t data_bytes) {
-    // An index names the files beside it, so it would be wrong wherever a link leads.
-    const auto link =
-        plan_.format == Format::index ? StagedFile::Link::replace : StagedFile::Link::follow;
-    StagedFile& file = staged_.emplace_back(path, link);
+  bool is_index() const { return plan_.format == Format::index; }
+
+  StagedFile& stage(const std::string& target) {
+    return staged_.emplace_back(target, *staging_ / std::to_string(staged_.size()), plan_.path);
+  }
+
+  void create_file(const std::string& target, const std::string& header, std::int64_t data_bytes) {
+    StagedFile& file = stage(target);
     if (std::ssize(header) > max_header_bytes) file.fail("its header would be over 100 MB");
     file.reserve(std::ssize(header) + data_bytes);
     file.write(header.data(), header.size());
@@ -81,11 +89,11 @@ class FileSink final : public Sink {
     const std::string header =
         npy_header(tensor.type, tensor.sharding.global_shape(), tensor.column_major);
     places_.front().offset = std::ssize(header);
-    create_file(plan_.path, header, bytes_of(tensor));
+    create_file(target_, header, bytes_of(tensor));
   }
 
   /// Of the tensors from `first` to before `last`.
-  void create_safetensors(const std::string& path, std::size_t first, std::size_t last) {
+  void create_safetensors(const std::string& target, std::size_t first, std::size_t last) {
     std::vector<StoredTensor> entries(last - first);
     std::int64_t bytes = 0;
     for (std::size_t i = first; i < last; ++i) {
@@ -98,11 +106,11 @@ class FileSink final : public Sink {
     for (std::size_t i = first; i < last; ++i) {
       places_[i] = {static_cast<int>(staged_.size()), entries[i - first].offset};
     }
-    create_file(path, header, bytes);
+    create_file(target, header, bytes);
   }
 
   void create_hdf5() {
-    StagedFile& file = staged_.emplace_back(plan_.path);
+    StagedFile& file = stage(target_);
     const auto offsets = lay_out_hdf5(file, plan_.tensors, plan_.options.metadata);
     for (std::size_t i = 0; i < offsets.size(); ++i) places_[i].offset = offsets[i];
     file.sync_and_close();
@@ -120,63 +128,29 @@ class FileSink final : public Sink {
       filled += bytes;
       total += bytes;
     }
-    const std::vector<std::string> names = unused_shard_names(static_cast<int>(bounds.size()));
+    old_files_ = files_of_old_index(target_, plan_.options.replace);
+    const auto names = unused_shard_names(target_, old_files_, static_cast<int>(bounds.size()));
     bounds.push_back(places_.size());
 
     WeightMap weights;
     for (std::size_t k = 0; k < names.size(); ++k) {
-      create_safetensors(beside_index(names[k]), bounds[k], bounds[k + 1]);
+      create_safetensors(beside_index(target_, names[k]), bounds[k], bounds[k + 1]);
       for (auto i = bounds[k]; i < bounds[k + 1]; ++i) weights[plan_.tensors[i].name] = names[k];
     }
-    create_file(plan_.path, index_text(weights, total), 0);
-    find_replaced_shards();
-    for (const std::string& name : names) replaced_.erase(beside_index(name));
-  }
-
-  std::string beside_index(const std::string& name) const {
-    return std::filesystem::path(plan_.path).replace_filename(name);
-  }
-
-  std::string stem() const {
-    const std::string name = std::filesystem::path(plan_.path).filename();
-    return name.substr(0, name.size() - index_ending.size());
-  }
-
-  /// The files of an earlier save have to outlast this one, should it fail.
-  std::vector<std::string> unused_shard_names(int count) const {
-    std::vector<std::string> names;
-    for (int variant = 0; std::ssize(names) < count;) {
-      names.push_back(shard_name(stem(), static_cast<int>(names.size()), count, variant));
-      std::error_code error;
-      if (exists(std::filesystem::symlink_status(beside_index(names.back()), error))) {
-        names.clear();
-        ++variant;
-      }
-    }
-    return names;
-  }
-
-  /// Those that the index being replaced lists, and that are named after it.
-  void find_replaced_shards() {
-    std::error_code error;
-    if (std::filesystem::is_symlink(plan_.path, error)) return;  // That index outlives its link.
-    try {
-      for (const auto& [tensor, name] : read_index(InputFile(plan_.path))) {
-        if (!stem().empty() && is_shard_name(name, stem())) replaced_.insert(beside_index(name));
-      }
-    } catch (const IoError&) {
-      replaced_.clear();  // Without a readable index, nothing is known to belong to it.
-    }
+    create_file(target_, index_text(weights, total), 0);
   }
 
   const SavePlan& plan_;
-  std::vector<std::string> told_;  ///< The path and the offset of each tensor in turn.
-  std::optional<OutputFile> open_;
 
   // On the first rank.
+  std::string target_;
+  std::optional<StagingFolder> staging_;
   std::vector<Place> places_;
   std::deque<StagedFile> staged_;
-  std::set<std::string> replaced_;
+  std::set<std::string> old_files_;  ///< Under an index.
+
+  std::vector<std::string> told_;  ///< The path and the offset of each tensor in turn.
+  std::optional<OutputFile> open_;
 };
 
 }  // namespace

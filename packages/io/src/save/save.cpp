@@ -7,6 +7,8 @@
 
 #include "engine/call.hpp"
 #include "formats/headers.hpp"
+#include "outside_saves.hpp"
+#include "save/copies.hpp"
 
 namespace ostraka {
 namespace detail {
@@ -52,7 +54,6 @@ void save_as(std::optional<Format> format, const std::string& path,
              const std::vector<NamedTensor>& tensors, const SaveOptions& options) {
   const ProfiledRegion region("ostraka::save");
   const Group group = group_of(path, tensors);
-  if (group.position() < 0) return;
   std::vector<PlannedTensor> planned;
   agree_on(group, "save", [&] {
     if (!format) {
@@ -62,19 +63,25 @@ void save_as(std::optional<Format> format, const std::string& path,
     }
     std::string facts;
     for (const auto& [name, view] : tensors) {
-      if (!tensor_of(view).shape_known) {
+      if (!tensor_of(view).shape_known && group.position() >= 0) {
         throw ShardingError("cannot save " + describe(tensor_of(view)));
       }
       planned.push_back({name, view.mesh(), view.sharding(), view.element_type(), view.sharding()});
       facts += (facts.empty() ? "'" : "; '") + name + "', " + describe_form(tensor_of(view));
     }
+    require_storable(path, *format, planned, options);
     return summary_of(facts) + " to '" + path + "'";
   });
+  if (group.position() < 0) {
+    return note_outside_save(group, path, *format, tensors, options.metadata);
+  }
   choose_orders(group, tensors, planned);
+  compare_copies(group, path, tensors, planned);
 
   TensorWriter writer(group, path, *format, planned, options);
   for (const NamedTensor& tensor : tensors) writer.write(tensor.view);
   writer.commit();
+  note_own_save(group, path, *format);
 }
 
 }  // namespace
@@ -91,8 +98,9 @@ void save(const std::string& path, const AnyShardedView& view, const SaveOptions
 }
 
 void save_checkpoint(const std::string& folder, const std::vector<NamedTensor>& tensors,
-                     const Metadata& metadata) {
-  detail::save_as(detail::Format::checkpoint, folder, tensors, {.metadata = metadata});
+                     const Metadata& metadata, const CheckpointOptions& options) {
+  detail::save_as(detail::Format::checkpoint, folder, tensors,
+                  {.metadata = metadata, .replace = options.replace});
 }
 
 }  // namespace ostraka

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <ostraka/comm/detail/context.hpp>
 #include <ostraka/io/detail/tensor_writer.hpp>
 
 #include "parts/layout.hpp"
@@ -16,24 +17,30 @@ struct SavePlan {
   std::vector<PlannedTensor> tensors;  ///< With the element types and orders of the files.
   std::vector<Layout> layouts;
   SaveOptions options;
+
+  const Settings& settings() const { return group.context.settings(); }
 };
 
 /// One rank's end of a save. The calls are local, and come in this order, each after all ranks
-/// have finished the one before. What was written is removed unless `commit` is reached.
+/// have finished the one before. What was written is removed, unless a commit may have taken it up.
 class Sink {
  public:
   virtual ~Sink() = default;
 
+  /// On the first rank alone. From here on no other save changes what is under the path.
+  virtual void claim() = 0;
   /// On the first rank alone. Returns what the others must know.
   virtual std::vector<std::string> create() = 0;
   virtual void join(std::vector<std::string> told) = 0;
   virtual void write(std::size_t tensor, const Part& part) = 0;
   /// Puts this rank's data on the disk.
   virtual void finish() = 0;
+  /// For a rank that has lost touch with the first, which may still commit.
+  virtual void keep() {}
   /// The first rank replaces what was under the path.
   virtual void commit() = 0;
   /// Removes what the path no longer needs.
-  virtual void clean_up() = 0;
+  virtual void clean_up() {}
 };
 
 /// For formats whose files all ranks share.

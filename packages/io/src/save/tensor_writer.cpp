@@ -1,7 +1,10 @@
+#include <algorithm>
+#include <ostraka/io/detail/replacing.hpp>
 #include <ostraka/io/detail/tensor_writer.hpp>
 
 #include "formats/headers.hpp"
 #include "parts/stream.hpp"
+#include "parts/tell.hpp"
 #include "save/sink.hpp"
 
 namespace ostraka::detail {
@@ -18,8 +21,8 @@ void fit_to_format(SavePlan& plan) {
     tensor.column_major = tensor.column_major && has_orders && tensor.sharding.dims() > 1;
     const Holding holding{tensor.mesh, tensor.sharding, tensor.type, tensor.column_major};
     if (!has_terms(tensor.sharding)) {
-      const Layout spread = spread_layout(holding, dealt);
-      if (plan.format == Format::checkpoint ||
+      const Layout spread = spread_layout(holding, dealt, tensor.first_copy_only);
+      if (plan.format == Format::checkpoint || tensor.first_copy_only ||
           has_long_runs(spread, uncut(tensor.sharding.global_shape()))) {
         plan.layouts.push_back(spread);
         continue;
@@ -29,17 +32,34 @@ void fit_to_format(SavePlan& plan) {
   }
 }
 
-/// Gives every member the first one's strings, none of which holds a null character.
-std::vector<std::string> tell_all(const Group& group, const std::vector<std::string>& strings) {
-  std::string record;
-  for (const std::string& text : strings) record.append(text).push_back('\0');
-  std::vector<std::string> told;
-  for (const auto& [position, heard] : gather_records(group, saving, record)) {
-    for (std::size_t at = 0; at < heard.size(); at += told.back().size() + 1) {
-      told.emplace_back(heard.c_str() + at);
+/// Gives the first member the keys that only others have, such as a later pipeline stage.
+void merge_metadata(const Group& group, Metadata& metadata) {
+  constexpr std::size_t most_records = 16;
+  while (group.ranks.size() > 1) {
+    std::vector<std::string> keys, missing;
+    for (const auto& [key, value] : metadata) keys.push_back(key);
+    keys = strings_in(first_members(group, saving, joined(keys)));
+    for (const auto& [key, value] : metadata) {
+      if (std::binary_search(keys.begin(), keys.end(), key)) continue;
+      missing.insert(missing.end(), {key, value});
     }
+    const Records records = gather_records(group, saving, joined(missing), most_records);
+    for (const auto& [position, record] : records) {
+      const std::vector<std::string> pairs = strings_in(record);
+      for (std::size_t i = 0; i < pairs.size(); i += 2) metadata.emplace(pairs[i], pairs[i + 1]);
+    }
+    if (records.size() < most_records) return;
   }
-  return told;
+}
+
+std::vector<std::string> create_files(const SavePlan& plan, Sink& sink) {
+  sink.claim();
+  if (!plan.options.replace) {
+    std::vector<std::string> names;
+    for (const PlannedTensor& tensor : plan.tensors) names.push_back(tensor.name);
+    require_nothing_dropped(plan.path, plan.format, names);
+  }
+  return sink.create();
 }
 
 }  // namespace
@@ -59,12 +79,19 @@ TensorWriter::TensorWriter(const Group& group, const std::string& path, Format f
     require_storable(path, format, tensors, options);
     fit_to_format(plan);
   });
+  merge_metadata(group, plan.options.metadata);
   state_->sink = format == Format::checkpoint ? make_checkpoint_sink(plan) : make_file_sink(plan);
   std::vector<std::string> told;
   agree(group, saving, [&] {
-    if (group.position() == 0) told = state_->sink->create();
+    if (group.position() != 0) return;
+    try {
+      told = create_files(plan, *state_->sink);
+    } catch (...) {
+      state_->sink.reset();  // Before any rank hears of it, and tries again.
+      throw;
+    }
   });
-  told = tell_all(group, told);
+  told = strings_in(first_members(group, saving, joined(told)));
   agree(group, saving, [&] { state_->sink->join(std::move(told)); });
 }
 
@@ -85,7 +112,13 @@ void TensorWriter::commit() {
   const Group& group = state_->plan.group;
   Sink& sink = *state_->sink;
   state_->fault.attempt([&] { sink.finish(); });
-  state_->fault.throw_on_all(group);
+  try {
+    state_->fault.throw_on_all(group);
+  } catch (const CommError&) {
+    // This rank has said that its data is there, and the first may have heard from all.
+    if (!state_->fault.is_set()) sink.keep();
+    throw;
+  }
   agree(group, saving, [&] { sink.commit(); });
   agree(group, saving, [&] { sink.clean_up(); });
   // The next save may come from any rank, and must find the folder unlocked.

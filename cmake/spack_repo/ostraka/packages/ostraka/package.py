@@ -17,6 +17,7 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=False, description="Use Kokkos's OpenMP back end")
     variant("nccl", default=False, when="+cuda", description="Move device memory with NCCL")
     variant("hdf5", default=False, description="Read and write HDF5 datasets")
+    variant("npz", default=True, description="Read NumPy's .npz files")
     variant("shared", default=True, description="Build shared libraries")
 
     conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU back end at a time")
@@ -27,8 +28,10 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("cmake@3.22:", type="build")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("cli11@2:", type="build")
+    depends_on("iconv")
     depends_on("mpi")
     depends_on("hdf5@1.10:", when="+hdf5")
+    depends_on("libzip@1.3.2:", when="+npz")
     depends_on("nccl@2.14:", when="+nccl")
 
     depends_on("kokkos@:5")
@@ -58,6 +61,7 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
         args = [
             self.define("Ostraka_TRANSPORT", "NCCL" if spec.satisfies("+nccl") else "MPI"),
             self.define_from_variant("Ostraka_ENABLE_HDF5", "hdf5"),
+            self.define_from_variant("Ostraka_ENABLE_NPZ", "npz"),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define("Ostraka_ENABLE_TESTS", False),
             self.define("Ostraka_ENABLE_EXAMPLES", False),

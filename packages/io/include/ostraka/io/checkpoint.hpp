@@ -13,17 +13,23 @@ namespace detail {
 class TensorFile;
 }
 
+struct CheckpointOptions {
+  /// Allows the save to drop names that the folder's checkpoint holds now.
+  bool replace = false;
+};
+
 /// Replaces the checkpoint in `folder`, which is made if need be. If the job is killed or the disk
 /// fills, the previous checkpoint stays whole. Other files in the folder are left alone.
-/// It takes the same tensors as `save`, and is collective in the same way.
+/// It takes the same tensors as `save`, and refuses and is collective in the same way.
 void save_checkpoint(const std::string& folder, const std::vector<NamedTensor>& tensors,
-                     const Metadata& metadata = {});
+                     const Metadata& metadata = {}, const CheckpointOptions& options = {});
 
-/// Whether a save to `folder` has ever finished; it may have been damaged since. Collective, so
-/// that all ranks take the same branch.
+/// Whether a save to `folder`, or to a file of that name, has ever finished; it may have been
+/// damaged since. Collective, so that all ranks take the same branch.
 bool has_checkpoint(const std::string& folder, const Mesh& mesh);
 
 /// A checkpoint, or anything else that `load` reads, opened once for many loads. It is a handle.
+/// A model that lies in a checkpoint's folder is ignored.
 class Checkpoint {
  public:
   /// Collective. A missing or short file is an `IoError` that names it, on every rank.

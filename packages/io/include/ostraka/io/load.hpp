@@ -6,9 +6,10 @@
 
 namespace ostraka {
 
-/// Reads a tensor of a `.npy`, `.safetensors` or HDF5 file, a Hugging Face index or a checkpoint,
-/// each rank a part. The result is in host memory and row-major, whatever the file's order.
-/// Collective: one rank's fault is thrown on all.
+/// Reads a tensor of a `.npy`, `.npz`, `.safetensors` or HDF5 file, a Hugging Face index or a
+/// checkpoint, each rank a part. The result is in host memory and row-major, whatever the file's
+/// order. Collective: all ranks read the same version of the file, and one rank's fault is thrown
+/// on all.
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
                     const PlacementSpec& placements);
 

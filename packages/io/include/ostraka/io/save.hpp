@@ -26,11 +26,14 @@ struct SaveOptions {
   Metadata metadata{};  ///< A `.npy` file has no room for any.
   /// Under a Hugging Face index: the most data in one file, unless a single tensor is larger.
   std::int64_t max_file_bytes = 5'000'000'000;
+  /// Allows the save to drop names that the path holds now.
+  bool replace = false;
 };
 
 /// Writes the tensors in the format that the path ends in: `.npy` (one tensor), `.safetensors`,
 /// `.safetensors.index.json`, or `.h5` and `.hdf5`. They may have any sharding, strides and memory
 /// space; a `P` is saved as its value. What was under the path is replaced whole or not at all.
+/// It is a `ShardingError` if that would drop a name unasked, or if a tensor's copies differ.
 ///
 /// Collective over the members of all the tensors' meshes, who each list all the tensors. One
 /// rank's fault is thrown on all.

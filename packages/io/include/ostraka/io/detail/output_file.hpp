@@ -21,6 +21,8 @@ class OutputFile {
 
   const std::string& path() const { return path_; }
 
+  /// For a file of which other nodes write other ranges at the same time.
+  void expect_other_writers();
   void write_at(std::int64_t offset, std::int64_t bytes, const void* data);
   /// Gives the file this size, and where the file system can, the room for it.
   void reserve(std::int64_t bytes);
@@ -33,11 +35,13 @@ class OutputFile {
 
  private:
   void require_within_limit(std::int64_t end) const;
+  void lock_range(short type, std::int64_t offset, std::int64_t bytes) const;
 
   std::string path_;
   std::string shown_path_;
   int descriptor_ = -1;
   bool remove_ = false;
+  bool locks_ranges_ = false;
 };
 
 [[noreturn]] void fail_to_write(const std::string& path, const std::string& problem);

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -33,14 +32,22 @@ struct StoredTensor : TensorInfo {
   Sharding cuts{};              ///< Into pieces, with neither `R` nor `P`.
   std::vector<Place> places{};  ///< Of each piece.
   std::vector<std::int64_t> chunk{};  ///< The extents of what HDF5 reads as a unit, if it does.
+  bool packed = false;  ///< Whether a part of a chunk costs as much to read as all of it.
 };
 
 struct DataFile {
   std::string path;
   std::int64_t bytes = 0;               ///< Without the checksums.
   std::optional<std::uint32_t> seed{};  ///< Set if checksums follow the data.
-  /// Set if a later save may put another file of the same size under the path.
-  std::optional<std::filesystem::file_time_type> written{};
+  FileVersion version{};                ///< Whose header was read, if there are no checksums.
+};
+
+/// By name, why something is not listed. A reason continues a sentence that starts with the name.
+struct LeftOut : std::map<std::string, std::string> {
+  void add(const std::string& name, const std::string& reason) {
+    std::string& known = (*this)[name];
+    if (known.find(reason) == std::string::npos) known += (known.empty() ? "" : ", and ") + reason;
+  }
 };
 
 /// What headers, an index or a manifest say.
@@ -48,10 +55,12 @@ struct Catalogue {
   std::vector<StoredTensor> tensors{};
   std::vector<DataFile> files{};
   Metadata metadata{};
-  std::map<std::string, std::string> left_out{};  ///< By name, why something is not listed.
+  LeftOut left_out{};
+  LeftOut metadata_left_out{};  ///< A save may drop these unasked, as it may any metadata.
 };
 
 class Hdf5Input;
+class NpzInput;
 struct Part;
 
 /// An open file, index or checkpoint, told apart by content. Every tensor that it lists is within
@@ -59,13 +68,19 @@ struct Part;
 class TensorFile {
  public:
   explicit TensorFile(const std::string& path);
+  /// `main_name` is what `main_name_in` says of the path, on this rank or another.
+  TensorFile(const std::string& path, const std::string& main_name);
 
   const std::string& path() const { return path_; }
+  /// The file itself, or the one that stands for the folder.
+  const DataFile& main_file() const { return main_file_; }
   const Catalogue& catalogue() const { return catalogue_; }
   const std::vector<StoredTensor>& tensors() const { return catalogue_.tensors; }
   const StoredTensor& find(const std::string& name) const;
   /// Throws unless there is exactly one tensor.
   const StoredTensor& only() const;
+  /// Throws, with the reason, if all that the file holds is left out.
+  void require_tensors() const;
 
   /// Throws if one of every `step` data files, from number `first` on, is missing or short.
   void check_files(int first, int step) const;
@@ -75,22 +90,31 @@ class TensorFile {
   /// The same for `count` elements that follow each other in the tensor's order.
   void read(const StoredTensor& tensor, std::int64_t first, std::int64_t count,
             std::byte* to) const;
+  /// For one rank, once all have read: throws if another program has written to the tensor's file
+  /// meanwhile, or if a checksum over the whole tensor is wrong.
+  void verify_read(const StoredTensor& tensor) const;
+  /// Frees the chunks that reading has cached.
+  void drop_cache() const;
 
  private:
-  Catalogue read_catalogue();
-  const InputFile& data_file(int number) const;
+  void read_catalogue(const std::shared_ptr<const InputFile>& opened);
+  const Input& data_file(int number) const;
 
   std::string path_;
+  DataFile main_file_;
   std::string folder_;  ///< Set if data files must lie in it.
   // One file is open at a time, since there may be more of them than descriptors.
-  mutable std::shared_ptr<const InputFile> open_file_;
+  mutable std::shared_ptr<const Input> open_file_;
   mutable int open_number_ = -1;
   std::shared_ptr<Hdf5Input> hdf5_;
+  std::shared_ptr<NpzInput> npz_;
   Catalogue catalogue_;
   std::map<std::string, std::size_t> numbers_;
 };
 
 /// The version of the HDF5 library; empty in a build without it.
 std::string hdf5_version();
+/// The same for libzip.
+std::string libzip_version();
 
 }  // namespace ostraka::detail

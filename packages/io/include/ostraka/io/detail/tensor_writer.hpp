@@ -20,9 +20,10 @@ struct PlannedTensor {
   Mesh mesh;
   Sharding sharding;
   ElementType type;
-  Sharding origin;            ///< What a manifest tells people that the sharding was.
-  bool column_major = false;  ///< A wish, which the formats that have both orders grant.
-  std::string encoding{};     ///< See `StoredTensor`.
+  Sharding origin;               ///< What a manifest tells people that the sharding was.
+  bool column_major = false;     ///< A wish, which the formats that have both orders grant.
+  std::string encoding{};        ///< See `StoredTensor`.
+  bool first_copy_only = false;  ///< Whether the holders of other copies write nothing.
 };
 
 /// Throws `ShardingError` if the format cannot hold these. Local, and touches no file.
@@ -30,8 +31,8 @@ void require_storable(const std::string& path, Format format,
                       const std::vector<PlannedTensor>& tensors, const SaveOptions& options);
 
 /// Saves tensors one at a time, so that only one of them need exist. Nothing appears under the path
-/// before `commit`. All calls are collective over the group, which passes equal tensors; the
-/// metadata is that of its first member.
+/// before `commit`. All calls are collective over the group, which passes equal tensors. A
+/// key of the metadata has the value of the first member that gives it.
 class TensorWriter {
  public:
   TensorWriter(const Group& group, const std::string& path, Format format,
