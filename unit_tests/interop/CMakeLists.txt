@@ -8,6 +8,12 @@ ostraka_add_test_run(interop_gpu TARGET interop_test RANKS 4 LABELS gpu
   ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
               NCCL_RAS_ENABLE=0)
 
+include(OstrakaOtherLibraries)
+if(SCALAPACK_LIBRARY)
+  target_sources(interop_test PRIVATE blacs_test.cpp)
+  target_link_libraries(interop_test PRIVATE ${SCALAPACK_LIBRARY})
+endif()
+
 if(TARGET nccl_double)
   target_link_libraries(interop_test PRIVATE nccl_double)
   target_compile_definitions(interop_test PRIVATE HAVE_NCCL_DOUBLE)

@@ -18,6 +18,7 @@ inline void check_mpi(int code, const char* call) {
 }
 
 inline bool has_completed(MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE) {
+  if (request == MPI_REQUEST_NULL) return true;
   int done = 0;
   check_mpi(MPI_Test(&request, &done, status), "MPI_Test");
   return done != 0;

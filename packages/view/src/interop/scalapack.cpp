@@ -6,6 +6,14 @@
 
 #include "describe.hpp"
 
+#ifdef __ELF__
+// Null unless the program links the BLACS.
+extern "C" [[gnu::weak]] void Cblacs_gridinfo(int context, int* rows, int* columns, int* row,
+                                              int* column);
+#else
+constexpr void (*Cblacs_gridinfo)(int, int*, int*, int*, int*) = nullptr;
+#endif
+
 namespace ostraka {
 namespace {
 
@@ -65,6 +73,28 @@ std::int64_t leading_dimension(const detail::Piece& piece) {
   throw ShardingError("its columns are not contiguous; redistribute it into a LayoutLeft View");
 }
 
+/// Throws unless this rank's place in the BLACS grid, if that can be asked, is as in the mesh.
+void require_same_grid(int context, const Mesh& mesh, const Sharding& sharding) {
+  if (Cblacs_gridinfo == nullptr || !mesh.contains_me()) return;
+  std::array<int, 4> grid{-1, -1, -1, -1};
+  Cblacs_gridinfo(context, &grid[0], &grid[1], &grid[2], &grid[3]);
+  if (grid[0] < 0) return;
+  std::array<int, 4> wanted{1, 1, 0, 0};
+  const int axes = mesh.shape().axes();
+  for (int axis = 0; axis < axes; ++axis) {
+    const int dim = axes == 2 ? axis : sharding.placements()[0].dim();
+    wanted[dim] = mesh.size(axis);
+    wanted[2 + dim] = mesh.coordinate(axis);
+  }
+  if (grid == wanted) return;
+  const auto place = [](const std::array<int, 4>& in) {
+    return "(" + std::to_string(in[2]) + ", " + std::to_string(in[3]) + ") of " +
+           std::to_string(in[0]) + "x" + std::to_string(in[1]);
+  };
+  throw ShardingError("this rank is at " + place(grid) + " in the BLACS grid, but at " +
+                      place(wanted) + " in the mesh; order the mesh as the grid is ordered");
+}
+
 int narrowed(std::int64_t number) {
   if (number <= std::numeric_limits<int>::max()) return static_cast<int>(number);
   throw ShardingError(std::to_string(number) + " does not fit ScaLAPACK's 32-bit integers");
@@ -78,6 +108,7 @@ std::array<int, 9> scalapack_descriptor(const AnyShardedView& matrix, int contex
   detail::with_subject([&] { return "scalapack_descriptor of " + describe(tensor); },
                        [&] {
                          const std::array<Dealing, 2> dealings = dealings_of(tensor.sharding);
+                         require_same_grid(context, tensor.mesh, tensor.sharding);
                          for (int dim = 0; dim < 2; ++dim) {
                            descriptor[m + dim] = narrowed(tensor.sharding.global_shape()[dim]);
                            descriptor[mb + dim] = narrowed(dealings[dim].block);
@@ -106,6 +137,7 @@ AnyShardedView detail::from_scalapack(void* data, const Form& form, const int* d
     const Sharding sharding(mesh.shape(), {descriptor[m], descriptor[n]},
                             {BlockCyclic(0, descriptor[mb], descriptor[rsrc]),
                              BlockCyclic(1, descriptor[nb], descriptor[csrc])});
+    require_same_grid(descriptor[ctxt], mesh, sharding);
     Piece piece;
     static_cast<Form&>(piece) = form;
     piece.order = Order::left(2);

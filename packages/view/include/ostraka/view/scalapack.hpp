@@ -14,7 +14,7 @@ AnyShardedView from_scalapack(void* data, const Form& form, const int* descripto
 
 /// The descriptor of a column-major matrix whose rows are cut by the mesh's first axis and whose
 /// columns by its second, each with `BC` or `S`. A mesh of one axis may cut either dim.
-/// In the BLACS grid `context`, each rank must have its coordinates in the mesh.
+/// Throws `ShardingError` if this rank has other coordinates in the BLACS grid `context`.
 std::array<int, 9> scalapack_descriptor(const AnyShardedView& matrix, int context);
 
 /// The matrix that a descriptor describes, over the caller's memory, which must outlive it.
