@@ -1,0 +1,17 @@
+# SMPI loads a copy of a module for each rank, so each has its own globals, and size matters.
+function(ostraka_add_simulated_module name library)
+  add_library(${name} MODULE ${ARGN} start.cpp)
+  target_link_libraries(${name} PRIVATE ${library})
+  target_link_options(${name} PRIVATE -s LINKER:-Bsymbolic)
+  set_target_properties(${name} PROPERTIES PREFIX "" UNITY_BUILD ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  ostraka_enable_warnings(${name})
+endfunction()
+
+ostraka_add_simulated_module(simulated_race Ostraka::ops race.cpp collectives.cpp grids.cpp growth.cpp)
+ostraka_add_simulated_module(simulated_answers Ostraka::ostraka answers.cpp)
+
+find_package(Python3 REQUIRED)
+add_test(NAME simulated.answers
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/simulate.py ${PROJECT_BINARY_DIR} check)
+set_tests_properties(simulated.answers PROPERTIES TIMEOUT 900)
