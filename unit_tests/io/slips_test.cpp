@@ -89,6 +89,26 @@ TEST_CASE_METHOD(Slips, "pipeline stages that each save to one folder are told s
   CHECK(names_in(scratch / "ck").contains(w.label()) == saved);
 }
 
+TEST_CASE_METHOD(Slips, "ranks that save or load other tensors of one form are told so") {
+  if (mesh.size() == 1) return;
+  const ShardedView<double*> u("u", mesh, {8}, "S(0)"), v("v", mesh, {8}, "S(0)");
+  const std::string path = scratch / "a.safetensors";
+  const auto other_tensors = ContainsSubstring("other tensors");
+  CHECK_THROWS_WITH(save(path, {{"layer 1", is_last ? v : u}}), other_tensors);
+  save(path, {{"layer 1", u}, {"layer 2", v}});
+  CHECK_THROWS_WITH(load_into(path, "layer 1", is_last ? v : u), other_tensors);
+
+  // A name in a file is the same on all ranks, so its digits count.
+  const AnyShardedView one = load(path, "layer 1", mesh, "S(0)");
+  const AnyShardedView two = load(path, "layer 2", mesh, "S(0)");
+  CHECK_THROWS_WITH(save(scratch / "a.npy", {{"w", is_last ? two : one}}), other_tensors);
+
+  // Ranks outside a tensor's mesh may hold a stand-in of any origin.
+  const Mesh stage = mesh.slice("x", 0);
+  const ShardedView<double*> w(stage.contains_me() ? "w" : "stand-in", stage, {3}, PlacementSpec());
+  save(scratch / "b.safetensors", {u, {"w", w}});
+}
+
 TEST_CASE_METHOD(Slips, "copies that differ are not blended") {
   if (mesh.size() != 4) return;
   const Mesh grid(MPI_COMM_WORLD, "2,2", {3, 1, 0, 2});

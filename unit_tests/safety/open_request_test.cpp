@@ -7,6 +7,7 @@
 #include <support/world.hpp>
 
 #include "engine/footprint.hpp"
+#include "io/scratch.hpp"
 
 namespace ostraka::test {
 namespace {
@@ -76,6 +77,54 @@ TEST_CASE("a call that writes either end of a request finishes it first") {
       write(target ? v : u);
       request.wait();
       CHECK(holds_only(v, target ? 5 : 1));
+    }
+  }
+}
+
+TEST_CASE("a save finishes the requests that write its tensors, and no others") {
+  const Mesh mesh(MPI_COMM_WORLD, "x=4");
+  const Scratch scratch;
+  const Grid small("small", mesh.slice("x", 0), {2, 2}, PlacementSpec());
+  // Rows go straight to the file, and columns through a move.
+  for (const auto& [from, to] : {std::pair{"S(1)", "S(0)"}, {"S(0)", "S(1)"}, {"S(0)", "R"}}) {
+    for (const std::string name : {"a.safetensors", "folder"}) {
+      const Grid u = filled_grid(mesh, from, 1), v = filled_grid(mesh, to, 0);
+      const std::vector<NamedTensor> tensors{small, v};
+      Redistribution(u, v).start(u, v);
+      name == "folder" ? save_checkpoint(scratch / name, tensors) : save(scratch / name, tensors);
+      CHECK(holds_only(load(scratch / name, "grid", mesh, "S(0)"), 1));
+    }
+  }
+
+  const Mesh half = Mesh(MPI_COMM_WORLD, "a=2,b=2").slice("a", 0);
+  const Grid u = filled_grid(mesh, "S(0)", 1), v = filled_grid(half, "S(0)", 0);
+  Redistribution(u, v).start(u, v);
+  save_checkpoint(scratch / "meshes", {{"u", u}, {"v", v}});
+  CHECK(holds_only(load(scratch / "meshes", "v", mesh, "S(0)"), 1));
+
+  const Grid w = filled_grid(mesh, "S(1)", 0);
+  work_while_open(
+      [&] { return Redistribution(u, w).start(u, w); },
+      [&] {
+        save(scratch / "own.npy", wrap(u.local(), small.mesh(), PlacementSpec(), {256, 1024}));
+      });
+}
+
+TEST_CASE("a load finishes the requests at either end of which its target is") {
+  const Mesh mesh(MPI_COMM_WORLD, "x=4");
+  const Scratch scratch;
+  save(scratch / "five.npy", filled_grid(mesh, "S(0)", 5));
+  const Checkpoint opened(scratch / "five.npy", mesh);
+  for (const auto& [from, to] : {std::pair{"S(1)", "S(0)"}, {"S(0)", "S(1)"}}) {
+    for (const bool target : {false, true}) {
+      for (const bool by_path : {false, true}) {
+        const Grid u = filled_grid(mesh, from, 1), v = filled_grid(mesh, to, 0);
+        Request request = Redistribution(u, v).start(u, v);
+        by_path ? load_into(scratch / "five.npy", target ? v : u)
+                : opened.load_into("tensor", target ? v : u);
+        request.wait();
+        CHECK(holds_only(v, target ? 5 : 1));
+      }
     }
   }
 }

@@ -31,12 +31,16 @@ struct Setting {
     });
     return right;
   }
+  /// A mesh that lives on would keep its settings from changing.
+  Setting without_mesh() const { return {{}, label, first, rows, columns, path, usual_rows}; }
 
   Mesh mesh;
   std::string label;
   std::int64_t first;
   std::int64_t rows;
   std::int64_t columns;
+  std::string path;         ///< Without an ending.
+  std::int64_t usual_rows;  ///< Those of the ranks that do not slip.
 };
 
 ProgramStep turn(const Setting& s) {
@@ -150,17 +154,72 @@ ProgramStep layer(const Setting& s) {
           }};
 }
 
+/// Leaves a matrix in a file or a checkpoint. Every rank takes part, whatever its slip.
+void save_before(Setting s, const std::string& path, bool numbered) {
+  s.rows = s.usual_rows;
+  const Table u = numbered ? s.numbered(s.zeros("S(0)")) : s.zeros("S(0)");
+  path.ends_with('/') ? save_checkpoint(path, {u}) : save(path, u);
+}
+
+ProgramStep save_over_zeros(const Setting& s, const std::string& path, const char* placements) {
+  save_before(s, path, false);
+  return {"save to " + path, true,
+          [path, u = s.numbered(s.zeros(placements))] {
+            path.ends_with('/') ? save_checkpoint(path, {u}) : save(path, u);
+            return true;
+          },
+          [s = s.without_mesh(), path](bool finished) {
+            const Table found = load(path, Mesh(MPI_COMM_SELF, "1"), "R");
+            const bool is_old = std::all_of(found.data(), found.data() + found.local().size(),
+                                            [](double x) { return x == 0; });
+            return found.extent(0) == s.usual_rows &&
+                   (s.is_numbered(found) || (is_old && !finished));
+          },
+          s.mesh.rank() != 0};
+}
+
+ProgramStep to_file(const Setting& s) { return save_over_zeros(s, s.path + ".npy", "S(1)"); }
+
+ProgramStep to_checkpoint(const Setting& s) { return save_over_zeros(s, s.path + "/", "S(0)"); }
+
+ProgramStep from_file(const Setting& s) {
+  save_before(s, s.path + ".npy", true);
+  return {"load_into", true, [s, path = s.path + ".npy", v = s.zeros("S(1)")] {
+            load_into(path, v);
+            return s.is_numbered(v);
+          }};
+}
+
+ProgramStep restart(const Setting& s) {
+  save_before(s, s.path + "/", true);
+  ProgramStep step{"restart", true, [s, v = s.zeros("BC(0,2)")] {
+                     if (!has_checkpoint(s.path, s.mesh)) return false;
+                     const Checkpoint saved(s.path, s.mesh);
+                     saved.load_into(s.label, v);
+                     return s.is_numbered(v) && s.is_numbered(saved.load(s.label, "S(1)"));
+                   }};
+  step.may_run_out_of_memory = false;
+  return step;
+}
+
 }  // namespace
 
-ProgramStep random_step(RandomShardings& random, const Mesh& mesh, int number, int extra_rows) {
-  static const std::array kinds{turn,   two_requests, total,   product, to_root, between_meshes,
-                                ghosts, boxes,        program, tokens,  layer};
+ProgramStep random_step(RandomShardings& random, const Mesh& mesh, const std::string& folder,
+                        int number, int extra_rows) {
+  static const std::array kinds{turn,           two_requests, total,         product,   to_root,
+                                between_meshes, ghosts,       boxes,         program,   tokens,
+                                layer,          to_file,      to_checkpoint, from_file, restart};
   const auto kind = kinds[random.between(0, kinds.size() - 1)];
   // Some messages fit a packet, and some neither a ring nor MPI's buffers.
   const int scale = random.one_in(4) ? 600 : random.between(1, 20);
-  const std::int64_t rows = (scale * 16 + 2 * number) * mesh.size() + extra_rows;
-  return kind({mesh, std::string("step ") + char('a' + number), 1000 * (number + 1), rows,
-               mesh.size() * random.between(1, 2)});
+  const std::int64_t rows = (scale * 16 + 2 * number) * mesh.size();
+  const std::string label = std::string("step ") + char('a' + number);
+  return kind({mesh, label, 1000 * (number + 1), rows + extra_rows,
+               mesh.size() * random.between(1, 2), folder + label, rows});
+}
+
+ProgramStep checkpoint_step(const Mesh& mesh, const std::string& folder) {
+  return to_checkpoint({mesh, "u", 1, 50, 3, folder + "checkpoint", 50});
 }
 
 }  // namespace ostraka::test

@@ -1,4 +1,5 @@
 #include <exception>
+#include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/comm/detail/collective_call.hpp>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/mesh_state.hpp>
@@ -18,6 +19,16 @@ std::string current_error() {
   }
 }
 
+void count_error_among(Context& context, const RankList& first, const RankList& second) noexcept {
+  const int me = context.rank();
+  if (!context.usable() || (first.position(me) < 0 && second.position(me) < 0)) return;
+  try {
+    context.endpoint().count_error(first, second, current_error());
+  } catch (const std::exception&) {
+    context.fail("out of memory");
+  }
+}
+
 }  // namespace
 
 Fingerprint CallScope::current_;
@@ -28,13 +39,11 @@ void CallScope::count_error(const Mesh& first, const Mesh& second) const noexcep
   const MeshState& one = state_of(first);
   const MeshState& other =
       second != Mesh() && state_of(second).context == one.context ? state_of(second) : one;
-  Context& context = *one.context;
-  if (!context.usable() || (one.position < 0 && other.position < 0)) return;
-  try {
-    context.endpoint().count_error(one.ranks, other.ranks, current_error());
-  } catch (const std::exception&) {
-    context.fail("out of memory");
-  }
+  count_error_among(*one.context, one.ranks, other.ranks);
+}
+
+void CallScope::count_error(const Group& group) const noexcept {
+  if (!is_nested()) count_error_among(group.context, group.ranks, group.ranks);
 }
 
 }  // namespace ostraka::detail

@@ -4,6 +4,7 @@
 #include <ostraka/io/detail/read_tensor.hpp>
 #include <ostraka/io/load.hpp>
 
+#include "call_arguments.hpp"
 #include "describe.hpp"
 #include "formats/headers.hpp"
 #include "formats/manifest.hpp"
@@ -14,6 +15,8 @@
 namespace ostraka {
 namespace {
 
+using detail::collectively;
+using detail::Fingerprint;
 using detail::StoredTensor;
 using detail::TensorFile;
 
@@ -30,7 +33,6 @@ const StoredTensor& choose(const TensorFile& file, const std::string* name, cons
 
 void fill_target(const TensorFile& file, const std::string* name, const AnyShardedView& view) {
   const detail::Tensor& target = detail::tensor_of(view);
-  if (!target.mesh.contains_me()) return;
   const StoredTensor& tensor = choose(file, name, target.mesh);
   detail::agree_on(target.mesh, "load_into", [&] {
     const auto refuse = [&](const std::string& problem) {
@@ -48,27 +50,51 @@ void fill_target(const TensorFile& file, const std::string* name, const AnyShard
   read_tensor(file, tensor, view);
 }
 
+// `open()` returns the file, and may be collective.
+
+template <class Open>
+AnyShardedView load_new(const Open& open, const std::string* name, const Mesh& mesh,
+                        const PlacementSpec& placements) {
+  return collectively(mesh, Fingerprint() + "load", [&] {
+    const std::shared_ptr<const TensorFile> file = open();
+    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements);
+  });
+}
+
+template <class Open>
+void load_target(const Open& open, const std::string* name, const AnyShardedView& target) {
+  if (!target.mesh().contains_me()) return;
+  const Fingerprint call = detail::CallArguments({}, Fingerprint() + "load_into").writes(target);
+  collectively(target.mesh(), call, [&] { fill_target(*open(), name, target); });
+}
+
+bool holds_checkpoint(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::file_type type =
+      fs::symlink_status(fs::path(folder) / detail::manifest_name, error).type();
+  if (type == fs::file_type::none) detail::fail_to_read(folder, error.message());
+  // `Checkpoint` opens files too, and to deny one would start a run from the beginning.
+  return type != fs::file_type::not_found || fs::is_regular_file(folder, error);
+}
+
 }  // namespace
 
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
                     const PlacementSpec& placements) {
-  const auto file = detail::open_together(path, mesh);
-  return read_new_tensor(*file, choose(*file, &name, mesh), mesh, placements);
+  return load_new([&] { return detail::open_together(path, mesh); }, &name, mesh, placements);
 }
 
 AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements) {
-  const auto file = detail::open_together(path, mesh);
-  return read_new_tensor(*file, choose(*file, nullptr, mesh), mesh, placements);
+  return load_new([&] { return detail::open_together(path, mesh); }, nullptr, mesh, placements);
 }
 
 void load_into(const std::string& path, const std::string& name, const AnyShardedView& target) {
-  if (!target.mesh().contains_me()) return;
-  fill_target(*detail::open_together(path, target.mesh()), &name, target);
+  load_target([&] { return detail::open_together(path, target.mesh()); }, &name, target);
 }
 
 void load_into(const std::string& path, const AnyShardedView& target) {
-  if (!target.mesh().contains_me()) return;
-  fill_target(*detail::open_together(path, target.mesh()), nullptr, target);
+  load_target([&] { return detail::open_together(path, target.mesh()); }, nullptr, target);
 }
 
 std::vector<TensorInfo> list_tensors(const std::string& path) {
@@ -79,34 +105,32 @@ std::vector<TensorInfo> list_tensors(const std::string& path) {
 }
 
 bool has_checkpoint(const std::string& folder, const Mesh& mesh) {
-  detail::await_saves(folder, mesh);
-  bool found = false;
-  detail::agree_on(mesh, "has_checkpoint", [&] {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    const fs::file_type type =
-        fs::symlink_status(fs::path(folder) / detail::manifest_name, error).type();
-    if (type == fs::file_type::none) detail::fail_to_read(folder, error.message());
-    // `Checkpoint` opens files too, and to deny one would start a run from the beginning.
-    found = type != fs::file_type::not_found || fs::is_regular_file(folder, error);
-    return "'" + folder + (found ? "' and sees one" : "' and sees none");
+  return collectively(mesh, Fingerprint() + "has_checkpoint", [&] {
+    detail::await_saves(folder, mesh);
+    bool found = false;
+    detail::agree_on(mesh, "has_checkpoint", [&] {
+      found = holds_checkpoint(folder);
+      return "'" + folder + (found ? "' and sees one" : "' and sees none");
+    });
+    return found;
   });
-  return found;
 }
 
-Checkpoint::Checkpoint(const std::string& path, const Mesh& mesh)
-    : mesh_(mesh),
-      file_(open_together(path, mesh, detail::FolderChoice::checkpoint)),
-      tensors_(file_->tensors().begin(), file_->tensors().end()) {}
+Checkpoint::Checkpoint(const std::string& path, const Mesh& mesh) : mesh_(mesh) {
+  collectively(mesh, Fingerprint() + "Checkpoint", [&] {
+    file_ = open_together(path, mesh, detail::FolderChoice::checkpoint);
+    tensors_.assign(file_->tensors().begin(), file_->tensors().end());
+  });
+}
 
 const Metadata& Checkpoint::metadata() const { return file_->catalogue().metadata; }
 
 AnyShardedView Checkpoint::load(const std::string& name, const PlacementSpec& placements) const {
-  return read_new_tensor(*file_, choose(*file_, &name, mesh_), mesh_, placements);
+  return load_new([&] { return file_; }, &name, mesh_, placements);
 }
 
 void Checkpoint::load_into(const std::string& name, const AnyShardedView& target) const {
-  fill_target(*file_, &name, target);
+  load_target([&] { return file_; }, &name, target);
 }
 
 }  // namespace ostraka

@@ -95,7 +95,7 @@ AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tenso
     return describe(tensor_of(view));
   });
   read_tensor(file, tensor, view);
-  return view;
+  return with_origin(std::move(view), Fingerprint() + tensor.name);
 }
 
 void await_saves(const std::string& path, const Mesh& mesh) {

@@ -22,11 +22,13 @@ class Fault {
 
   bool is_set() const { return first_ != nullptr; }
 
+  void rethrow() const {
+    if (first_) std::rethrow_exception(first_);
+  }
+
   /// Throws on every member if any has an error. Collective.
   void throw_on_all(const Group& group) const {
-    agree(group, operation_, [&] {
-      if (first_) std::rethrow_exception(first_);
-    });
+    agree(group, operation_, [&] { rethrow(); });
   }
 
   /// The same, but the members hold the error. Returns whether there is one.

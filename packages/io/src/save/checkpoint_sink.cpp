@@ -87,9 +87,8 @@ class CheckpointSink final : public Sink {
   }
 
   void commit() override {
-    keep();  // The manifest may name the data, whatever error this rank hears of.
     if (!manifest_) return;
-    sync_folder_of(manifest_->path());
+    sync_folder_of(manifest_->target());
     manifest_->commit_and_sync();
   }
 
@@ -102,7 +101,7 @@ class CheckpointSink final : public Sink {
 
  private:
   std::string in_folder(const std::string& name) const {
-    return std::filesystem::path(plan_.path) / name;
+    return plan_.path + (plan_.path.ends_with('/') ? "" : "/") + name;
   }
 
   std::uint32_t seed_of(int writer) const {

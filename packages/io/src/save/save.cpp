@@ -5,6 +5,7 @@
 #include <ostraka/io/detail/tensor_writer.hpp>
 #include <set>
 
+#include "call_arguments.hpp"
 #include "engine/call.hpp"
 #include "formats/headers.hpp"
 #include "outside_saves.hpp"
@@ -16,9 +17,6 @@ namespace {
 
 /// The members of all the tensors' meshes.
 Group group_of(const std::string& path, const std::vector<NamedTensor>& tensors) {
-  if (tensors.empty()) {
-    throw ShardingError("cannot save to '" + path + "': no tensor is listed, so no mesh is known");
-  }
   const MeshState& first = state_of(tensors.front().view.mesh());
   std::set<int> members;
   const RankList* counted = nullptr;
@@ -50,10 +48,22 @@ void choose_orders(const Group& group, const std::vector<NamedTensor>& tensors,
   }
 }
 
-void save_as(std::optional<Format> format, const std::string& path,
-             const std::vector<NamedTensor>& tensors, const SaveOptions& options) {
-  const ProfiledRegion region("ostraka::save");
-  const Group group = group_of(path, tensors);
+/// Also finishes the requests that write the tensors. A rank knows only a stand-in for a tensor of
+/// a mesh that it is outside of, so for those the ranks compare no more than the form.
+Fingerprint fingerprint_of_save(const Group& group, const std::vector<NamedTensor>& tensors) {
+  CallArguments arguments({}, Fingerprint() + "save");
+  for (const auto& [name, view] : tensors) {
+    if (view.mesh().size() == group.ranks.size()) {
+      arguments.reads(view);
+    } else {
+      finish_requests(nullptr, view, Access::read);
+    }
+  }
+  return arguments;
+}
+
+void save_in_group(const Group& group, std::optional<Format> format, const std::string& path,
+                   const std::vector<NamedTensor>& tensors, const SaveOptions& options) {
   std::vector<PlannedTensor> planned;
   agree_on(group, "save", [&] {
     if (!format) {
@@ -82,6 +92,18 @@ void save_as(std::optional<Format> format, const std::string& path,
   for (const NamedTensor& tensor : tensors) writer.write(tensor.view);
   writer.commit();
   note_own_save(group, path, *format);
+}
+
+void save_as(std::optional<Format> format, const std::string& path,
+             const std::vector<NamedTensor>& tensors, const SaveOptions& options) {
+  if (tensors.empty()) {
+    throw ShardingError("cannot save to '" + path + "': no tensor is listed, so no mesh is known");
+  }
+  const ProfiledRegion region("ostraka::save");
+  const Group group =
+      collectively(tensors.front().view.mesh(), {}, [&] { return group_of(path, tensors); });
+  collectively(group, fingerprint_of_save(group, tensors),
+               [&] { save_in_group(group, format, path, tensors, options); });
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ class Sink {
   virtual void write(std::size_t tensor, const Part& part) = 0;
   /// Puts this rank's data on the disk.
   virtual void finish() = 0;
-  /// For a rank that has lost touch with the first, which may still commit.
+  /// From here on the first rank may commit, whatever error this one meets or hears of.
   virtual void keep() {}
   /// The first rank replaces what was under the path.
   virtual void commit() = 0;

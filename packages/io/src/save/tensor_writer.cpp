@@ -113,12 +113,14 @@ void TensorWriter::commit() {
   Sink& sink = *state_->sink;
   state_->fault.attempt([&] { sink.finish(); });
   try {
-    state_->fault.throw_on_all(group);
-  } catch (const CommError&) {
-    // This rank has said that its data is there, and the first may have heard from all.
+    state_->fault.share(group);
+  } catch (...) {
+    // This rank may have said that its data is there, and the first may have heard from all.
     if (!state_->fault.is_set()) sink.keep();
     throw;
   }
+  state_->fault.rethrow();
+  sink.keep();
   agree(group, saving, [&] { sink.commit(); });
   agree(group, saving, [&] { sink.clean_up(); });
   // The next save may come from any rank, and must find the folder unlocked.

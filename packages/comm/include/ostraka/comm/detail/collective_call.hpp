@@ -8,6 +8,8 @@
 
 namespace ostraka::detail {
 
+struct Group;
+
 /// A hash of what a tensor or a call is, which is the same on all ranks of a correct program.
 class Fingerprint {
  public:
@@ -51,6 +53,7 @@ class CallScope {
   /// For an exception that is leaving the call. A rank cannot know whether the others meet it too,
   /// so it counts it, and its later messages pair only with those of ranks that count as many.
   void count_error(const Mesh& first, const Mesh& second) const noexcept;
+  void count_error(const Group& group) const noexcept;
 
  private:
   static Fingerprint current_;
@@ -73,6 +76,17 @@ decltype(auto) collectively(const Mesh& first, const Mesh& second, Fingerprint c
 template <class Work>
 decltype(auto) collectively(const Mesh& mesh, Fingerprint call, const Work& work) {
   return collectively(mesh, mesh, call, work);
+}
+
+template <class Work>
+decltype(auto) collectively(const Group& group, Fingerprint call, const Work& work) {
+  const CallScope scope(call);
+  try {
+    return work();
+  } catch (...) {
+    scope.count_error(group);
+    throw;
+  }
 }
 
 }  // namespace ostraka::detail
