@@ -67,10 +67,10 @@ TEST_CASE("turning an axis to P sends nothing") {
   CHECK(terms("P(sum)", "P(avg)")[0] == std::vector<double>{2, 4});
 }
 
-TEST_CASE("terms are combined in coordinate order, whatever the ranks") {
+TEST_CASE("a direct plan combines terms in coordinate order, whatever the ranks") {
   MoveSpec move = move_on("3", {}, "P", "R");
   move.from_ranks = move.to_ranks = RankList({2, 0, 1});
-  CHECK(simulate(move, {{1e17}, {-1e17}, {1}}).pieces == Pieces{{1}, {1}, {1}});
+  CHECK(simulate(move, choose_route(move), {{1e17}, {-1e17}, {1}}).pieces == Pieces{{1}, {1}, {1}});
 }
 
 TEST_CASE("the work is spread") {
@@ -117,8 +117,8 @@ TEST_CASE("huge extents, blocks and factors do not overflow") {
     }
   }
   const Sharding terms("64", {power(62)}, "P");
-  CHECK(redistribute_cost(terms, Sharding("64", {power(62)}, "R"), 1).received ==
-        std::numeric_limits<std::int64_t>::max());
+  CHECK(redistribute_cost(terms, Sharding("64", {power(62)}, "R"), 1, {}, {}, Strategy::direct)
+            .received == std::numeric_limits<std::int64_t>::max());
 }
 
 TEST_CASE("schedules on 2^24 ranks do not walk the mesh") {
@@ -147,39 +147,23 @@ TEST_CASE("costs on 65,536 ranks") {
   CHECK(cost({n}, {n * n}, "BC(0,1)", "S(0)").received == n * (n - 1));
   CHECK(cost("256,256", {n * n}, "S(0),S(0)", "BC(0,1),BC(0,1)").messages == n * (n - 1));
   CHECK(cost("256,256", {n * n}, "BC(0,1),BC(0,1)", "S(0),S(0)").messages == n * (n - 1));
-  CHECK(redistribute_cost(Sharding({n}, {n}, "P"), Sharding("256,256", {n}, "R,R"), 8).received ==
-        2 * n * (n - 1));
+  CHECK(redistribute_cost(Sharding({n}, {n}, "P"), Sharding("256,256", {n}, "R,R"), 8, {}, {},
+                          Strategy::direct)
+            .received == 2 * n * (n - 1));
   CHECK(cost({n}, {n * 8}, "P", "R").max_received == 2 * 8 * (n - 1));
   CHECK(cost({n}, {n}, "R", "S(0)").received == 0);
+  const Shape long_line{power(40)};
+  CHECK(redistribute_cost(Sharding({1000}, long_line, "BC(0,2)"),
+                          Sharding({999}, long_line, "BC(0,3)"), 8)
+            .messages == 999 * 999);
   const Cost pencils = cost("256,256", {4096, 4096, 4096}, "S(0),S(1)", "S(0),S(2)");
   CHECK(pencils.messages == n * 255);
   CHECK(pencils.max_received == 16 * 16 * 16 * 255);
 }
 
-TEST_CASE("automatic stages only where many small messages cost more") {
-  const auto stops = [](const MeshShape& mesh, std::int64_t n, const char* from, const char* to) {
-    return choose_steps(move_on(mesh, {n, n}, from, to, Strategy::automatic)).size();
-  };
-  CHECK(stops("64,64", 256, "S(0),S(1)", "R,R") == 1);
-  CHECK(stops("64,64", 4096, "S(0),S(0)", "S(1),S(1)") == 1);
-  CHECK(stops("64,64", power(22), "S(0),S(0)", "S(1),S(1)") == 0);
-  CHECK(stops("64,64", 4096, "S(0),S(1)", "S(1),S(0)") == 0);
-  CHECK(stops("256,256", power(18), "BC(0,32),BC(1,32)", "BC(0,100),BC(1,100)") == 0);
-  CHECK(stops("4,4", 16, "S(0),S(1)", "R,R") == 0);
-
-  MoveSpec move = move_on("12,12", {24, 24}, "S(0),S(1)", "R,R", Strategy::automatic);
-  CHECK(simulate_and_verify(move).counted.messages == 144 * 22);
-  const double staged = move_cost(move).seconds;
-  move.strategy = Strategy::direct;
-  CHECK(staged < move_cost(move).seconds);
-  const double between_nodes = move_cost(move).seconds;
-  move.nodes = NodeMap(72);
-  CHECK(move_cost(move).seconds < between_nodes);
-}
-
 TEST_CASE("steps have names") {
   const auto kind = [](const char* from, const char* to) {
-    return describe_steps(move_on("dp=2,tp=4", {8, 8}, from, to)).at(0).kind;
+    return describe(move_on("dp=2,tp=4", {8, 8}, from, to)).steps.at(0).kind;
   };
   CHECK(kind("R,R", "S(0),S(1)") == "local");
   CHECK(kind("S(0),S(1)", "S(0),R") == "all-gather");

@@ -58,21 +58,42 @@ std::map<std::int64_t, std::set<int>> holders(const Sharding& sharding, const Ra
 
 }  // namespace
 
-TEST_CASE("every strategy gives the source's value, in the same bits") {
+TEST_CASE("every strategy gives the source's value, with a new P's terms in the same places") {
   int staged = 0;
-  for (int seed = 0; seed < 6000; ++seed) {
+  for (int seed = 0; seed < 4000; ++seed) {
     RandomShardings random(seed);
     MoveSpec move = random_move(random, seed % 3 != 0);
     INFO("seed " << seed << ": " << move.from << " to " << move.to);
     const Outcome direct = simulate_and_verify(move);
-    move.strategy = Strategy::automatic;
-    REQUIRE(choose_steps(move).empty());
-    move.strategy = Strategy::staged;
-    if (choose_steps(move).empty()) continue;
-    ++staged;
+    move.strategy = seed % 4 == 0 ? Strategy::automatic : Strategy::staged;
+    move.model.message_overhead *= random.between(0, 30);
+    staged += is_staged(move) ? 1 : 0;
     REQUIRE(simulate_and_verify(move).pieces == direct.pieces);
   }
-  CHECK(staged > 500);
+  CHECK(staged > 1500);
+}
+
+TEST_CASE("trees of every shape give the source's value, on any count of ranks and any nodes") {
+  for (int seed = 0; seed < 400; ++seed) {
+    RandomShardings random(seed);
+    const int ranks = random.between(2, 53);
+    const MeshShape mesh = random.mesh(ranks, 2);
+    const auto shape = random.one_in(2) ? random.shape(1, 200) : random.shape(2, 20);
+    MoveSpec move = move_between(random.sharding(mesh, shape, ReduceOp::sum),
+                                 random.sharding(mesh, shape, random.op()));
+    std::vector<int> node_of_rank(ranks);
+    for (int& node : node_of_rank) node = random.between(0, 4);
+    move.nodes = random.one_in(3) ? NodeMap(node_of_rank) : NodeMap(random.between(1, 12));
+    if (random.one_in(4)) move.max_stage_elements = random.between(4, 40);
+    if (move.from.elements() == 0) continue;
+    INFO("seed " << seed << ": " << move.from << " to " << move.to);
+    const Outcome direct = simulate_and_verify(move);
+    const std::vector<TreePlan> plans = tree_plans(TreeMove(move));
+    for (int draw = 0; draw < 6 && !plans.empty(); ++draw) {
+      const Route route(move, {}, {Leg(plans[random.between(0, plans.size() - 1)])});
+      REQUIRE(simulate_and_verify(move, route).pieces == direct.pieces);
+    }
+  }
 }
 
 TEST_CASE("a direct plan brings what a rank lacks, from its own node if it can") {
@@ -130,7 +151,7 @@ TEST_CASE("redistribute.jsonl", "[conformance]") {
     const Sharding to(mesh, shape, line["to"].get<std::string>());
     INFO(from << " to " << to);
     const std::int64_t received = simulate_and_verify(move_between(from, to)).counted.received;
-    CHECK(redistribute_cost(from, to, 8).received == received);
+    CHECK(redistribute_cost(from, to, 8, {}, {}, Strategy::direct).received == received);
     if (line["min_received"].is_null()) {
       CHECK(received <= line["dtensor_received"].get<std::int64_t>());
     } else {

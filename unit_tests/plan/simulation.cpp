@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <support/reference.hpp>
 
+#include "route_rounds.hpp"
+
 namespace ostraka::test {
 namespace {
 
@@ -61,7 +63,7 @@ void check_order(const Round& round, int rank) {
     sends.push_back(round.terms > 1 ? send.peer : send.peer - rank);
   }
   for (const Receive& receive : round.receives) {
-    require(std::ssize(receive.peers) == round.terms, "a receive lacks a term");
+    require(std::ssize(receive.peers) <= round.terms, "a receive has too many terms");
     for (const int peer : receive.peers) receives.push_back(rank - peer);
   }
   if (round.terms > 1) std::sort(receives.begin(), receives.end());
@@ -70,8 +72,9 @@ void check_order(const Round& round, int rank) {
             "messages are out of order, or two have one peer");
   }
   require(!sends.empty() || !receives.empty(), "a round is empty");
-  require(!round.converted || (round.terms == 1 && !round.combine.scales()),
-          "a later round does arithmetic");
+  require(round.from_values != Values::target || (round.terms == 1 && !round.combine.scales()),
+          "a round does arithmetic in the target's type");
+  require(round.to_values == Values::target || !round.combine.scales(), "a partial sum is scaled");
 }
 
 struct Message {
@@ -84,8 +87,8 @@ using Mail = std::map<std::pair<int, int>, std::deque<Message>>;
 
 class Rank {
  public:
-  Rank(const MoveSpec& move, int rank, const Pieces& source)
-      : schedule(make_schedule(move, rank)), rank_(rank) {
+  Rank(const MoveSpec& move, const Route& route, int rank, const Pieces& source)
+      : schedule(make_schedule(move, route, rank)), rank_(rank) {
     if (const int position = move.from_ranks.position(rank); position >= 0) {
       set_up(Store::source, move.from.local_shape(position), 0);
       store(Store::source) = source[position];
@@ -108,6 +111,9 @@ class Rank {
     const Round& round = schedule.rounds[next_];
     if (!sent_) {
       check_order(round, rank_);
+      require(round.terms <= schedule.most_terms, "a round has more terms than its schedule");
+      require(round.from != round.to || round.to != Store::target || round.terms == 1,
+              "a sum is made in place");
       for (const Send& send : round.sends)
         mail[{rank_, send.peer}].push_back(read(round, send.tile));
       return sent_ = true;
@@ -158,8 +164,9 @@ class Rank {
         ++messages;
       }
       require(message.tile == receive.tile, "the two ends hold different tiles");
-      require(message.round->terms == round.terms && message.round->converted == round.converted,
-              "the two ends are in different rounds");
+      require(
+          message.round->terms == round.terms && message.round->from_values == round.from_values,
+          "the two ends are in different rounds");
       for (std::size_t i = 0; i < values.size(); ++i) {
         values[i] = reference_combine(round.combine.op, values[i], message.values[i]);
       }
@@ -182,10 +189,10 @@ class Rank {
 
 }  // namespace
 
-Outcome simulate(const MoveSpec& move, const Pieces& source) {
+Outcome simulate(const MoveSpec& move, const Route& route, const Pieces& source) {
   std::deque<Rank> ranks;
   for (int rank = 0; rank <= std::max(move.from_ranks.highest(), move.to_ranks.highest()); ++rank) {
-    ranks.emplace_back(move, rank, source);
+    ranks.emplace_back(move, route, rank, source);
   }
   Mail mail;
   for (bool progress = true; progress;) {
@@ -201,7 +208,8 @@ Outcome simulate(const MoveSpec& move, const Pieces& source) {
   for (Rank& rank : ranks) {
     const int64_t elements = std::ssize(rank.store(Store::target));
     require(rank.finished(), "a rank waits for ever");
-    require(rank.schedule.identity ? rank.written < elements : rank.written == elements,
+    require(rank.schedule.staged ||
+                (rank.schedule.identity ? rank.written < elements : rank.written == elements),
             "an element is written twice or never, or an identity is not needed");
     require(rank.schedule.stage_elements == ranks[0].schedule.stage_elements, "stages differ");
     outcome.counted.received += rank.received;
@@ -226,9 +234,9 @@ Pieces numbered_pieces(const Sharding& sharding) {
   return pieces;
 }
 
-Outcome simulate_and_verify(const MoveSpec& move) {
+Outcome simulate_and_verify(const MoveSpec& move, const Route& route) {
   const Pieces source = numbered_pieces(move.from);
-  Outcome outcome = simulate(move, source);
+  Outcome outcome = simulate(move, route, source);
 
   const std::vector<double> before = reference_value(move.from, source);
   const std::vector<double> after = reference_value(move.to, outcome.pieces);
@@ -244,14 +252,19 @@ Outcome simulate_and_verify(const MoveSpec& move) {
     }
     require(outcome.pieces[position] == outcome.pieces[mesh.rank_of(first_copy)], "copies differ");
   }
+  return outcome;
+}
 
-  const Cost cost = move_cost(move);
+Outcome simulate_and_verify(const MoveSpec& move) {
+  Outcome outcome = simulate_and_verify(move, choose_route(move));
+  const Cost cost = describe(move).total;
   require(cost.received == outcome.counted.received, "the cost's received is not the count");
   require(cost.max_received == outcome.counted.max_received, "the cost's max_received is wrong");
   require(cost.messages == outcome.counted.messages, "the cost's messages are not the count");
   require(cost.seconds >= 0 && std::isfinite(cost.seconds), "the cost's seconds are no time");
   const int last = static_cast<int>(outcome.received.size()) - 1;
-  require(rank_cost(move, last).received == outcome.received[last], "one rank's cost is wrong");
+  require(describe(move, last).total.received == outcome.received[last],
+          "one rank's cost is wrong");
   return outcome;
 }
 

@@ -6,6 +6,8 @@
 #include <ostraka/plan/detail/planner.hpp>
 #include <vector>
 
+#include "route.hpp"
+
 namespace ostraka::test {
 
 /// Row-major pieces, one for each mesh position.
@@ -19,7 +21,7 @@ struct Outcome {
 };
 
 /// Throws `std::logic_error` if the schedules do not fit together or would hang.
-Outcome simulate(const detail::MoveSpec& move, const Pieces& source);
+Outcome simulate(const detail::MoveSpec& move, const detail::Route& route, const Pieces& source);
 
 /// A move on which position r of either mesh is communicator rank r.
 inline detail::MoveSpec move_between(const Sharding& from, const Sharding& to,
@@ -39,7 +41,10 @@ inline detail::MoveSpec move_on(const MeshShape& mesh, const Shape& shape, const
 Pieces numbered_pieces(const Sharding& sharding);
 
 /// Simulates the move on numbered pieces, and throws `std::logic_error` unless the target has the
-/// source's value, its copies agree, and `move_cost` and `rank_cost` give the counted sums.
+/// source's value and its copies agree.
+Outcome simulate_and_verify(const detail::MoveSpec& move, const detail::Route& route);
+
+/// The same on the move's own route, whose description must give the counted sums.
 Outcome simulate_and_verify(const detail::MoveSpec& move);
 
 }  // namespace ostraka::test

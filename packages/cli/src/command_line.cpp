@@ -75,6 +75,8 @@ void add_plan(CLI::App& app, Options& options) {
   add_mesh_and_shape(plan, options)->required();
   add_move(plan, options);
   add_text(plan, "--to-mesh", options.to_mesh, "The target's mesh, if it is another");
+  plan.add_option("--ranks-per-node", options.ranks_per_node,
+                  "Consecutive ranks that share a node (default: 1)");
   add_rank_and_svg(plan, options);
 }
 

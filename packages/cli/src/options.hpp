@@ -33,6 +33,7 @@ struct Options {
   std::string from;
   std::string to;
   Strategy strategy = Strategy::automatic;
+  int ranks_per_node = 1;
   std::optional<int> rank;
   std::optional<std::string> svg;
 

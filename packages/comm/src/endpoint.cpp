@@ -20,8 +20,13 @@ struct OutboxAddress {
   std::uint64_t context = 0;
 };
 
+/// A message is enclosed if copying it costs less than a second message does.
 std::int64_t longest_enclosed_under(const Settings& settings) {
-  return std::min(Packet::usual_capacity, settings.workspace_bytes / 64);
+  constexpr double longest = 1 << 20;
+  const CostModel& model = settings.cost_model;
+  const double worth_copying = std::min(2 * model.message_overhead * model.copy_bandwidth, longest);
+  return std::min(std::max(static_cast<std::int64_t>(worth_copying), Packet::usual_capacity),
+                  settings.workspace_bytes / 64);
 }
 
 }  // namespace

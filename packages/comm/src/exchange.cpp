@@ -24,6 +24,10 @@ Exchange::Exchange(const Context& context, const RoundPeers& peers, const Transf
     senders_.emplace_back(channel, static_cast<int>(senders_.size()), chunks);
     if (channel.link->outbox) ++sends_on_node_;
   }
+  // Terms are listed by their receivers, but all ranks must not begin with the same one.
+  const auto beyond =
+      std::ranges::find_if(peers.sends, [&](int peer) { return peer > context.rank(); });
+  leading_sender_ = beyond == peers.sends.end() ? 0 : beyond - peers.sends.begin();
   receivers_.reserve(peers.receives.size());
   for (const std::vector<int>& terms : peers.receives) {
     std::vector<Inlet> inlets;
@@ -73,16 +77,20 @@ bool Exchange::advance_senders(RoundState& state, bool earliest) {
   bool progressed = false;
   bool packed = false;
   share_sent_ = 1;
-  for (std::size_t i = first_sender_; i < senders_.size(); ++i) {
+  const std::size_t first = first_sender_;
+  const std::size_t open = senders_.size() - first;
+  const std::size_t lead = std::max(leading_sender_, first_sender_);
+  for (std::size_t turn = 0; turn < open; ++turn) {
+    const std::size_t i = lead + turn - (lead + turn < senders_.size() ? 0 : open);
     Sender& sender = senders_[i];
-    progressed = sender.advance(state, earliest && i == first_sender_) || progressed;
+    progressed = sender.advance(state, earliest && i == first) || progressed;
     packed = packed || sender.has_packed();
-    if (sender.done() && i == first_sender_) ++first_sender_;
     if (sender.bytes_handled() < sender.bytes()) {
       share_sent_ = std::min(share_sent_, static_cast<double>(sender.bytes_handled()) /
                                               static_cast<double>(sender.bytes()));
     }
   }
+  while (first_sender_ < senders_.size() && senders_[first_sender_].done()) ++first_sender_;
   if (packed) {
     state.run.payload->flush();
     for (Sender& sender : senders_) {

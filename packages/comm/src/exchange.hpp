@@ -54,6 +54,7 @@ class Exchange {
   int messages_ = 0;
   int sends_on_node_ = 0;
   bool in_turn_ = false;
+  std::size_t leading_sender_ = 0;
   std::size_t first_sender_ = 0;  ///< Those before it are done.
   std::size_t first_receiver_ = 0;
   double share_sent_ = 0;

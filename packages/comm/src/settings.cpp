@@ -102,6 +102,8 @@ void read_cost_model(CostModel& model) {
   read_bandwidth("OSTRAKA_BANDWIDTH_WITHIN_NODE", model.bandwidth_within_node);
   read_bandwidth("OSTRAKA_BANDWIDTH_BETWEEN_NODES", model.bandwidth_between_nodes);
   read_bandwidth("OSTRAKA_COPY_BANDWIDTH", model.copy_bandwidth);
+  read_seconds("OSTRAKA_MESSAGE_OVERHEAD", model.message_overhead);
+  read_bandwidth("OSTRAKA_NETWORK_BANDWIDTH", model.network_bandwidth);
 }
 
 void require(bool holds, const std::string& rule) {
@@ -119,11 +121,7 @@ void validate(const Settings& settings) {
   require(settings.timeout_seconds >= 0 && settings.warn_seconds >= 0,
           "times must not be negative");
   require(settings.probe_seconds > 0, "the time to a probe (OSTRAKA_PROBE_AFTER) must be positive");
-  const CostModel& model = settings.cost_model;
-  require(model.latency_within_node >= 0 && model.latency_between_nodes >= 0 &&
-              model.bandwidth_within_node > 0 && model.bandwidth_between_nodes > 0 &&
-              model.copy_bandwidth > 0,
-          "the cost model needs positive bandwidths, and latencies that are not negative");
+  detail::validate(settings.cost_model);
 }
 
 }  // namespace

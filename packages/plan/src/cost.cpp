@@ -1,37 +1,15 @@
 #include <algorithm>
-#include <optional>
+#include <numeric>
 #include <ostraka/plan/detail/planner.hpp>
 
 #include "estimate.hpp"
+#include "route_rounds.hpp"
 #include "tally.hpp"
 
 namespace ostraka::detail {
 namespace {
 
 using std::int64_t;
-
-double piece_elements(const Sharding& sharding, int position) {
-  int64_t elements = 1;
-  for (int dim = 0; dim < sharding.dims(); ++dim) {
-    elements *= state_of(sharding).local_extent(position, dim);
-  }
-  return static_cast<double>(elements);
-}
-
-/// The number of ranks whose piece is not empty.
-double holders(const Sharding& sharding) {
-  const ShardingState& state = state_of(sharding);
-  double count = state.grid.positions;
-  for (int dim = 0; dim < state.dims(); ++dim) {
-    const int parts = state.grid.count(state.cutting_axes[dim]);
-    int filled = 0;
-    for (int part = 0; part < parts; ++part) {
-      if (state.local_extent(state.grid.offset(state.cutting_axes[dim], part), dim) > 0) ++filled;
-    }
-    count = count / parts * filled;
-  }
-  return count;
-}
 
 std::string kind_of(const MoveSpec& step, const Routing& routing, Axes moving) {
   if (!routing.same_mesh) return "exchange";
@@ -48,81 +26,160 @@ std::string kind_of(const MoveSpec& step, const Routing& routing, Axes moving) {
   return "exchange";
 }
 
-/// The steps, with costs over the target positions from `first`, one for each entry of `received`,
-/// to which each step adds what that position receives.
-std::vector<Step> count_steps(const MoveSpec& move, int first, std::vector<int64_t>& received) {
-  const Route route = choose_route(move, Routing(move));
-  std::vector<Step> steps;
-  for (int number = 0; number < route.steps(); ++number) {
-    const MoveSpec step = route.step(move, number);
-    const Routing routing(step);
-    const StepModel model(step, routing);
-    const Axes moving = moving_axes(step, routing);
-    Step& result =
-        steps.emplace_back(Step{step.from, step.to, {}, kind_of(step, routing, moving), {}});
-    for (int axis = 0; axis < routing.from.axes; ++axis) {
-      if (contains(moving, axis)) result.axes.push_back(axis);
-    }
-
-    Tally tally(step, routing, route);
-    Cost& cost = result.cost;
-    Load total;
-    for (int i = 0; i < std::ssize(received); ++i) {
-      const Received one = tally.received_by(first + i);
-      const Load load{static_cast<double>(one.messages), static_cast<double>(one.elements),
-                      piece_elements(step.to, first + i)};
-      received[i] = saturating_add(received[i], one.elements);
-      cost.received = saturating_add(cost.received, one.elements);
-      cost.messages = saturating_add(cost.messages, one.messages);
-      cost.max_received = std::max(cost.max_received, one.elements);
-      cost.seconds = std::max(cost.seconds, model.seconds(load));
-      total = {total.messages + load.messages, total.elements + load.elements};
-    }
-    // Few senders are slower than their many receivers.
-    if (received.size() > 1 && total.messages > 0) {
-      const double senders = holders(step.from);
-      cost.seconds = std::max(cost.seconds, model.seconds(total) / senders);
-    }
+std::vector<int> listed(Axes axes) {
+  std::vector<int> list;
+  for (int axis = 0; axis < max_axes; ++axis) {
+    if (contains(axes, axis)) list.push_back(axis);
   }
-  return steps;
+  return list;
 }
 
-Cost total_cost(const std::vector<Step>& steps, const std::vector<int64_t>& received) {
-  Cost total;
-  for (const Step& step : steps) {
-    total.received = saturating_add(total.received, step.cost.received);
-    total.messages = saturating_add(total.messages, step.cost.messages);
-    total.seconds += step.cost.seconds;
-  }
-  for (const int64_t one : received) total.max_received = std::max(total.max_received, one);
-  return total;
+Step direct_step(const Route& route, const Leg& leg) {
+  const MoveSpec& move = leg.spec;
+  const Axes moving = moving_axes(move, leg.routing);
+  return {to_string(move.from.placements()),
+          to_string(move.to.placements()),
+          move.from.mesh_shape(),
+          listed(moving),
+          kind_of(move, leg.routing, moving),
+          {},
+          {.seconds = route.seconds_of_step(leg, 0)}};
 }
 
-struct Counted {
-  std::vector<Step> steps;
-  Cost total;
-};
+/// The target's placements on all axes but those that are still to move. Where one coordinate
+/// alone has the data, that is said.
+std::string placements_with(const TreeMove& move, Axes pending) {
+  std::string text;
+  for (int axis = 0; axis < move.routing.from.axes; ++axis) {
+    const TreeMove::End& end = contains(pending, axis) ? move.from : move.to;
+    const Placement& placement = end.state->placements[axis];
+    const bool first_alone = placement.is_replicate() && contains(end.selecting, axis);
+    text += (axis == 0 ? "" : ",") + (first_alone ? "first" : to_string(placement));
+  }
+  return text;
+}
 
-/// Over all ranks, or for one.
-Counted count(const MoveSpec& move, std::optional<int> comm_rank) {
-  validate(move);
-  const int first = comm_rank ? move.to_ranks.position(*comm_rank) : 0;
-  std::vector<int64_t> received(first < 0 ? 0 : comm_rank ? 1 : move.to_ranks.size());
-  std::vector<Step> steps = count_steps(move, first, received);
-  const Cost total = total_cost(steps, received);
-  return {std::move(steps), total};
+/// Adds a step for each axis, or for all those of an all-reduce, and notes which each hop is in.
+void add_tree_steps(const Route& route, const Leg& leg, std::vector<Step>& steps,
+                    std::vector<std::size_t>& step_of_hop) {
+  const TreePlan& plan = *leg.tree;
+  const TreeMove& move = plan.move();
+  Axes all_reduced = 0;
+  for (const int axis : plan.split_axes()) all_reduced |= only(axis);
+  Axes pending = move.moving;
+  for (int number = 0; number < leg.steps(); ++number) {
+    const TreePlan::Step& hop = plan.steps()[number];
+    if (contains(pending, hop.axis)) {
+      const bool selects = contains(move.to.selecting, hop.axis);
+      const char* const kind = contains(move.routing.reduced, hop.axis)
+                                   ? (selects ? "reduce-scatter" : "all-reduce")
+                                   : (selects ? "all-to-all" : "all-gather");
+      const Axes axes = contains(all_reduced, hop.axis) ? all_reduced : only(hop.axis);
+      steps.push_back({placements_with(move, number == 0 ? ~0U : pending),
+                       placements_with(move, pending & ~axes),
+                       move.spec.from.mesh_shape(),
+                       listed(axes),
+                       kind,
+                       {},
+                       {}});
+      pending &= ~axes;
+    }
+    const double seconds = route.seconds_of_step(leg, number);
+    const AxisTree& tree = plan.tree(hop.axis);
+    const bool splits = tree.kind(hop.level) != AxisTree::Kind::collect;
+    steps.back().hops.push_back(
+        {splits ? tree.most_downstream(hop.level) : tree.most_upstream(hop.level),
+         tree.kind(hop.level) != AxisTree::Kind::nodes, seconds});
+    steps.back().cost.seconds += seconds;
+    step_of_hop.push_back(steps.size() - 1);
+  }
+}
+
+void add_to(Cost& cost, const Received& one, int64_t ranks) {
+  cost.received = saturating_add(cost.received, saturating_multiply(one.elements, ranks));
+  cost.messages = saturating_add(cost.messages, saturating_multiply(one.messages, ranks));
+  cost.max_received = std::max(cost.max_received, one.elements);
+}
+
+/// Adds what a rank receives, as many times as the ranks that it stands for.
+void count_rounds(const Route& route, int rank, int64_t ranks,
+                  const std::vector<std::size_t>& step_of_hop, Description& plan) {
+  std::vector<Received> by_step(plan.steps.size());
+  for_each_round(route, rank, [&](int hop, Round&& round) {
+    for (const Receive& receive : round.receives) {
+      const auto others = std::ssize(receive.peers) - std::ranges::count(receive.peers, rank);
+      by_step[step_of_hop[hop]].add({saturating_multiply(receive.tile.elements(), others), others});
+    }
+  });
+  Received all;
+  for (std::size_t step = 0; step < by_step.size(); ++step) {
+    add_to(plan.steps[step].cost, by_step[step], ranks);
+    all.add(by_step[step]);
+  }
+  add_to(plan.total, all, ranks);
+}
+
+/// How many ranks' schedules can be made in a fraction of a second.
+int affordable_ranks(const Route& route) {
+  double work = 0;
+  for (const Leg& leg : route.legs) {
+    work += 100.0 * leg.steps();
+    for (int axis = 0; leg.tree && axis < leg.routing.from.axes; ++axis) {
+      const TreeMove& move = leg.tree->move();
+      if (!contains(move.moving & (move.from.selecting | move.to.selecting), axis)) continue;
+      work += std::min(move.from.holders[axis], move.to.holders[axis]) * leg.steps();
+    }
+  }
+  constexpr double budget = 1e6;
+  constexpr double least = 64;
+  return static_cast<int>(std::max(budget / work / static_cast<double>(route.slabs), least));
+}
+
+void count_staged(const MoveSpec& move, const Route& route,
+                  const std::vector<std::size_t>& step_of_hop, Description& plan) {
+  const int most = affordable_ranks(route);
+  for (const RankList* mesh : {&move.from_ranks, &move.to_ranks}) {
+    // The first ranks are the roots, so they count for themselves. A stride that shares no factor
+    // with the mesh's size meets all lanes alike.
+    const int exact = mesh->size() <= most ? mesh->size() : most / 4;
+    int stride = std::max((mesh->size() - exact) / (most - most / 4), 1);
+    while (std::gcd(stride, mesh->size()) > 1) ++stride;
+    for (int position = 0; position < mesh->size(); position += position < exact ? 1 : stride) {
+      const int rank = (*mesh)[position];
+      if (mesh == &move.to_ranks && move.from_ranks.position(rank) >= 0) continue;
+      count_rounds(route, rank, position < exact ? 1 : std::min(stride, mesh->size() - position),
+                   step_of_hop, plan);
+    }
+  }
 }
 
 }  // namespace
 
-Cost move_cost(const MoveSpec& move) { return count(move, std::nullopt).total; }
-
-Cost rank_cost(const MoveSpec& move, int comm_rank) { return count(move, comm_rank).total; }
-
-std::vector<Step> describe_steps(const MoveSpec& move) { return count(move, std::nullopt).steps; }
-
-std::vector<Step> describe_steps(const MoveSpec& move, int comm_rank) {
-  return count(move, comm_rank).steps;
+Description describe(const MoveSpec& move, std::optional<int> comm_rank) {
+  validate(move);
+  const Route route = choose_route(move);
+  Description plan{{}, {.seconds = route.seconds}, route.slabs};
+  std::vector<std::size_t> step_of_hop;
+  for (const Leg& leg : route.legs) {
+    if (leg.tree) {
+      add_tree_steps(route, leg, plan.steps, step_of_hop);
+    } else {
+      step_of_hop.push_back(plan.steps.size());
+      plan.steps.push_back(direct_step(route, leg));
+    }
+  }
+  if (comm_rank) {
+    count_rounds(route, *comm_rank, 1, step_of_hop, plan);
+  } else if (!route.is_direct()) {
+    count_staged(move, route, step_of_hop, plan);
+  } else {
+    Tally tally(move, route.legs[0].routing);
+    for (int target = 0; target < move.to_ranks.size(); ++target) {
+      add_to(plan.total, tally.received_by(target), 1);
+    }
+    plan.steps[0].cost = plan.total;
+  }
+  return plan;
 }
 
 }  // namespace ostraka::detail
@@ -130,7 +187,8 @@ std::vector<Step> describe_steps(const MoveSpec& move, int comm_rank) {
 ostraka::Cost ostraka::redistribute_cost(const Sharding& from, const Sharding& to,
                                          std::int64_t element_bytes, const NodeMap& nodes,
                                          const CostModel& model, Strategy strategy) {
-  return detail::move_cost({from, to, detail::RankList::identity(from.mesh_shape().size()),
-                            detail::RankList::identity(to.mesh_shape().size()), nodes, model,
-                            strategy, element_bytes});
+  return detail::describe({from, to, detail::RankList::identity(from.mesh_shape().size()),
+                           detail::RankList::identity(to.mesh_shape().size()), nodes, model,
+                           strategy, element_bytes})
+      .total;
 }

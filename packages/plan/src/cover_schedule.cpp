@@ -3,6 +3,7 @@
 
 #include "copy_choice.hpp"
 #include "cover_checks.hpp"
+#include "halo_by_dims.hpp"
 #include "regions.hpp"
 #include "tiles.hpp"
 
@@ -51,6 +52,7 @@ class CoverPlanner {
 
   Schedule schedule() {
     Schedule schedule;
+    schedule.most_terms = routing_.terms;
     const int source = routing_.from_ranks.position(rank_);
     const int target = routing_.to_ranks.position(rank_);
     if (source >= 0) add_sends(source);
@@ -163,6 +165,7 @@ class CoverPlanner {
 
 Schedule make_schedule(const CoverMove& move, int comm_rank) {
   validate(move);
+  if (goes_by_dims(move)) return schedule_by_dims(move, comm_rank);
   return CoverPlanner(move, comm_rank).schedule();
 }
 

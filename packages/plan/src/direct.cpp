@@ -20,15 +20,13 @@ void sort_by(std::vector<Message>& messages, const Key& key) {
   messages = std::move(sorted);
 }
 
-/// Copies go by the distance from sender to receiver, so that no rank is everyone's first peer.
-/// The terms of a reduction must meet, so they go by receiver.
+}  // namespace
+
 void put_in_order(Round& round, int rank, bool reduces) {
   if (reduces) return sort_by(round.sends, [](const Send& s) { return unsigned(s.peer); });
   sort_by(round.sends, [&](const Send& s) { return unsigned(s.peer - rank); });
   sort_by(round.receives, [&](const Receive& r) { return unsigned(rank - r.peers.front()); });
 }
-
-}  // namespace
 
 DirectPlanner::DirectPlanner(const Routing& routing, TileFinder& finder, int comm_rank)
     : routing_(routing),

@@ -9,6 +9,10 @@
 
 namespace ostraka::detail {
 
+/// Copies go by the distance from sender to receiver, so that no rank is everyone's first peer.
+/// The terms of a reduction must meet, so they go by receiver.
+void put_in_order(Round& round, int rank, bool reduces);
+
 /// Builds one rank's rounds of a direct plan.
 class DirectPlanner {
  public:

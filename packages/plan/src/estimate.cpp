@@ -27,8 +27,10 @@ std::size_t common_cuts(const ShardingState& from, const ShardingState& to, int 
 
 /// One end's cuts of a dim, without the common ones.
 struct Parts {
-  Parts(const ShardingState& state, int dim, std::size_t common)
-      : extent(static_cast<double>(state.largest_extent(dim))), block(extent) {
+  Parts(const ShardingState& state, int dim, std::size_t common, std::int64_t slab_extent)
+      : extent(static_cast<double>(state.largest_extent(dim))),
+        window(static_cast<double>(slab_extent)),
+        block(extent) {
     for (const AxisCut& cut : std::span(state.cuts[dim]).subspan(common)) {
       const Placement& placement = state.placements[cut.axis()];
       const bool cyclic = placement.kind() == Placement::Kind::block_cyclic;
@@ -45,16 +47,20 @@ struct Parts {
 
   /// How many of the other end's parts one of these meets.
   double meets(const Parts& other) const {
-    if (contiguous && other.contiguous) return std::min(extent, std::ceil(other.count / count));
+    const double in_window = std::ceil(window / other.block);
+    if (contiguous && other.contiguous) {
+      return std::min({extent, in_window, std::ceil(other.count / count)});
+    }
     double blocks = std::ceil(extent / block);
     if (period > 0 && other.period > 0) {
       const std::int64_t blocks_until_repeat = other.period / std::gcd(period, other.period);
       blocks = std::min(blocks, static_cast<double>(blocks_until_repeat));
     }
-    return std::min(other.count, blocks * std::ceil(block / other.block));
+    return std::min({other.count, in_window, blocks * std::ceil(block / other.block)});
   }
 
   double extent;
+  double window;
   double block;
   double count = 1;
   std::int64_t period = 0;  ///< Known only for a lone block-cyclic cut.
@@ -88,45 +94,79 @@ Axes moving_axes(const MoveSpec& move, const Routing& routing) {
   return moving & ~routing.owned;
 }
 
-Load estimated_load(const MoveSpec& move, const Routing& routing) {
+double seconds_of(const Load& load, const CostModel& model, std::int64_t element_bytes) {
+  const auto bytes = static_cast<double>(element_bytes);
+  const double copying = load.copied * bytes / model.copy_bandwidth;
+  if (load.sends + load.receives == 0) return copying;
+  const double latency = load.near == 1 ? model.latency_within_node : model.latency_between_nodes;
+  const double outward =
+      std::min(model.bandwidth_between_nodes, model.network_bandwidth / load.sharers);
+  const double wire =
+      load.elements * bytes * (load.near / model.bandwidth_within_node + (1 - load.near) / outward);
+  // A rank handles its messages one by one, while others are on their way.
+  const double overhead = model.message_overhead;
+  return copying + std::max({(load.sends + load.receives) * overhead,
+                             (std::max(load.sends, load.receives) + 1) * overhead + latency,
+                             2 * overhead + latency + wire});
+}
+
+std::vector<Load> direct_loads(const MoveSpec& move, const Routing& routing, const DimArray& slab) {
   const ShardingState& from = state_of(move.from);
   const ShardingState& to = state_of(move.to);
   double sources = 1;
   double targets = 1;
   double source_piece = 1;
   double target_piece = 1;
+  double whole = 1;
   for (int dim = 0; dim < from.dims(); ++dim) {
     const std::size_t common = common_cuts(from, to, dim, routing.same_mesh);
-    const Parts source(from, dim, common);
-    const Parts target(to, dim, common);
+    const Parts source(from, dim, common, slab[dim]);
+    const Parts target(to, dim, common, slab[dim]);
     sources *= target.meets(source);
     targets *= source.meets(target);
-    source_piece *= source.extent;
-    target_piece *= target.extent;
+    source_piece *= std::min(source.extent, source.window);
+    target_piece *= std::min(target.extent, target.window);
+    whole *= source.window;
   }
+  if (whole == 0 || (routing.same_mesh && moving_axes(move, routing) == 0)) {
+    return {{.copied = target_piece}};
+  }
+
   const double readers = routing.to.count(routing.needing);
   const double copies = routing.from.count(routing.copies);
-  const double terms = routing.terms;
+  const double near = near_share(move, routing);
+  // On one mesh, one of a rank's several peers is likely to be itself.
+  const auto load = [&](double sends, double receives, double sent, double received, double all) {
+    const auto others = [&](double peers) {
+      return routing.same_mesh && peers > 1 ? 1 - 1 / peers : 1;
+    };
+    const double elements = std::max(sent * others(sends), received * others(receives));
+    const double busy = all * routing.to.count(routing.kept) / std::max({sent, received, 1.0});
+    return Load{std::max(sends, 1.0) * others(sends),
+                receives * others(receives),
+                elements,
+                0,
+                near,
+                std::clamp<double>(busy, 1, routing.nodes.largest_node())};
+  };
   if (!routing.reduces()) {
-    const double messages = std::max(sources, targets * readers / copies);
-    const double elements = std::max(target_piece, source_piece * readers / copies);
-    return {messages, moving_axes(move, routing) != 0 ? elements : 0, target_piece};
+    Load only = load(targets * readers / copies, sources, source_piece * readers / copies,
+                     target_piece, whole * readers);
+    only.copied = target_piece;
+    return {only};
   }
   const double anchors = routing.to.count(routing.anchored);
-  const double first_round =
-      std::max(terms * std::ceil(sources / anchors), targets * routing.slicing.count() / copies);
-  const double elements = std::max(target_piece * terms / readers, source_piece / copies);
-  return {first_round + readers - 1, elements + (readers > 1 ? target_piece : 0), target_piece};
-}
-
-StepModel::StepModel(const MoveSpec& move, const Routing& routing) {
-  const CostModel& model = move.model;
-  const double near = near_share(move, routing);
-  const auto bytes = static_cast<double>(move.element_bytes);
-  per_message_ = near * model.latency_within_node + (1 - near) * model.latency_between_nodes;
-  per_element_ =
-      bytes * (near / model.bandwidth_within_node + (1 - near) / model.bandwidth_between_nodes);
-  per_copy_ = bytes / model.copy_bandwidth;
+  const double slices = routing.slicing.count();
+  const double reduced = target_piece / (anchors * slices);
+  std::vector<Load> loads{load(targets * slices / copies,
+                               routing.terms * std::ceil(sources / anchors), source_piece / copies,
+                               reduced * routing.terms, whole * routing.terms)};
+  loads[0].copied = reduced;
+  if (!routing.has_second_round()) return loads;
+  loads.push_back(
+      load(readers, anchors * slices, reduced * readers, target_piece, whole * readers));
+  loads[1].copied = target_piece - reduced;
+  return loads;
 }
 
 }  // namespace ostraka::detail

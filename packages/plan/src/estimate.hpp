@@ -1,3 +1,4 @@
+// The cost model. Its time does not depend on the size of the mesh.
 #pragma once
 
 #include <ostraka/plan/detail/planner.hpp>
@@ -6,32 +7,26 @@
 
 namespace ostraka::detail {
 
-/// What one rank does in a step.
+/// Estimates are rough, and a direct plan moves the fewest bytes, so others must be clearly
+/// quicker.
+inline constexpr double clear_gain = 0.9;
+
+/// What the busiest rank does in one round, roughly.
 struct Load {
-  double messages = 0;
-  double elements = 0;  ///< Those in the messages.
+  double sends = 0;
+  double receives = 0;
+  double elements = 0;  ///< Those that it sends or receives, whichever are more.
   double copied = 0;    ///< Those that it writes.
+  double near = 0;      ///< The share of its peers that are on its node.
+  double sharers = 1;   ///< The ranks that use its node's network card as much.
 };
 
-/// The busiest rank's load in a direct plan, roughly, in time that does not depend on the mesh.
-Load estimated_load(const MoveSpec& move, const Routing& routing);
+double seconds_of(const Load& load, const CostModel& model, std::int64_t element_bytes);
+
+/// The rounds of a direct plan for one slab of these extents.
+std::vector<Load> direct_loads(const MoveSpec& move, const Routing& routing, const DimArray& slab);
 
 /// The axes of the source's mesh along which a direct plan moves data.
 Axes moving_axes(const MoveSpec& move, const Routing& routing);
-
-/// The cost model, for the mix of peers within and between nodes that a direct plan has.
-class StepModel {
- public:
-  StepModel(const MoveSpec& move, const Routing& routing);
-
-  double seconds(const Load& load) const {
-    return load.messages * per_message_ + load.elements * per_element_ + load.copied * per_copy_;
-  }
-
- private:
-  double per_message_;
-  double per_element_;
-  double per_copy_;
-};
 
 }  // namespace ostraka::detail

@@ -3,7 +3,7 @@
 #include <ostraka/plan/detail/cover.hpp>
 #include <utility>
 
-#include "route.hpp"
+#include "routing.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -24,7 +24,7 @@ std::string duration(double seconds) {
 std::string along(const Step& step) {
   std::string names;
   for (const int axis : step.axes) {
-    const std::string& name = step.from.mesh_shape().name(axis);
+    const std::string& name = step.mesh.name(axis);
     names += names.empty() ? " along " : ", ";
     names += name.empty() ? "axis " + std::to_string(axis) : name;
   }
@@ -33,25 +33,34 @@ std::string along(const Step& step) {
 
 }  // namespace
 
+std::string describe_hops(const Step& step) {
+  std::string text;
+  for (std::size_t i = 0; i < step.hops.size(); ++i) {
+    const Hop& hop = step.hops[i];
+    const bool continues = i > 0 && step.hops[i - 1].within_nodes == hop.within_nodes;
+    text += (i == 0 ? "" : continues ? " x " : ", then ") + std::to_string(hop.ranks);
+    if (i + 1 < step.hops.size() && step.hops[i + 1].within_nodes == hop.within_nodes) continue;
+    text += hop.within_nodes ? " within nodes" : " between nodes";
+  }
+  return text;
+}
+
 std::string explain(const MoveSpec& move, int comm_rank) {
-  const std::vector<Step> steps = describe_steps(move, comm_rank);
-  const Routing routing(move);
-  const Route route = choose_route(move, routing);
+  const Description plan = describe(move, comm_rank);
+  const bool same_mesh = Routing(move).same_mesh;
   std::string text = "Shape " + to_string(move.from.global_shape()) + " on mesh " +
                      to_string(move.from.mesh_shape());
-  if (!routing.same_mesh) text += ", to another mesh " + to_string(move.to.mesh_shape());
-  if (route.stops.empty()) {
-    text += ": direct\n";
-  } else {
-    text += ": staged, in " + counted(route.slabs, "slab") + ", with up to " +
-            counted(route.stage_elements, "element") + " in a stage\n";
-  }
-  for (const Step& step : steps) {
-    text += "  " + to_string(step.from.placements()) + " -> " + to_string(step.to.placements()) +
-            ": " + step.kind + (routing.same_mesh ? along(step) : "") + "; rank " +
-            std::to_string(comm_rank) + " receives " + counted(step.cost.received, "element") +
-            " in " + counted(step.cost.messages, "message") + ", about " +
-            duration(step.cost.seconds) + "\n";
+  if (!same_mesh) text += ", to another mesh " + to_string(move.to.mesh_shape());
+  const bool staged = plan.steps.size() > 1 || !plan.steps[0].hops.empty();
+  text += staged ? ": staged, in " + counted(plan.slabs, "slab") + "\n" : ": direct\n";
+  for (const Step& step : plan.steps) {
+    text += "  " + step.from + " -> " + step.to + ": " + step.kind;
+    if (same_mesh || !step.hops.empty()) text += along(step);
+    if (!step.hops.empty()) text += ", in groups of " + describe_hops(step);
+    text += "; rank " + std::to_string(comm_rank) + " receives " +
+            counted(step.cost.received, "element") + " in " +
+            counted(step.cost.messages, "message") + ", about " + duration(step.cost.seconds) +
+            "\n";
   }
   return text;
 }

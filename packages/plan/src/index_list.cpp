@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/sharding/detail/run_math.hpp>
+#include <utility>
 
 namespace ostraka::detail {
 namespace {
@@ -13,11 +14,13 @@ using std::int64_t;
 /// Intersects two runs by cutting the `inner` one with each block of the `outer` one.
 class RunPair {
  public:
-  RunPair(const LocalRun& source, const LocalRun& target, Segments& out)
+  /// With `global`, both sides of the segments count global indices.
+  RunPair(const LocalRun& source, const LocalRun& target, bool global, Segments& out)
       : source_is_outer_(source.run.count == 1 ||
                          (target.run.count > 1 && source.run.stride >= target.run.stride)),
         outer_(source_is_outer_ ? source : target),
         inner_(source_is_outer_ ? target : source),
+        global_(global),
         out_(out) {}
 
   void intersect() {
@@ -57,10 +60,12 @@ class RunPair {
     if (repeats > 1) {
       leap = {period * outer.length, period * outer.stride / inner.stride * inner.length};
     }
+    if (repeats > 1 && global_) leap = {period * outer.stride, period * outer.stride};
     for_each_part_within(inner, begin, begin + outer.length, [&](const Run& part, int64_t number) {
-      const Pair start{outer_.local + block * outer.length + (part.start - begin),
-                       inner_.local + number};
-      const Pair step{part.stride, part.length};
+      const Pair start = global_ ? Pair{part.start, part.start}
+                                 : Pair{outer_.local + block * outer.length + (part.start - begin),
+                                        inner_.local + number};
+      const Pair step{part.stride, global_ ? part.stride : part.length};
       // A segment has one stride, and here are two: the one with fewer steps is unrolled.
       if (part.count <= repeats) {
         add_rows(start, part.length, part.count, step, repeats, leap);
@@ -82,6 +87,7 @@ class RunPair {
   bool source_is_outer_;
   const LocalRun& outer_;
   const LocalRun& inner_;
+  bool global_;
   Segments& out_;
 };
 
@@ -115,20 +121,54 @@ bool join(Segment& last, const Segment& next) {
   return true;
 }
 
+Segments intersect_lists(const IndexList& source, const IndexList& target, bool global) {
+  Segments out;
+  for (const LocalRun& from : source.runs) {
+    auto to = target.runs.begin();
+    if (target.ascending) {
+      to = std::partition_point(to, target.runs.end(), [&](const LocalRun& candidate) {
+        return end_of(candidate.run) <= from.run.start;
+      });
+    }
+    for (; to != target.runs.end(); ++to) {
+      if (target.ascending && to->run.start >= end_of(from.run)) break;
+      RunPair(from, *to, global, out).intersect();
+    }
+  }
+  return out;
+}
+
+/// Sorts runs, and makes one of those whose blocks touch.
+void join_neighbours(std::vector<Run>& runs) {
+  std::ranges::sort(runs, {}, &Run::start);
+  std::size_t kept = 0;
+  for (const Run& run : runs) {
+    Run* last = kept > 0 ? &runs[kept - 1] : nullptr;
+    if (last != nullptr && last->start + last->length == run.start && last->count == run.count &&
+        (run.count == 1 || last->stride == run.stride)) {
+      *last = closed_up({last->start, last->length + run.length, run.stride, run.count});
+    } else {
+      runs[kept++] = run;
+    }
+  }
+  runs.resize(kept);
+}
+
 }  // namespace
 
-void IndexList::assign(std::span<const Run> all, Interval window, bool renumber) {
+void IndexList::assign(std::span<const Run> all, Interval window, Interval frame) {
   runs.clear();
   size = 0;
   ascending = true;
   int64_t earlier = 0;
   for (const Run& run : all) {
+    earlier -= count_below(run, frame.begin);
     for_each_part_within(run, window.begin, window.end, [&](const Run& part, int64_t number) {
       if (!runs.empty() && end_of(runs.back().run) > part.start) ascending = false;
-      runs.push_back({part, renumber ? size : earlier + number});
+      runs.push_back({part, earlier + number});
       size += size_of(part);
     });
-    earlier += size_of(run);
+    earlier += count_below(run, frame.end);
   }
 }
 
@@ -140,20 +180,39 @@ void Segments::add(Segment segment) {
 }
 
 Segments intersect(const IndexList& source, const IndexList& target) {
-  Segments out;
-  for (const LocalRun& from : source.runs) {
-    auto to = target.runs.begin();
-    if (target.ascending) {
-      to = std::partition_point(to, target.runs.end(), [&](const LocalRun& candidate) {
-        return end_of(candidate.run) <= from.run.start;
-      });
-    }
-    for (; to != target.runs.end(); ++to) {
-      if (target.ascending && to->run.start >= end_of(from.run)) break;
-      RunPair(from, *to, out).intersect();
-    }
+  return intersect_lists(source, target, false);
+}
+
+std::vector<Run> common_runs(const IndexList& a, const IndexList& b) {
+  std::vector<Run> runs;
+  for (const Segment& s : intersect_lists(a, b, true).list) {
+    runs.push_back({s.source_start, s.length, s.source_stride, s.count});
   }
-  return out;
+  return runs;
+}
+
+void tidy(std::vector<Run>& runs) {
+  join_neighbours(runs);
+  const bool interleaved = std::ranges::adjacent_find(runs, [](const Run& a, const Run& b) {
+                             return end_of(a) > b.start;
+                           }) != runs.end();
+  int64_t blocks = 0;
+  for (const Run& run : runs) blocks = saturating_add(blocks, run.count);
+  if (interleaved && blocks < std::ssize(runs) * std::ssize(runs)) {
+    for (const Run& run : std::exchange(runs, {})) {
+      for (int64_t i = 0; i < run.count; ++i) {
+        runs.push_back(block_run(run.start + i * run.stride, run.length));
+      }
+    }
+    join_neighbours(runs);
+  }
+  // Blocks at equal distances become one run.
+  Segments spaced;
+  for (const Run& run : std::exchange(runs, {})) {
+    spaced.add({0, run.length, run.count, run.start, run.stride, run.start, run.stride});
+  }
+  for (const Segment& s : spaced.list)
+    runs.push_back({s.source_start, s.length, s.source_stride, s.count});
 }
 
 }  // namespace ostraka::detail

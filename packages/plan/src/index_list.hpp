@@ -17,8 +17,8 @@ struct LocalRun {
 
 /// The part of a rank's runs along one dim that lies in a window.
 struct IndexList {
-  /// With `renumber`, local indices count only those in the window, as in a stage.
-  void assign(std::span<const Run> all, Interval window = {}, bool renumber = false);
+  /// Local indices count only those in `frame`, which holds the window. In a stage they are equal.
+  void assign(std::span<const Run> all, Interval window = {}, Interval frame = {});
 
   std::vector<LocalRun> runs;
   std::int64_t size = 0;
@@ -37,5 +37,11 @@ struct Segments {
 /// The indices that both lists hold. The number of segments does not grow with the number of
 /// periods that two runs have in common.
 Segments intersect(const IndexList& source, const IndexList& target);
+/// The same indices, as global runs.
+std::vector<Run> common_runs(const IndexList& a, const IndexList& b);
+
+/// Sorts runs that share no index and joins them where it can. Many that interleave become blocks,
+/// since lists that are ascending are much quicker to intersect.
+void tidy(std::vector<Run>& runs);
 
 }  // namespace ostraka::detail

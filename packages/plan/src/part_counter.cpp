@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/sharding/detail/run_math.hpp>
+#include <utility>
+
+#include "sharding_ownership.hpp"
 
 namespace ostraka::detail {
 
@@ -30,6 +33,20 @@ void PartCounter::find_ends() {
   }
 }
 
+int64_t PartCounter::count_owners(const IndexList& indices) {
+  const AxisCut& cut = state_.cuts[dim_].front();
+  last_seen_.resize(cut.size(), 0);
+  ++searches_;
+  int64_t owners = 0;
+  for (const LocalRun& entry : indices.runs) {
+    for_each_owner(cut, {state_.shape[dim_]}, entry.run, [&](int owner) {
+      owners += std::exchange(last_seen_[owner], searches_) != searches_ ? 1 : 0;
+      return owners < cut.size();
+    });
+  }
+  return owners;
+}
+
 std::optional<int64_t> PartCounter::count(const IndexList& indices) {
   if (indices.runs.empty()) return 0;
   const int64_t first = indices.runs.front().run.start;
@@ -46,7 +63,9 @@ std::optional<int64_t> PartCounter::count(const IndexList& indices) {
   if (!std::all_of(cuts.begin(), cuts.end(), [](const AxisCut& c) { return c.contiguous(); })) {
     const bool hits_every_block =
         cuts.size() == 1 && widest_gap < state_.placements[cuts.front().axis()].block();
-    if (!covers_all_cyclic_parts(hits_every_block ? end - first : longest_block)) return {};
+    if (!covers_all_cyclic_parts(hits_every_block ? end - first : longest_block)) {
+      return cuts.size() == 1 ? std::optional(count_owners(indices)) : std::nullopt;
+    }
     return state_.grid.count(state_.cutting_axes[dim_]);
   }
   // Finding the ends walks the parts, which a single question does not repay.

@@ -9,8 +9,9 @@
 
 namespace ostraka::detail {
 
-/// Counts the parts of a dim that hold any of some indices, without listing them. It answers where
-/// the gaps between the indices are too narrow to hide a part, which is when the parts are many.
+/// Counts the parts of a dim that hold any of some indices, without intersecting them. It answers
+/// for a single cut that repeats, and where the gaps between the indices are too narrow to hide a
+/// part.
 class PartCounter {
  public:
   /// The sharding must outlive the counter.
@@ -22,10 +23,14 @@ class PartCounter {
  private:
   bool covers_all_cyclic_parts(std::int64_t consecutive) const;
   void find_ends();
+  /// For a dim with one cut.
+  std::int64_t count_owners(const IndexList& indices);
 
   const ShardingState& state_;
   int dim_;
   int calls_ = 0;
+  int searches_ = 0;
+  std::vector<int> last_seen_;      ///< The search that last met each part.
   std::vector<std::int64_t> ends_;  ///< Of contiguous parts that are not empty.
   std::int64_t shortest_ = 0;       ///< Of those between the first and the last.
 };

@@ -16,28 +16,6 @@ int64_t next_index(const Run& run, int64_t index) {
   return number < size_of(run) ? index_at(run, number) : end_of(run);
 }
 
-/// Hops from owner to owner over a run's indices. False once there are more hops than `budget`.
-bool add_owners(const AxisCut& cut, Parent parent, const Run& run, std::size_t budget,
-                std::vector<int>& owners) {
-  const auto hop = [&](int64_t begin, int64_t end) {
-    end = std::min(end, end_of(run));
-    for (int64_t index = next_index(run, begin); index < end;) {
-      if (owners.size() == budget) return false;
-      const AxisCut::Owner owner = cut.owner(parent, index);
-      owners.push_back(owner.coordinate);
-      index = next_index(run, owner.end);
-    }
-    return true;
-  };
-  // Nothing new turns up after one period common to the cut and the run.
-  const AxisCut::Period period = cut.period(parent);
-  const int64_t stride = run.count > 1 ? run.stride : 1;
-  const int64_t common =
-      saturating_multiply(period.length / std::gcd(period.length, stride), stride);
-  return hop(run.start, std::min(period.end, saturating_add(run.start, common))) &&
-         hop(period.end, parent.extent);
-}
-
 /// Allowed coordinates, among them all that own any of the indices. It takes the shorter of two
 /// ways: asking who owns the indices, or listing what the filter allows.
 std::vector<int> candidates(const AxisCut& cut, Parent parent, const IndexList& indices,
@@ -47,7 +25,10 @@ std::vector<int> candidates(const AxisCut& cut, Parent parent, const IndexList& 
       static_cast<std::size_t>(ceil_div(cut.size() - filter.first[axis], filter.step[axis]));
   std::vector<int> found;
   const bool asked = std::all_of(indices.runs.begin(), indices.runs.end(), [&](const LocalRun& r) {
-    return add_owners(cut, parent, r.run, allowed, found);
+    return for_each_owner(cut, parent, r.run, [&](int owner) {
+      found.push_back(owner);
+      return found.size() <= allowed;
+    });
   });
   if (asked) {
     std::erase_if(found, [&](int coordinate) { return !filter.allows(axis, coordinate); });
@@ -89,6 +70,26 @@ void descend(const Grid& grid, std::span<const AxisCut> cuts, Parent parent, int
 }
 
 }  // namespace
+
+bool for_each_owner(const AxisCut& cut, Parent parent, const Run& run,
+                    const std::function<bool(int)>& visit) {
+  const auto hop = [&](int64_t begin, int64_t end) {
+    end = std::min(end, end_of(run));
+    for (int64_t index = next_index(run, begin); index < end;) {
+      const AxisCut::Owner owner = cut.owner(parent, index);
+      if (!visit(owner.coordinate)) return false;
+      index = next_index(run, owner.end);
+    }
+    return true;
+  };
+  // Nothing new turns up after one period common to the cut and the run.
+  const AxisCut::Period period = cut.period(parent);
+  const int64_t stride = run.count > 1 ? run.stride : 1;
+  const int64_t common =
+      saturating_multiply(period.length / std::gcd(period.length, stride), stride);
+  return hop(run.start, std::min(period.end, saturating_add(run.start, common))) &&
+         hop(period.end, parent.extent);
+}
 
 void ShardingOwnership::find_parts(int dim, const IndexList& indices,
                                    const CoordinateFilter& filter, std::vector<int>& parts) const {

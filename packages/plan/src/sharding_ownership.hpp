@@ -1,10 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <ostraka/sharding/detail/sharding_state.hpp>
 
 #include "ownership.hpp"
 
 namespace ostraka::detail {
+
+/// Hops from owner to owner over a run's indices, until nothing new can turn up. False if `visit`
+/// has stopped it by returning that.
+bool for_each_owner(const AxisCut& cut, Parent parent, const Run& run,
+                    const std::function<bool(int)>& visit);
 
 /// The ownership that a sharding describes. The sharding must outlive it.
 class ShardingOwnership final : public Ownership {

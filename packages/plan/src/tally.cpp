@@ -9,49 +9,18 @@ namespace ostraka::detail {
 
 using std::int64_t;
 
-Tally::Tally(const MoveSpec& step, const Routing& routing, const Route& route)
-    : step_(step),
-      routing_(routing),
-      route_(route),
-      from_(step.from),
-      to_(step.to),
-      finder_(from_, to_, {}) {
+Tally::Tally(const MoveSpec& step, const Routing& routing)
+    : step_(step), routing_(routing), from_(step.from), to_(step.to), finder_(from_, to_, {}) {
   for (int dim = 0; dim < from_.dims(); ++dim) source_parts_.emplace_back(step.from, dim);
 }
 
-/// `count(sums)` adds what lies in the finder's current window of the dim.
-template <class Count>
-Tally::Sums Tally::sum_over_slabs(int target, int dim, const Count& count) {
-  Sums sums;
-  const auto count_window = [&] {
-    const int64_t earlier = sums.tiles;
-    count(sums);
-    if (sums.tiles > earlier) ++sums.slabs;
-  };
-  if (route_.slabs == 1) {
-    count_window();
-    return sums;
-  }
-  std::vector<Run> runs;
-  to_.find_runs(target, dim, runs);
-  if (runs.empty()) return sums;
-  const int64_t width = route_.slab_extents[dim];
-  for (int64_t begin = runs.front().start / width * width; begin < end_of(runs.back());) {
-    const int64_t end = saturating_add(begin, width);
-    finder_.set_window(dim, {begin, end});
-    count_window();
-    begin = end;
-  }
-  return sums;
-}
-
 /// Multiplies each dim's sums. Those may depend on the target's part, on `source`'s coordinates on
-/// the `pinned` axes, and on the slice. `count(dim, coordinate, sums)` adds one window's.
+/// the `pinned` axes, and on the slice. `count(dim, coordinate, sums)` adds one dim's.
 template <class Count>
 Tally::Sums Tally::product(Cache& cache, int target, int source, Axes pinned, int slice,
                            const Count& count) {
   const Routing& r = routing_;
-  Sums total{1, 1, 1};
+  Sums total{1, 1};
   for (int dim = 0; dim < from_.dims() && total.tiles > 0; ++dim) {
     // The part and the slice lie on different target axes, so together they number below 2^24.
     const int coordinate = r.slicing.coordinate(slice, dim);
@@ -60,13 +29,9 @@ Tally::Sums Tally::product(Cache& cache, int target, int source, Axes pinned, in
         r.from.project(pinned & state_of(step_.from).cutting_axes[dim], source);
     const auto [entry, is_new] =
         cache[dim].try_emplace((part * r.slicing.count(dim) + coordinate) * max_ranks + pins);
-    if (is_new) {
-      entry->second =
-          sum_over_slabs(target, dim, [&](Sums& sums) { count(dim, coordinate, sums); });
-    }
+    if (is_new) count(dim, coordinate, entry->second);
     total.extent *= entry->second.extent;
     total.tiles *= entry->second.tiles;
-    total.slabs *= entry->second.slabs;
   }
   return total;
 }
@@ -160,7 +125,7 @@ Received Tally::received_by(int target) {
                 saturating_multiply(first.tiles, r.terms - 1)});
   if (r.has_second_round()) {
     const Sums all = reduced_by_anyone(target);
-    received.add({all.extent - first.extent, all.tiles - first.slabs});
+    received.add({all.extent - first.extent, all.tiles - (first.tiles > 0 ? 1 : 0)});
   }
   return received;
 }

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "part_counter.hpp"
-#include "route.hpp"
+#include "routing.hpp"
 #include "sharding_ownership.hpp"
 #include "tile_finder.hpp"
 
@@ -23,14 +23,14 @@ struct Received {
   std::int64_t messages = 0;
 };
 
-/// Counts what each rank receives in one step of a route, over all slabs, without listing tiles.
+/// Counts what each rank receives in a direct plan, without listing tiles.
 ///
-/// Tiles, slices and slabs are all products over the dims, so their sums are products of sums over
+/// Tiles and slices are products over the dims, so their sums are products of sums over
 /// each dim, and ranks with the same part of a dim share that sum.
 class Tally {
  public:
-  /// All three must outlive the tally.
-  Tally(const MoveSpec& step, const Routing& routing, const Route& route);
+  /// Both must outlive the tally.
+  Tally(const MoveSpec& step, const Routing& routing);
 
   Received received_by(int target);
 
@@ -39,14 +39,11 @@ class Tally {
   struct Sums {
     std::int64_t extent = 0;
     std::int64_t tiles = 0;
-    std::int64_t slabs = 0;  ///< Those with any tile.
   };
   using Cache = std::array<std::unordered_map<std::uint64_t, Sums>, max_dims>;
 
   template <class Count>
   Sums product(Cache& cache, int target, int source, Axes pinned, int slice, const Count& count);
-  template <class Count>
-  Sums sum_over_slabs(int target, int dim, const Count& count);
 
   void add_slice(std::int64_t extent, int dim, int coordinate, Sums& sums) const;
   Sums first_round(int target, int slice);
@@ -56,7 +53,6 @@ class Tally {
 
   const MoveSpec& step_;
   const Routing& routing_;
-  const Route& route_;
   ShardingOwnership from_;
   ShardingOwnership to_;
   TileFinder finder_;

@@ -8,7 +8,7 @@ namespace ostraka::detail {
 
 const IndexList& TileFinder::load(End& end, int position, int dim) {
   end.ownership.find_runs(position, dim, runs_);
-  end.indices.assign(runs_, windows_[dim], end.is_stage);
+  end.indices.assign(runs_, windows_[dim], end.frame[dim]);
   return end.indices;
 }
 

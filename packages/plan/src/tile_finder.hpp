@@ -9,12 +9,12 @@
 
 namespace ostraka::detail {
 
-/// The box of global indices that a step moves, and which of its ends hold nothing else.
+/// The box of global indices that a step moves, and the boxes that the local indices of its ends
+/// count within: all of the tensor for a piece, and the slab itself for a stage.
 struct Slab {
   Box windows{};
-  bool source_is_stage = false;
-  bool target_is_stage = false;
-  bool alone = false;  ///< The caller's own ends start at the box, as stages do.
+  Box source_frame{};
+  Box target_frame{};
 };
 
 /// What a part of the other end has in common with a rank, along one dim. Never empty.
@@ -34,12 +34,10 @@ struct CommonTile {
 class TileFinder {
  public:
   TileFinder(const Ownership& from, const Ownership& to, const Slab& slab)
-      : ends_{{{from, slab.source_is_stage || slab.alone, {}},
-               {to, slab.target_is_stage || slab.alone, {}}}},
+      : ends_{{{from, slab.source_frame, {}}, {to, slab.target_frame, {}}}},
         windows_(slab.windows) {}
 
   int dims() const { return ends_[0].ownership.dims(); }
-  void set_window(int dim, Interval window) { windows_[dim] = window; }
 
   std::vector<CommonTile> sources(int target, const CoordinateFilter& filter) {
     return overlaps(ends_[1], target, filter);
@@ -64,7 +62,7 @@ class TileFinder {
  private:
   struct End {
     const Ownership& ownership;
-    bool is_stage;
+    Box frame;
     IndexList indices;  ///< Those loaded last.
   };
 

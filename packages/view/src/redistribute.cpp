@@ -19,7 +19,7 @@ std::shared_ptr<Move> prepare(const Fields& sources, const Fields& targets,
                       [&] {
                         std::shared_ptr<Move> move = cached_move(form);
                         form.staged_fields = sources.size();
-                        const bool staged = move->plan().schedule.stage_elements > 0;
+                        const bool staged = move->plan().schedule.staged;
                         return staged && sources.size() > 1 ? cached_move(form) : move;
                       });
 }

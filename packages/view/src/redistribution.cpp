@@ -57,7 +57,7 @@ std::shared_ptr<Move> Redistribution::State::prepare(const Fields& sources, cons
     move = move_for(partial);
   }
   move->plan().form.require_fit(sources, targets);
-  if (sources.size() == 1 || move->plan().schedule.stage_elements == 0) return move;
+  if (sources.size() == 1 || !move->plan().schedule.staged) return move;
   MoveForm staged = move->plan().form;
   staged.staged_fields = sources.size();
   return move_for(staged);

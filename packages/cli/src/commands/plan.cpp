@@ -22,6 +22,7 @@ MoveSpec move_of(const Options& options) {
           .to = to,
           .from_ranks = detail::RankList::identity(from.mesh_shape().size()),
           .to_ranks = detail::RankList::identity(to.mesh_shape().size()),
+          .nodes = NodeMap(options.ranks_per_node),
           .model = current_settings().cost_model,
           .strategy = options.strategy};
 }
@@ -39,8 +40,13 @@ std::string as_json(const Cost& total, const std::vector<Step>& steps) {
   for (const Step& step : steps) {
     Json entry{{"kind", step.kind},
                {"axes", step.axes},
-               {"from", to_string(step.from.placements())},
-               {"to", to_string(step.to.placements())}};
+               {"from", step.from},
+               {"to", step.to},
+               {"hops", Json::array()}};
+    for (const detail::Hop& hop : step.hops) {
+      entry["hops"].push_back(
+          {{"ranks", hop.ranks}, {"within_nodes", hop.within_nodes}, {"seconds", hop.seconds}});
+    }
     entry.update(to_json(step.cost));
     object["steps"].push_back(std::move(entry));
   }
@@ -57,15 +63,20 @@ std::string as_table(const MoveSpec& move, const Cost& total, const std::vector<
   std::vector<TableRow> rows{
       {"step", "kind", "along", "result", "received", "most by a rank", "messages", "model time"}};
   for (const Step& step : steps) {
-    const std::string along = step.axes.empty() ? "-" : axis_names(step.from, step.axes);
-    rows.push_back(with_cost({std::to_string(rows.size()), step.kind, along,
-                              shortened(to_string(step.to.placements()), 60)},
-                             step.cost));
+    const std::string along = step.axes.empty() ? "-" : axis_names(step.mesh, step.axes);
+    rows.push_back(with_cost(
+        {std::to_string(rows.size()), step.kind, along, shortened(step.to, 60)}, step.cost));
   }
   if (steps.size() != 1) rows.push_back(with_cost({"all", "", "", ""}, total));
+  std::string hops;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].hops.empty()) continue;
+    hops +=
+        "step " + std::to_string(i + 1) + " goes in groups of " + describe_hops(steps[i]) + "\n";
+  }
   return table({{"from", shortened(to_string(move.from), 200)},
                 {"to", shortened(to_string(move.to), 200)}}) +
-         table(rows);
+         table(rows) + hops;
 }
 
 }  // namespace
@@ -74,8 +85,7 @@ std::string plan(const Options& options) {
   const MoveSpec move = move_of(options);
   const std::optional<int> rank = options.rank;
   check_rank_option(options, std::max(move.from_ranks.size(), move.to_ranks.size()));
-  const std::vector<Step> steps = rank ? describe_steps(move, *rank) : describe_steps(move);
-  const Cost total = rank ? rank_cost(move, *rank) : move_cost(move);
+  const auto [steps, total, slabs] = describe(move, rank);
 
   if (options.svg)
     write_file(*options.svg, draw_move(move, steps, rank).document(), options.replace);

@@ -12,7 +12,7 @@ constexpr int most_matrix_ranks = 16;
 Canvas draw_step(const detail::Step& step) {
   std::vector<std::string> lines{counted(step.cost.received, "element"),
                                  counted(step.cost.messages, "message")};
-  if (!step.axes.empty()) lines.insert(lines.begin(), "along " + axis_names(step.from, step.axes));
+  if (!step.axes.empty()) lines.insert(lines.begin(), "along " + axis_names(step.mesh, step.axes));
   double width = text_width(step.kind, 13);
   for (const std::string& line : lines) width = std::max(width, text_width(line, 11));
 
@@ -86,9 +86,9 @@ Canvas draw_move(const detail::MoveSpec& move, const std::vector<detail::Step>& 
   constexpr double gap = 14, arrow_top = 110;
   Canvas canvas = draw_sharding(move.from, focus);
   for (const detail::Step& step : steps) {
-    canvas.place(draw_step(step), canvas.width() + gap, step.to.dims() < 2 ? 56 : arrow_top);
-    canvas.place(draw_sharding(step.to, focus), canvas.width() + gap, 0);
+    canvas.place(draw_step(step), canvas.width() + gap, move.to.dims() < 2 ? 56 : arrow_top);
   }
+  canvas.place(draw_sharding(move.to, focus), canvas.width() + gap, 0);
   const int ranks = std::max(move.from_ranks.size(), move.to_ranks.size());
   if (ranks > 1 && ranks <= most_matrix_ranks) {
     canvas.place(draw_traffic(traffic_of(move, ranks), focus), 0, canvas.height() + gap);

@@ -6,10 +6,10 @@
 
 namespace ostraka::cli {
 
-std::string axis_names(const Sharding& sharding, const std::vector<int>& axes) {
+std::string axis_names(const MeshShape& mesh, const std::vector<int>& axes) {
   std::string text;
   for (const int axis : axes) {
-    const std::string& name = sharding.mesh_shape().name(axis);
+    const std::string& name = mesh.name(axis);
     if (!text.empty()) text += ", ";
     text += name.empty() ? "axis " + std::to_string(axis) : shortened(name, 24);
   }
@@ -80,11 +80,11 @@ std::vector<std::string> Owners::legend() const {
   if (focus_) lines.push_back("Rank " + std::to_string(*focus_) + "'s piece is in colour.");
   if (!copy_axes_.empty()) {
     lines.push_back("a,b: " + with_commas(count(copy_axes_)) + " copies, along " +
-                    axis_names(sharding_, copy_axes_) + ".");
+                    axis_names(sharding_.mesh_shape(), copy_axes_) + ".");
   }
   if (hold_terms()) {
     lines.push_back("a+b: " + with_commas(count(term_axes_)) + " terms to reduce, along " +
-                    axis_names(sharding_, term_axes_) + ".");
+                    axis_names(sharding_.mesh_shape(), term_axes_) + ".");
   }
   return lines;
 }

@@ -17,6 +17,6 @@ Canvas draw_move(const detail::MoveSpec& move, const std::vector<detail::Step>& 
                  std::optional<int> focus);
 
 /// "dp, tp", or "axis 0, axis 1" if they have no names.
-std::string axis_names(const Sharding& sharding, const std::vector<int>& axes);
+std::string axis_names(const MeshShape& mesh, const std::vector<int>& axes);
 
 }  // namespace ostraka::cli

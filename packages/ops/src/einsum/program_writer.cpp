@@ -4,8 +4,7 @@
 
 namespace ostraka::detail {
 
-Move* ProgramWriter::start(const Sharding& from, const Sharding& to, const Panel& panel,
-                           StartMove start) {
+MoveForm ProgramWriter::move_form(const Sharding& from, const Sharding& to) const {
   const auto end_with = [&](const Sharding& sharding) {
     Tensor end{{}, like_.mesh, sharding, {}};
     end.piece.type = like_.piece.type;
@@ -13,8 +12,16 @@ Move* ProgramWriter::start(const Sharding& from, const Sharding& to, const Panel
     end.piece.dims = sharding.dims();
     return end;
   };
-  const MoveForm form(end_with(from), end_with(to), {.strategy = Strategy::direct});
-  start.move = std::make_shared<Move>(form, true, &panel);
+  return {end_with(from), end_with(to), {}};
+}
+
+bool ProgramWriter::relays(const Sharding& from, const Sharding& to, const Box& box) const {
+  return is_staged(move_form(from, to).spec(), box);
+}
+
+Move* ProgramWriter::start(const Sharding& from, const Sharding& to, const Panel& panel,
+                           StartMove start) {
+  start.move = std::make_shared<Move>(move_form(from, to), true, &panel);
   const Schedule& schedule = start.move->plan().schedule;
   const auto is_idle = [](const Round& round) {
     return round.sends.empty() && round.receives.empty();

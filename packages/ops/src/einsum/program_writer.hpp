@@ -20,6 +20,8 @@ class ProgramWriter {
   /// Plans `start.move` for a panel. Returns it, or null if this rank has no part in it.
   Move* start(const Sharding& from, const Sharding& to, const Panel& panel, StartMove start);
   void wait(Move* move);
+  /// Whether ranks pass such a panel on, so that even one that holds it needs a buffer for it.
+  bool relays(const Sharding& from, const Sharding& to, const Box& box) const;
 
   /// Equal shapes share one plan.
   const Contraction& contraction(ContractionShape shape);
@@ -28,6 +30,8 @@ class ProgramWriter {
   void add(const LocalBox& from, const LocalBox& to, Factor beta, bool only_with_beta);
 
  private:
+  MoveForm move_form(const Sharding& from, const Sharding& to) const;
+
   Program& program_;
   const Tensor& like_;
   std::map<std::vector<std::int64_t>, Contraction> contractions_;

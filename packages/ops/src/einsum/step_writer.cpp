@@ -92,7 +92,8 @@ class StepWriter {
       Lane& lane = lanes_[k];
       const Box box = box_of(input.labels, part);
       if (!input.streamed() || std::exchange(lane.box, box) == box) continue;
-      const bool in_place = !reduces(input) && stored.runs->covers(lane.used, box);
+      const bool in_place = !reduces(input) && stored.runs->covers(lane.used, box) &&
+                            !writer_.relays(input.stored, input.used, box);
       const HeldTensor buffer =
           HeldTensor::dense(lane.buffers.next(), stored.order, lane.used, box);
       lane.coming = in_place ? stored : buffer;

@@ -228,7 +228,7 @@ void Move::fill_identity() {
   flush();
 }
 
-RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
+RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Values values, Side side) {
   const bool is_source = store == Store::source;
   RoundEnd end;
   end.order = tensor_of(views_[is_source ? 0 : sources_.size()]).piece.order;
@@ -241,12 +241,13 @@ RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
   }
   std::vector<FieldMemory>& fields = side == Side::source ? reads_ : writes_;
   fields = targets_;
-  const std::int64_t field_bytes = plan_.schedule.stage_elements * plan_.form.to.type.bytes;
+  const std::int64_t field_bytes = plan_.schedule.stage_elements * plan_.form.stage_element_bytes();
   std::int64_t index = store == Store::stage1 ? std::ssize(fields) : 0;
   for (FieldMemory& field : fields) {
     field.operand.side = side;
     if (store == Store::target) continue;
     field.operand.data = stage_.data + index++ * field_bytes;
+    field.operand.type = plan_.form.type_of(values);
     field.operand.strides = dense_strides(end.order, stage_extents);
     field.segment = nullptr;
   }
@@ -257,7 +258,7 @@ RoundEnd Move::end_of(Store store, const DimArray& stage_extents, Side side) {
 bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
   if (stages_ && stage_.data == nullptr) {
     const std::int64_t bytes =
-        2 * plan_.schedule.stage_elements * plan_.form.to.type.bytes * std::ssize(targets_);
+        2 * plan_.schedule.stage_elements * plan_.form.stage_element_bytes() * std::ssize(targets_);
     if (plan_.on_stream) {
       stage_ = stages_->take_reserve(Workspace::Use::stage);
     } else {
@@ -270,8 +271,8 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
   const Round& round =
       as_collective_ ? plan_.collective->round : plan_.schedule.rounds[round_index];
   codec_ = &codecs_[round_index % most_codecs];
-  codec_->begin(round, end_of(round.from, round.from_extents, Side::source),
-                end_of(round.to, round.to_extents, Side::target), plan_.on_stream);
+  codec_->begin(round, end_of(round.from, round.from_extents, round.from_values, Side::source),
+                end_of(round.to, round.to_extents, round.to_values, Side::target), plan_.on_stream);
   form = {.unit = codec_->unit(), .terms = round.terms, .in_turn = round.adds};
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();

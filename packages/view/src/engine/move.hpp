@@ -60,7 +60,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   void bind(const Fields& sources, const Fields& targets);
   void set_aside_overlapping_sources(const Fields& sources, const Fields& targets);
   void fill_identity();
-  RoundEnd end_of(Store store, const DimArray& stage_extents, Side side);
+  RoundEnd end_of(Store store, const DimArray& stage_extents, Values values, Side side);
 
   MovePlan plan_;
   bool persistent_;

@@ -30,19 +30,15 @@ std::string describe_end(const EndForm& end) {
   return end.space == Space::device ? text + " in device memory" : text;
 }
 
-/// The most terms that one element of this end can have.
-std::int64_t require_reducible(const EndForm& end) {
-  std::int64_t terms = 1;
+void require_reducible(const EndForm& end) {
   for (int axis = 0; axis < end.sharding.mesh_shape().axes(); ++axis) {
     const Placement& placement = end.sharding.placements()[axis];
     if (!placement.is_partial()) continue;
-    terms *= end.sharding.mesh_shape().size(axis);
     if (can_reduce(end.type, placement.op())) continue;
     throw ShardingError(to_string(placement) + " is not defined for " + to_string(end.type) +
                         "; sum and prod take floats, complex numbers, i32 and i64, max and min " +
                         "take no complex numbers, and avg takes no integers");
   }
-  return terms;
 }
 
 }  // namespace
@@ -99,10 +95,14 @@ void MoveForm::validate() const {
                         "; sums take floats, complex numbers, i32 and i64, all of one type");
   }
   require_reducible(to);
+  require_reducible(from);
+}
+
+void MoveForm::require_workspace(int terms) const {
   const std::int64_t workspace = context->settings().workspace_bytes;
-  std::int64_t elements = std::max<std::int64_t>(require_reducible(from), staged_fields);
+  std::int64_t elements = std::max(terms, staged_fields);
   if (context->stream_transport()) elements = std::max<std::int64_t>(elements, members());
-  const std::int64_t least = std::max(from.type.bytes, to.type.bytes) * elements;
+  const std::int64_t least = widest_bytes() * elements;
   if (least > Workspace::reserve_bytes(workspace, Workspace::Use::receive)) {
     throw ShardingError("the workspace of " + std::to_string(workspace) +
                         " bytes is too small; set OSTRAKA_WORKSPACE to at least " +
@@ -128,13 +128,28 @@ void MoveForm::require_fit(const Fields& sources, const Fields& targets) const {
   }
 }
 
+ElementType MoveForm::type_of(Values values) const {
+  if (values == Values::target) return to.type;
+  const bool is_short =
+      from.type.kind == ElementKind::float16 || from.type.kind == ElementKind::bfloat16;
+  return values == Values::partial && is_short ? element_type_of<float> : from.type;
+}
+
+std::int64_t MoveForm::stage_element_bytes() const {
+  return std::max(type_of(from.sharding.has_partial() ? Values::partial : Values::target).bytes,
+                  to.type.bytes);
+}
+
 MoveSpec MoveForm::spec() const {
-  const std::int64_t stage_bytes =
-      Workspace::reserve_bytes(context->settings().workspace_bytes, Workspace::Use::stage) / 2;
+  const std::int64_t workspace = context->settings().workspace_bytes;
+  const std::int64_t stage_bytes = Workspace::reserve_bytes(workspace, Workspace::Use::stage) / 2;
   MoveSpec spec{from.sharding,    to.sharding, from.ranks, to.ranks,
                 context->nodes(), model,       strategy};
-  spec.element_bytes = std::min(from.type.bytes, to.type.bytes);
-  spec.max_stage_elements = std::max<std::int64_t>(stage_bytes / to.type.bytes / staged_fields, 1);
+  spec.element_bytes = std::min(from.type.bytes, to.type.bytes) * staged_fields;
+  spec.max_stage_elements =
+      std::max<std::int64_t>(stage_bytes / stage_element_bytes() / staged_fields, 1);
+  spec.most_terms = static_cast<int>(std::min<std::int64_t>(
+      Workspace::reserve_bytes(workspace, Workspace::Use::receive) / widest_bytes(), max_ranks));
   spec.keep_partials = converts_term_by_term(from.type, to.type);
   return spec;
 }

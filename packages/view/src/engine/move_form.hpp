@@ -39,6 +39,8 @@ struct MoveForm {
 
   /// Throws `ShardingError` for a move that cannot be made.
   void validate() const;
+  /// The same if a chunk from each of so many terms would not fit.
+  void require_workspace(int terms) const;
   /// Throws `ShardingError` unless the lists match each other and this form.
   void require_fit(const Fields& sources, const Fields& targets) const;
 
@@ -51,6 +53,12 @@ struct MoveForm {
   bool has_cover() const { return from.cover || to.cover; }
   /// Whether it fills ghost cells or adds them, in Views that are both its source and its target.
   bool is_halo() const { return from.cover && from.cover->ghosts; }
+  /// Partial sums of 16-bit floats are `float`.
+  ElementType type_of(Values values) const;
+  std::int64_t stage_element_bytes() const;
+  std::int64_t widest_bytes() const {
+    return std::max<std::int64_t>(from.type.bytes, stage_element_bytes());
+  }
   MoveSpec spec() const;
   /// The same in every process.
   std::uint64_t hash() const;
@@ -65,7 +73,7 @@ struct MoveForm {
   EndForm to;
   Strategy strategy;
   CostModel model;
-  int staged_fields = 1;  ///< How many fields share the stages of a staged plan.
+  int staged_fields = 1;  ///< How many fields share the messages and stages of a staged plan.
   bool adds = false;      ///< To the target, from a source that has a cover.
   std::string_view operation = "redistribute";  ///< For errors.
 };

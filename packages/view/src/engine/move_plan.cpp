@@ -89,6 +89,7 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
   choose_schedule(panel);
+  form.require_workspace(schedule.most_terms);
   source_pieces = piece_tiles(form.from, panel, me);
   target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
@@ -160,8 +161,7 @@ TransferOptions MovePlan::transfer_options() const {
   const std::int64_t limit = form.context->settings().message_bytes;
   const std::int64_t usual = uses_device() ? device_chunk_bytes : host_chunk_bytes;
   const std::int64_t largest =
-      std::min(largest_message * std::max(form.from.type.bytes, form.to.type.bytes),
-               max_tensor_bytes / usual_fields);
+      std::min(largest_message * form.widest_bytes(), max_tensor_bytes / usual_fields);
   return {.chunk_bytes = limit > 0 ? limit : usual,
           .shared_memory = !uses_device(),
           .batched = uses_device(),

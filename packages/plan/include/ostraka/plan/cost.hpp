@@ -6,7 +6,8 @@
 
 namespace ostraka {
 
-/// What a move sends between ranks. The counts are exact, and saturate.
+/// What a move sends between ranks. The counts saturate. They are exact, except that those of a
+/// staged plan on very many ranks are scaled from a sample of them.
 struct Cost {
   std::int64_t received = 0;      ///< Elements that come from other ranks, summed over the ranks.
   std::int64_t max_received = 0;  ///< The most that one rank receives.

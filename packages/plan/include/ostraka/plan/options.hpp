@@ -7,21 +7,32 @@
 namespace ostraka {
 
 enum class Strategy {
-  automatic,  ///< Staged where the cost model finds it clearly cheaper, else direct.
+  automatic,  ///< Whichever plan the cost model finds quickest.
   direct,     ///< Each rank receives what it lacks, once, from a rank that has it.
-  staged      ///< A few steps, each along some axes; direct if the move has no such route.
+  staged      ///< The quickest plan of several steps; direct if the move has none.
 };
 
-/// Seconds for each message and bytes per second, as one rank sees them.
+/// In seconds, and bytes per second.
 struct CostModel {
-  double latency_within_node = 0.4e-6;
-  double latency_between_nodes = 2e-6;
+  // A message's time on its way, in which its ranks can do other things.
+  double latency_within_node = 0.3e-6;
+  double latency_between_nodes = 1.5e-6;
+  // What one rank can send.
   double bandwidth_within_node = 8e9;
   double bandwidth_between_nodes = 5e9;
   double copy_bandwidth = 10e9;
+  /// The time that a rank spends on each message that it sends, and on each that it receives.
+  double message_overhead = 0.4e-6;
+  /// What all ranks of a node can send to other nodes together.
+  double network_bandwidth = 25e9;
 
   friend bool operator==(const CostModel&, const CostModel&) = default;
 };
+
+namespace detail {
+/// Throws `ShardingError` for a time that is negative or a bandwidth that is not positive.
+void validate(const CostModel& model);
+}  // namespace detail
 
 class NodeMap;
 

@@ -49,8 +49,8 @@ struct CoverMove {
   bool adds_apart = false;
 };
 
-/// One rank's part, with one message for each peer. Its time grows with the rank's peers for
-/// ghosts, and with all ranks' boxes otherwise. Throws `ShardingError` on all ranks or on none.
+/// One rank's part, with one message for each peer in a round. Its time grows with the rank's peers
+/// for ghosts, and with all ranks' boxes otherwise. Throws `ShardingError` on all ranks or on none.
 Schedule make_schedule(const CoverMove& move, int comm_rank);
 
 /// A line for people about a rank's schedule.

@@ -11,6 +11,10 @@ namespace ostraka::detail {
 /// The memory that a round reads or writes. Stages hold a staged plan's intermediate pieces.
 enum class Store { source, target, stage0, stage1 };
 
+/// The element type of a stage. Terms keep the source's until they are first added, and partial
+/// sums may have a wider one.
+enum class Values { source, partial, target };
+
 /// How a received tile's terms become its value: ((t0 op t1) op ...) * multiply / divide.
 struct Combine {
   ReduceOp op = ReduceOp::sum;  ///< Never avg, which is a sum with a divisor.
@@ -27,7 +31,8 @@ struct Send {
 };
 
 struct Receive {
-  /// One communicator rank for each term, in coordinate order. This rank may be among them.
+  /// One communicator rank for each term, in the order in which they are combined. This rank may be
+  /// among them.
   std::vector<int> peers;
   Tile tile;
   bool continues = false;
@@ -42,11 +47,10 @@ struct Round {
   Store to = Store::target;
   DimArray from_extents{};  ///< Of the dense piece in `from`, if that is a stage.
   DimArray to_extents{};    ///< Of the dense piece in `to`, if that is a stage.
-  int terms = 1;            ///< The size of `peers` in every rank's receives of this round.
+  int terms = 1;            ///< A bound on the size of `peers`, the same on every rank.
   Combine combine;          ///< The same on every rank.
-  /// Whether the values read have passed the round that converts to the target's element type.
-  /// The first round of each slab converts; all later ones read and write the target's type.
-  bool converted = false;
+  Values from_values = Values::source;
+  Values to_values = Values::target;
   /// Whether the receives are added to the target, in the order listed. They may then overlap each
   /// other, but none holds an element twice.
   bool adds = false;
@@ -59,8 +63,10 @@ struct Schedule {
   /// If set, the target is first filled with this operation's identity.
   std::optional<ReduceOp> identity;
   std::vector<Round> rounds;
-  /// A bound, equal on all ranks, on the elements in either stage. Zero for a direct plan.
-  std::int64_t stage_elements = 0;
+  // These are equal on all ranks.
+  bool staged = false;
+  std::int64_t stage_elements = 0;  ///< A bound on the elements in either stage, if there are any.
+  int most_terms = 1;
 };
 
 }  // namespace ostraka::detail
