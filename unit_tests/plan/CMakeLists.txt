@@ -1,5 +1,6 @@
 ostraka_add_test(plan_test
-  SOURCES ownership_test.cpp planner_test.cpp property_test.cpp many_ranks_test.cpp simulation.cpp
+  SOURCES ownership_test.cpp planner_test.cpp property_test.cpp many_ranks_test.cpp
+    rank_list_test.cpp simulation.cpp
   LIBRARIES Ostraka::plan
   INTERNALS plan
   ARGS "~[conformance]")

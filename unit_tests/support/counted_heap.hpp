@@ -10,6 +10,7 @@ namespace ostraka::test {
 
 /// Stays zero under nvcc, which would compile the operators for the device too.
 inline int heap_allocations = 0;
+inline std::size_t heap_bytes = 0;  ///< That they asked for.
 /// The allocation that brings that count to this one fails.
 inline int failing_heap_allocation = -1;
 
@@ -19,6 +20,7 @@ inline int failing_heap_allocation = -1;
 // NOLINTBEGIN(misc-definitions-in-headers): a replacement may not be inline.
 [[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   if (++ostraka::test::heap_allocations == ostraka::test::failing_heap_allocation) return nullptr;
+  ostraka::test::heap_bytes += bytes;
   return std::malloc(std::max<std::size_t>(bytes, 1));
 }
 [[gnu::noinline]] void* operator new(std::size_t bytes) {

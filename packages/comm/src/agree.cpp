@@ -70,10 +70,7 @@ void keep_samples(Records& records) {
 /// Agreements pair with each other whatever their calls, so that they can say how those differ.
 Records spread(const Group& group, std::string_view operation, const std::string& mine,
                const std::function<void(Records&)>& prune) {
-  Records records;
-  if (!mine.empty()) records[group.position()] = mine;
-  spread_records(group, operation, records, prune, Fingerprint() + "agree");
-  return records;
+  return spread_records(group, operation, mine, prune, Fingerprint() + "agree");
 }
 
 [[noreturn]] void throw_first_fault(const Group& group, std::string_view operation,
@@ -133,18 +130,6 @@ void agree_on_text(const Group& group, std::string_view operation,
   if (!alike) throw_difference(group, operation, outcome, samples);
 }
 
-RankList union_of(const RankList& first, const RankList& second) {
-  std::vector<int> ranks;
-  ranks.reserve(first.size() + second.size());
-  for (int i = 0; i < first.size(); ++i) ranks.push_back(first[i]);
-  for (int i = 0; i < second.size(); ++i) {
-    if (first.position(second[i]) < 0) ranks.push_back(second[i]);
-  }
-  // Sorted, so that ranks which list the same members differently still meet.
-  std::sort(ranks.begin(), ranks.end());
-  return RankList(std::move(ranks));
-}
-
 }  // namespace
 
 Group::Group(Context& group_context, RankList group_ranks)
@@ -153,7 +138,17 @@ Group::Group(Context& group_context, RankList group_ranks)
 Group::Group(const Mesh& mesh) : Group(*state_of(mesh).context, state_of(mesh).ranks) {}
 
 Group::Group(const Mesh& first, const Mesh& second)
-    : Group(*state_of(first).context, union_of(state_of(first).ranks, state_of(second).ranks)) {}
+    : Group(*state_of(first).context,
+            RankList::united(state_of(first).ranks, state_of(second).ranks)) {}
+
+Group Group::along(const Mesh& mesh, Axes axes) {
+  std::vector<int> listed;
+  for (int axis = 0; axis < mesh.shape().axes(); ++axis) {
+    if (contains(axes, axis)) listed.push_back(axis);
+  }
+  const MeshState& state = state_of(mesh);
+  return {*state.context, state.ranks.along(Grid(state.shape), listed, std::max(mesh.rank(), 0))};
+}
 
 int Group::position() const { return ranks.position(context.rank()); }
 

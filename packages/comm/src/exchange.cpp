@@ -13,31 +13,35 @@ std::int64_t chunk_bytes(const RoundState& state) {
 
 }  // namespace
 
-Exchange::Exchange(const Context& context, const RoundPeers& peers, const TransferOptions& options,
-                   const FindChannel& channel_for)
-    : messages_(static_cast<int>(peers.sends.size())) {
+void Exchange::set_peers(const Context& context, const RoundPeers& peers,
+                         const TransferOptions& options, const FindChannel& channel_for) {
   const std::int64_t chunks = options.expected_bytes / options.chunk_bytes + 1;
   const bool sends_to_itself = std::ranges::count(peers.sends, context.rank()) > 0;
-  senders_.reserve(peers.sends.size());
-  for (const int peer : peers.sends) {
-    Channel& channel = channel_for(peer, outward);
-    senders_.emplace_back(channel, static_cast<int>(senders_.size()), chunks);
+  const auto first = [](auto& all, std::size_t count) {
+    if (all.size() < count) all.resize(count);
+    return std::span(all).first(count);
+  };
+  senders_ = first(all_senders_, peers.sends.size());
+  receivers_ = first(all_receivers_, peers.receives.size());
+  messages_ = static_cast<int>(senders_.size());
+  sends_on_node_ = 0;
+  for (int send = 0; send < std::ssize(senders_); ++send) {
+    Channel& channel = channel_for(peers.sends[send], outward);
+    senders_[send].attach(channel, send, chunks);
     if (channel.link->outbox) ++sends_on_node_;
   }
   // Terms are listed by their receivers, but all ranks must not begin with the same one.
   const auto beyond =
       std::ranges::find_if(peers.sends, [&](int peer) { return peer > context.rank(); });
   leading_sender_ = beyond == peers.sends.end() ? 0 : beyond - peers.sends.begin();
-  receivers_.reserve(peers.receives.size());
-  for (const std::vector<int>& terms : peers.receives) {
-    std::vector<Inlet> inlets;
-    inlets.reserve(terms.size());
-    for (const int peer : terms) {
-      const bool own = peer == context.rank() && !sends_to_itself;
-      inlets.emplace_back(own ? nullptr : &channel_for(peer, inward), peer, chunks);
+  for (int receive = 0; receive < std::ssize(receivers_); ++receive) {
+    const std::vector<int>& terms = peers.receives[receive];
+    const std::span<Inlet> inlets = receivers_[receive].attach(receive, terms.size());
+    for (std::size_t term = 0; term < terms.size(); ++term) {
+      const bool own = terms[term] == context.rank() && !sends_to_itself;
+      inlets[term].attach(own ? nullptr : &channel_for(terms[term], inward), terms[term], chunks);
     }
     messages_ += static_cast<int>(terms.size());
-    receivers_.emplace_back(std::move(inlets), static_cast<int>(receivers_.size()));
   }
 }
 

@@ -17,8 +17,12 @@ class Exchange {
  public:
   using FindChannel = std::function<Channel&(int peer, Direction direction)>;
 
-  Exchange(const Context& context, const RoundPeers& peers, const TransferOptions& options,
-           const FindChannel& channel_for);
+  Exchange() = default;
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  void set_peers(const Context& context, const RoundPeers& peers, const TransferOptions& options,
+                 const FindChannel& channel_for);
 
   int messages() const { return messages_; }
 
@@ -49,8 +53,10 @@ class Exchange {
   void add_receiver_dependencies(std::size_t receiver, const Earlier& earlier,
                                  Dependencies& list) const;
 
-  std::vector<Sender> senders_;
-  std::vector<Receiver> receivers_;
+  std::vector<Sender> all_senders_;  ///< As many as it has ever had.
+  std::vector<Receiver> all_receivers_;
+  std::span<Sender> senders_;
+  std::span<Receiver> receivers_;
   int messages_ = 0;
   int sends_on_node_ = 0;
   bool in_turn_ = false;

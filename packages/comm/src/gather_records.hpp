@@ -5,9 +5,9 @@
 
 namespace ostraka::detail {
 
-/// Gives every member all members' records, in about log(members) steps. `prune` drops some at each
-/// step; the result must not depend on when it does.
-void spread_records(const Group& group, std::string_view operation, Records& records,
-                    const std::function<void(Records&)>& prune, Fingerprint fingerprint);
+/// Gives every member the records that are not empty, in about log(members) steps. `prune` drops
+/// some at each step; the result must not depend on when it does.
+Records spread_records(const Group& group, std::string_view operation, std::string mine,
+                       const std::function<void(Records&)>& prune, Fingerprint fingerprint);
 
 }  // namespace ostraka::detail

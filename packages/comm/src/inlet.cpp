@@ -6,12 +6,14 @@
 
 namespace ostraka::detail {
 
-Inlet::Inlet(Channel* channel, int peer, std::int64_t expected_chunks)
-    : channel_(channel), index_(is_own() ? 0 : channel->messages++), peer_(peer) {
+void Inlet::attach(Channel* channel, int peer, std::int64_t expected_chunks) {
   constexpr std::size_t expected_loans = 8;
+  channel_ = channel;
+  index_ = is_own() ? 0 : channel->messages++;
+  peer_ = peer;
   if (is_own()) return;
   stream_.reserve(expected_chunks);
-  if (channel->link->outbox) borrowed_.reserve(expected_loans);
+  if (channel->link->endpoint.outbox()) borrowed_.reserve(expected_loans);
 }
 
 void Inlet::begin(const RoundState& state, std::int64_t bytes) {

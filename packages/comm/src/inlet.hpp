@@ -11,7 +11,7 @@ class Inlet {
   enum class Path { unknown, own, enclosed, loan, ring, mpi };
 
   /// Without a channel, the term is this rank's and no message comes.
-  Inlet(Channel* channel, int peer, std::int64_t expected_chunks);
+  void attach(Channel* channel, int peer, std::int64_t expected_chunks);
 
   int peer() const { return peer_; }
   Path path() const { return path_; }
@@ -41,9 +41,9 @@ class Inlet {
   bool borrow(Arrival& arrival);
   void finish_loan();
 
-  Channel* channel_;
-  std::uint32_t index_;
-  int peer_;
+  Channel* channel_ = nullptr;
+  std::uint32_t index_ = 0;
+  int peer_ = 0;
   Path path_ = Path::own;
   bool has_envelope_ = false;
   std::int64_t remaining_ = 0;

@@ -59,6 +59,9 @@ struct Link {
 
     std::uint64_t next_ticket = 0;
     std::vector<Channel*> open;  ///< By ticket.
+    // By these, a transfer that is being given its peers finds the channel that it already has.
+    Channel* newest = nullptr;
+    std::uint64_t newest_serial = 0;
   };
 
   Link(Endpoint& link_endpoint, int link_peer);

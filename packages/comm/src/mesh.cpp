@@ -40,8 +40,7 @@ std::string describe(const MeshShape& shape, const RankList& ranks) {
 }
 
 std::shared_ptr<const MeshState> derived_state(const MeshState& parent, MeshShape shape,
-                                               std::vector<int> comm_ranks) {
-  const RankList ranks(std::move(comm_ranks));
+                                               const RankList& ranks) {
   return std::make_shared<const MeshState>(MeshState{parent.context, std::move(shape), ranks,
                                                      ranks.position(parent.context->rank()),
                                                      parent.traffic});
@@ -100,18 +99,9 @@ Mesh Mesh::sub_mesh(const std::vector<int>& axes, int origin) const {
   for (const int axis : axes) kept.emplace_back(whole.name(axis), whole.size(axis));
   MeshShape part(std::move(kept));
 
-  std::vector<int> coordinates(whole.axes());
-  for (int axis = 0; axis < whole.axes(); ++axis)
-    coordinates[axis] = whole.coordinate(origin, axis);
-  std::vector<int> comm_ranks(part.size());
-  for (int rank = 0; rank < part.size(); ++rank) {
-    for (int axis = 0; axis < part.axes(); ++axis) {
-      coordinates[axes[axis]] = part.coordinate(rank, axis);
-    }
-    comm_ranks[rank] = state_->ranks[whole.rank_of(coordinates)];
-  }
   Mesh mesh;
-  mesh.state_ = derived_state(*state_, std::move(part), std::move(comm_ranks));
+  mesh.state_ = derived_state(*state_, std::move(part),
+                              state_->ranks.along(detail::Grid(whole), axes, origin));
   return mesh;
 }
 
@@ -143,7 +133,7 @@ Mesh Mesh::along(const std::vector<std::string>& axes) const {
 
 Mesh detail::single_rank_mesh(const Mesh& mesh, int position) {
   Mesh single;
-  single.state_ = derived_state(state_of(mesh), MeshShape{1}, {mesh.comm_rank(position)});
+  single.state_ = derived_state(state_of(mesh), MeshShape{1}, RankList({mesh.comm_rank(position)}));
   return single;
 }
 

@@ -2,8 +2,12 @@
 
 namespace ostraka::detail {
 
-Receiver::Receiver(std::vector<Inlet> inlets, int index)
-    : inlets_(std::move(inlets)), arrivals_(inlets_.size()), index_(index) {}
+std::span<Inlet> Receiver::attach(int index, std::size_t terms) {
+  index_ = index;
+  inlets_.resize(terms);
+  arrivals_.resize(terms);
+  return inlets_;
+}
 
 bool Receiver::knows_paths() const {
   return std::ranges::none_of(

@@ -7,7 +7,8 @@ namespace ostraka::detail {
 /// Hands the payload one receive, range by range, as soon as all its terms have got that far.
 class Receiver {
  public:
-  Receiver(std::vector<Inlet> inlets, int index);
+  /// Makes it the payload's receive of this index, and returns its terms' inlets to be attached.
+  std::span<Inlet> attach(int index, std::size_t terms);
 
   bool done() const { return phase_ == Phase::done; }
   bool is_connecting() const { return phase_ == Phase::connecting; }
@@ -36,7 +37,7 @@ class Receiver {
 
   std::vector<Inlet> inlets_;
   std::vector<Arrival> arrivals_;
-  int index_;
+  int index_ = 0;
   Phase phase_ = Phase::done;
   Message message_;
   std::int64_t offset_ = 0;

@@ -16,7 +16,11 @@ inline constexpr TimedChoice fresh_ring_choice{{.samples = 3, .rests = {60, 60},
 /// so it is measured again and again on the message itself.
 class RoutePicker {
  public:
-  explicit RoutePicker(TimedChoice& ring_choice) : ring_choice_(&ring_choice) {}
+  /// Takes the choice of the message's link. What was measured on another link is forgotten.
+  void attach(TimedChoice& ring_choice) {
+    if (ring_choice_ != &ring_choice) *this = {};
+    ring_choice_ = &ring_choice;
+  }
 
   bool prefers_mpi(SharedMemory setting, std::int64_t message_bytes) const;
   /// For a message that goes the way that it prefers.
@@ -31,7 +35,7 @@ class RoutePicker {
 
   void end_stretch();
 
-  TimedChoice* ring_choice_;
+  TimedChoice* ring_choice_ = nullptr;
   /// The ring against MPI, on whole messages, since neither can take over from the other midway.
   TimedChoice mpi_choice_{{.samples = 2, .rests = {200, 20}, .margin = 0.95}};
   bool timed_ = false;

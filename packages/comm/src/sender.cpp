@@ -15,11 +15,11 @@ constexpr std::size_t most_packets_under_way = 256;
 
 }  // namespace
 
-Sender::Sender(Channel& channel, int number, std::int64_t expected_chunks)
-    : channel_(&channel),
-      index_(channel.messages++),
-      number_(number),
-      route_(channel.link->ring_choice) {
+void Sender::attach(Channel& channel, int number, std::int64_t expected_chunks) {
+  channel_ = &channel;
+  index_ = channel.messages++;
+  number_ = number;
+  route_.attach(channel.link->ring_choice);
   stream_.reserve(expected_chunks);
 }
 

@@ -8,8 +8,8 @@ namespace ostraka::detail {
 /// Carries one message to a peer: in a packet, through a ring, as a loan or in chunks over MPI.
 class Sender {
  public:
-  /// `number` is the payload's for the message.
-  Sender(Channel& channel, int number, std::int64_t expected_chunks);
+  /// Makes it the channel's next message. `number` is the payload's for it.
+  void attach(Channel& channel, int number, std::int64_t expected_chunks);
 
   Dependency message() const { return {channel_, index_}; }
   bool done() const { return phase_ == Phase::done; }
@@ -48,9 +48,9 @@ class Sender {
   bool advance_stream(RoundState& state);
   void count_sent(RoundState& state, std::int64_t bytes);
 
-  Channel* channel_;
-  std::uint32_t index_;
-  int number_;
+  Channel* channel_ = nullptr;
+  std::uint32_t index_ = 0;
+  int number_ = 0;
   Phase phase_ = Phase::done;
   Message message_;
   std::int64_t offset_ = 0;

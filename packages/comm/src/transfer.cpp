@@ -12,6 +12,8 @@ Transfer::Transfer(Context& context, const std::vector<RoundPeers>& rounds,
 
 Transfer::~Transfer() = default;
 
+void Transfer::set_peers(const std::vector<RoundPeers>& rounds) { engine_->set_peers(rounds); }
+
 void Transfer::start(TransferRun run) { engine_->start(std::move(run)); }
 
 bool Transfer::is_open() const { return engine_->is_open(); }

@@ -1,6 +1,5 @@
 #include "transfer_engine.hpp"
 
-#include <map>
 #include <ostraka/sharding/error.hpp>
 #include <utility>
 
@@ -30,20 +29,11 @@ void Transfer::Engine::retire_finished() {
 
 Transfer::Engine::Engine(Context& context, const std::vector<RoundPeers>& rounds,
                          const TransferOptions& options)
-    : state_{context, options} {
+    : state_{context, options}, rounds_(rounds.size()) {
   open_engines();
-  std::map<std::pair<int, Direction>, Channel*> known;
-  const auto channel_for = [&](int peer, Direction direction) -> Channel& {
-    Channel*& channel = known[{peer, direction}];
-    if (channel != nullptr) return *channel;
-    has_messages_[direction] = true;
-    channel = &channels_.emplace_back(Channel{&context.endpoint().link(peer), direction, this});
-    return *channel;
-  };
-  rounds_.reserve(rounds.size());
+  set_peers(rounds);
   std::size_t most_messages = 0;
-  for (const RoundPeers& peers : rounds) {
-    const Exchange& round = rounds_.emplace_back(context, peers, options, channel_for);
+  for (const Exchange& round : rounds_) {
     most_messages = std::max<std::size_t>(most_messages, round.messages());
   }
   // Peers may be a round or a call ahead.
@@ -52,6 +42,31 @@ Transfer::Engine::Engine(Context& context, const std::vector<RoundPeers>& rounds
   const std::int64_t chunks =
       std::min(options.expected_bytes / options.chunk_bytes + 1, MpiStream::max_depth);
   context.endpoint().port().reserve_requests((chunks + packets_for_each_message) * most_messages);
+}
+
+void Transfer::Engine::set_peers(const std::vector<RoundPeers>& rounds) {
+  static std::uint64_t serials = 0;
+  peers_serial_ = ++serials;
+  spare_channels_.splice(spare_channels_.begin(), channels_);
+  has_messages_ = {};
+  const Exchange::FindChannel find = [this](int peer, Direction direction) -> Channel& {
+    return channel_for(peer, direction);
+  };
+  for (std::size_t round = 0; round < rounds_.size(); ++round) {
+    rounds_[round].set_peers(state_.context, rounds[round], state_.options, find);
+  }
+}
+
+Channel& Transfer::Engine::channel_for(int peer, Direction direction) {
+  Link& link = state_.context.endpoint().link(peer);
+  Link::Side& side = link.sides[direction];
+  if (side.newest_serial == peers_serial_) return *side.newest;
+  has_messages_[direction] = true;
+  if (spare_channels_.empty()) spare_channels_.emplace_back();
+  channels_.splice(channels_.end(), spare_channels_, spare_channels_.begin());
+  side.newest_serial = peers_serial_;
+  side.newest = &(channels_.back() = {&link, direction, this});
+  return *side.newest;
 }
 
 void Transfer::Engine::open_channels() {

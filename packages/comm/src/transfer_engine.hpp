@@ -19,6 +19,7 @@ class Transfer::Engine final : public Awaited {
 
   Engine(Context& context, const std::vector<RoundPeers>& rounds, const TransferOptions& options);
 
+  void set_peers(const std::vector<RoundPeers>& rounds);
   void start(TransferRun run);
   /// Advances until this transfer is over or, unless `waiting`, until nothing more can be done now.
   bool poll(bool waiting);
@@ -32,6 +33,7 @@ class Transfer::Engine final : public Awaited {
   Stage add_dependencies_of(const Dependency& message, Dependencies& list) const override;
 
  private:
+  Channel& channel_for(int peer, Direction direction);
   void open_channels();
   bool advance(const Earlier& earlier, bool posting_only) noexcept;
   bool step(const Earlier& earlier, bool posting_only);
@@ -44,6 +46,8 @@ class Transfer::Engine final : public Awaited {
 
   RoundState state_;
   std::list<Channel> channels_;
+  std::list<Channel> spare_channels_;
+  std::uint64_t peers_serial_ = 0;  ///< Tells these peers from all others that any engine has had.
   std::array<bool, 2> has_messages_{};  ///< By direction.
   std::vector<Exchange> rounds_;
   std::size_t round_ = 0;

@@ -25,13 +25,7 @@ std::shared_ptr<Move> prepare(const Fields& sources, const Fields& targets,
 }
 
 bool covers(const Mesh& mesh, const Mesh& other) {
-  const RankList& ranks = state_of(mesh).ranks;
-  const RankList& others = state_of(other).ranks;
-  if (ranks == others) return true;
-  for (int position = 0; position < others.size(); ++position) {
-    if (ranks.position(others[position]) < 0) return false;
-  }
-  return true;
+  return state_of(mesh).ranks.contains(state_of(other).ranks);
 }
 
 /// What ranks outside the source's mesh are told. The placements follow it as notation.

@@ -19,8 +19,11 @@ class Context;
 struct Group {
   Group(Context& group_context, RankList group_ranks);
   Group(const Mesh& mesh);
-  /// The members of either mesh. Both must have one context.
+  /// The members of either mesh, ascending, so that ranks which list them differently still meet.
+  /// Both must have one context.
   Group(const Mesh& first, const Mesh& second);
+  /// The members of the mesh that differ from this rank only on these axes, row-major.
+  static Group along(const Mesh& mesh, Axes axes);
 
   /// Of this rank; -1 outside the group, where the calls below send nothing.
   int position() const;
@@ -49,6 +52,10 @@ T from_record(std::string_view record) {
 /// Gives every member the records that are not empty, or the `keep` lowest of them.
 Records gather_records(const Group& group, std::string_view operation, std::string mine,
                        std::size_t keep = SIZE_MAX);
+
+/// The same for the first member that has each record, and for the `keep` that sort first.
+Records distinct_records(const Group& group, std::string_view operation, std::string mine,
+                         std::size_t keep);
 
 /// Runs `work`. If it throws on any member, every member throws the first such error.
 void agree(const Group& group, std::string_view operation, const std::function<void()>& work);

@@ -53,6 +53,9 @@ class Transfer {
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer();
 
+  /// Gives its rounds other peers. It allocates only for more messages than a round has had, or
+  /// for a rank that the context has never exchanged with. The transfer must not be open.
+  void set_peers(const std::vector<RoundPeers>& rounds);
   /// Posts what it can. The transfer must not be open.
   void start(TransferRun run);
   bool is_open() const;

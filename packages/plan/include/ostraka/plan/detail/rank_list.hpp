@@ -2,11 +2,17 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <ostraka/sharding/detail/grid.hpp>
+#include <span>
 #include <vector>
 
 namespace ostraka::detail {
 
-/// The communicator rank at each position of a mesh. Copying it allocates nothing.
+class RankGrid;
+
+/// The communicator rank at each position of a mesh. Copying it allocates nothing. Ranks that lie
+/// on a grid, as those of a sub-mesh do, are never listed one by one.
 class RankList {
  public:
   RankList() = default;
@@ -14,6 +20,8 @@ class RankList {
   explicit RankList(std::vector<int> comm_ranks);
   /// Position r is communicator rank r.
   static RankList identity(int size);
+  /// The ranks of either, ascending. It may compare unequal to the same ranks made another way.
+  static RankList united(const RankList& a, const RankList& b);
 
   int size() const { return size_; }
   int operator[](int position) const { return table_ ? listed_rank(position) : first_ + position; }
@@ -24,6 +32,11 @@ class RankList {
   }
   int lowest() const { return first_; }
   int highest() const { return last_; }
+  /// Whether it has all of the other's ranks.
+  bool contains(const RankList& other) const;
+  /// The ranks whose positions in `mesh` differ from this one only on these axes, row-major over
+  /// the axes in the order given.
+  RankList along(const Grid& mesh, std::span<const int> axes, int position) const;
   /// The same in every process.
   std::uint64_t hash() const;
 
@@ -32,6 +45,10 @@ class RankList {
  private:
   struct Table;
 
+  static RankList of(const RankGrid& grid);
+  /// Of `size` ranks from `first` to `last`.
+  static RankList of(int size, int first, int last, Table table);
+  std::optional<RankGrid> grid() const;
   int listed_rank(int position) const;
   int listed_position(int comm_rank) const;
   bool equals(const RankList& other) const;
