@@ -1,4 +1,5 @@
 #include <sstream>
+#include <support/random_sharding.hpp>
 
 #include "typed_helpers.hpp"
 
@@ -165,6 +166,33 @@ TEST_CASE("from_local finds the shape of uneven pieces") {
   const auto widths = numbered(from_local(Piece("widths", 3, rank + 2), mesh, "S(1)"));
   CHECK(widths.sharding().global_offset(rank)[1] == std::array{0, 2, 5, 9}[rank]);
   CHECK(is_numbered(redistribute(widths, "S(0)")));
+}
+
+TEST_CASE("from_local gives or refuses what all the pieces' shapes do", "[property]") {
+  for (int seed = test_seed(); seed < test_seed() + test_rounds(150); ++seed) {
+    RandomShardings random(seed);
+    const Mesh mesh(MPI_COMM_WORLD, random.mesh(world_size()));
+    const Sharding given =
+        random.sharding(mesh.shape(), {random.between(0, 20), random.between(1, 9)});
+    std::vector<Indices> shapes(mesh.size());
+    for (int rank = 0; rank < mesh.size(); ++rank) shapes[rank] = given.local_shape(rank);
+    if (random.one_in(4)) ++shapes[random.between(0, mesh.size() - 1)][random.between(0, 1)];
+    std::vector<Placement> placements = given.placements();
+    for (Placement& one : placements) {
+      if (one.is_cut() && !random.one_in(3)) one = Shard(one.dim());
+    }
+    const PlacementSpec spec = random.one_in(8) ? PlacementSpec(given) : PlacementSpec(placements);
+    INFO(given << " as " << placements);
+    const Indices& own = shapes[mesh.rank()];
+    const Kokkos::View<double**, HostSpace> piece("piece", own[0], own[1]);
+    Sharding expected, found;
+    const std::string fault =
+        thrown<ShardingError>([&] { expected = sharding_from_pieces(mesh.shape(), spec, shapes); });
+    CHECK(thrown<ShardingError>([&] {
+            found = from_local(piece, mesh, spec).sharding();
+          }).ends_with(fault));
+    CHECK(found == expected);
+  }
 }
 
 TEST_CASE("distribute and gather go through one rank") {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <ostraka/sharding/detail/arithmetic.hpp>
+#include <ostraka/sharding/detail/fit_cuts.hpp>
 #include <ostraka/sharding/detail/sharding_state.hpp>
 
 namespace ostraka {
@@ -79,34 +80,47 @@ int first_misfit(const Placement& placement, int axis, int size,
   return -1;
 }
 
-/// Fits a dim's cuts to the pieces, from the last cut to the first, and returns its extent.
+/// Fits a dim's cuts to the pieces, and returns its extent.
 int64_t fit_dim(const Shapes& shapes, const detail::Grid& grid, int dim,
                 std::vector<Placement>& placements, const std::string& given) {
-  Axes cutting = 0;
-  for (int axis = 0; axis < grid.axes; ++axis) {
-    if (placements[axis].is_cut() && placements[axis].dim() == dim) cutting |= detail::only(axis);
-  }
-  std::vector<int64_t> parts = part_extents(shapes, grid, cutting, dim, given);
+  const std::vector<int64_t> parts =
+      part_extents(shapes, grid, detail::axes_cutting(placements, dim), dim, given);
   const int64_t extent = group_sums(parts, parts.size()).front();
-  if (extent > max_tensor_bytes) return extent;  // The constructor refuses it.
-
-  for (int axis = grid.axes - 1; axis >= 0; --axis) {
-    if (!detail::contains(cutting, axis)) continue;
-    std::vector<int64_t> parents = group_sums(parts, grid.size[axis]);
-    const int misfit = first_misfit(placements[axis], axis, grid.size[axis], parents, parts);
-    if (misfit >= 0 && placements[axis].kind() != Placement::Kind::shard) {
-      refuse(shapes, grid.offset(cutting, misfit),
-             "that is not its share of an extent of " + std::to_string(extent) + " under " + given +
-                 "; only a plain S(" + std::to_string(dim) + ") takes pieces of any size");
-    }
-    if (misfit >= 0) placements[axis] = Shard(dim, parts);
-    parts = std::move(parents);
-    cutting &= ~detail::only(axis);
+  if (const std::optional<int> misfit = detail::fit_cuts(grid, dim, parts, placements)) {
+    refuse(shapes, *misfit,
+           "that is not its share of an extent of " + std::to_string(extent) + " under " + given +
+               "; only a plain S(" + std::to_string(dim) + ") takes pieces of any size");
   }
   return extent;
 }
 
 }  // namespace
+
+Axes detail::axes_cutting(const std::vector<Placement>& placements, int dim) {
+  Axes cutting = 0;
+  for (int axis = 0; axis < std::ssize(placements); ++axis) {
+    if (placements[axis].is_cut() && placements[axis].dim() == dim) cutting |= only(axis);
+  }
+  return cutting;
+}
+
+std::optional<int> detail::fit_cuts(const Grid& grid, int dim, std::vector<int64_t> parts,
+                                    std::vector<Placement>& placements) {
+  if (group_sums(parts, parts.size()).front() > max_tensor_bytes) return {};
+  Axes cutting = axes_cutting(placements, dim);
+  for (int axis = grid.axes - 1; axis >= 0; --axis) {
+    if (!contains(cutting, axis)) continue;
+    std::vector<int64_t> parents = group_sums(parts, grid.size[axis]);
+    const int misfit = first_misfit(placements[axis], axis, grid.size[axis], parents, parts);
+    if (misfit >= 0 && placements[axis].kind() != Placement::Kind::shard) {
+      return grid.offset(cutting, misfit);
+    }
+    if (misfit >= 0) placements[axis] = Shard(dim, parts);
+    parts = std::move(parents);
+    cutting &= ~only(axis);
+  }
+  return {};
+}
 
 Sharding sharding_from_pieces(const MeshShape& mesh, const PlacementSpec& placements,
                               const Shapes& local_shapes) {

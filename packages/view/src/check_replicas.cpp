@@ -17,16 +17,21 @@ void compare_copies(const AnyShardedView& view) {
          static_cast<std::size_t>(piece.elements() * piece.type.bytes)});
     return describe_form(detail::tensor_of(view));
   });
-  const detail::Records hashes =
-      detail::gather_records(mesh, "check_replicas", std::to_string(hash));
-  for (const auto& [position, record] : hashes) {
-    const int original = detail::original_of(view.sharding(), position);
-    if (record == hashes.at(original)) continue;
-    throw ShardingError("check_replicas of " + describe(detail::tensor_of(view)) + ": rank " +
-                        std::to_string(position) + " differs from rank " +
-                        std::to_string(original) +
-                        ", of which it should be a copy; write copies alike, or use P for terms");
+  detail::Axes copying = 0;
+  for (int axis = 0; axis < mesh.shape().axes(); ++axis) {
+    if (view.sharding().placements()[axis].is_replicate()) copying |= detail::only(axis);
   }
+  const std::string mine = detail::as_record(hash);
+  const bool differs =
+      gather_records(detail::Group::along(mesh, copying), "check_replicas", mine, 1).at(0) != mine;
+  const detail::Records odd =
+      detail::gather_records(mesh, "check_replicas", differs ? "differs" : "", 1);
+  if (odd.empty()) return;
+  const int position = odd.begin()->first;
+  throw ShardingError("check_replicas of " + describe(detail::tensor_of(view)) + ": rank " +
+                      std::to_string(position) + " differs from rank " +
+                      std::to_string(detail::original_of(view.sharding(), position)) +
+                      ", of which it should be a copy; write copies alike, or use P for terms");
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/comm/detail/sparse_exchange.hpp>
 #include <ostraka/comm/log.hpp>
 #include <ostraka/view/inspect.hpp>
 #include <ostraka/view/redistribute.hpp>
@@ -106,7 +106,7 @@ class Excerpt {
   bool empty_ = false;
 };
 
-/// The whole tensor's text, on every member. Only the elements that are shown travel.
+/// The whole tensor's text, at position 0. Only the elements that are shown travel.
 std::string whole_text(const AnyShardedView& given) {
   detail::agree_on(given.mesh(), "print", [&] { return describe_form(detail::tensor_of(given)); });
   const AnyShardedView view = given.sharding().has_partial()
@@ -130,12 +130,18 @@ std::string whole_text(const AnyShardedView& given) {
     ++count;
     return std::string();
   });
+  const auto to_root = std::make_shared<detail::SparseExchange>(view.mesh(), "print");
+  if (!mine.empty()) to_root->add(0, std::ssize(mine));
+  mine.copy(reinterpret_cast<char*>(to_root->room()), mine.size());
+  to_root->run();
+  if (view.mesh().rank() != 0) return {};
+
   std::vector<std::string> shown(count);
-  for (const auto& [position, record] : detail::gather_records(view.mesh(), "print", mine)) {
-    std::istringstream lines(record);
-    for (std::string line; std::getline(lines, line);) {
-      shown[std::stoi(line)] = line.substr(line.find(' ') + 1);
-    }
+  const std::span<const std::byte> received = to_root->received();
+  std::istringstream lines(
+      std::string(reinterpret_cast<const char*>(received.data()), received.size()));
+  for (std::string line; std::getline(lines, line);) {
+    shown[std::stoi(line)] = line.substr(line.find(' ') + 1);
   }
   count = 0;
   return describe(detail::tensor_of(given)) + "\n" +

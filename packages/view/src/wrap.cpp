@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <cstring>
 #include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/view/wrap.hpp>
 
 #include "describe.hpp"
+#include "sharding_of_pieces.hpp"
 #include "unknown_sharding.hpp"
 
 namespace ostraka::detail {
@@ -71,16 +71,9 @@ AnyShardedView from_local(const std::string& label, Piece piece, const Mesh& mes
              " as " + to_string(placements.resolve(mesh.shape(), piece.dims));
     });
   });
-  const std::string mine(reinterpret_cast<const char*>(piece.extents.data()), sizeof(DimArray));
-  std::vector<std::vector<std::int64_t>> shapes;
-  for (const auto& [position, record] : gather_records(mesh, "from_local", mine)) {
-    DimArray extents{};
-    std::memcpy(extents.data(), record.data(), sizeof extents);
-    shapes.emplace_back(extents.begin(), extents.begin() + piece.dims);
-  }
   Tensor tensor = with_subject(subject, [&] {
     const Sharding sharding = mesh.contains_me()
-                                  ? sharding_from_pieces(mesh.shape(), placements, shapes)
+                                  ? sharding_of_pieces(mesh, placements, piece)
                                   : unknown_sharding(mesh.shape(), placements, piece.dims);
     return adopt(label, std::move(piece), mesh, sharding);
   });
