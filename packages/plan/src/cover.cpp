@@ -36,20 +36,32 @@ Cover::Cover(const Sharding& sharding, const Ghosts& piece_ghosts)
   }
 }
 
-Cover::Cover(int tensor_dims, std::vector<std::vector<Box>> all_boxes)
-    : dims(tensor_dims), boxes(std::move(all_boxes)) {
-  for (const std::vector<Box>& list : boxes) {
-    hash = hash_in(hash, std::ssize(list));
+Cover::Cover(int tensor_dims, BoxLists known_boxes, Known which)
+    : dims(tensor_dims), known(which), boxes(std::move(known_boxes)) {
+  const auto add = [&](std::int64_t value) { boxes_hash = hash_in(boxes_hash, value); };
+  for (const auto& [position, list] : boxes) {
+    add(position);
+    add(std::ssize(list));
     for (const Box& box : list) {
-      for (int d = 0; d < dims; ++d) hash = hash_in(hash_in(hash, box[d].begin), box[d].end);
+      for (const Interval& interval : std::span(box).first(dims)) {
+        add(interval.begin);
+        add(interval.end);
+      }
     }
   }
+  if (known == Known::all) hash = boxes_hash;
+}
+
+std::span<const Box> Cover::boxes_of(int position) const {
+  const auto found = boxes.find(position);
+  return found != boxes.end() ? found->second : std::span<const Box>();
 }
 
 std::string describe_cover(const Cover& cover) {
+  if (cover.known == Cover::Known::relevant) return "boxes";
   if (!cover.ghosts) {
     std::size_t count = 0;
-    for (const std::vector<Box>& list : cover.boxes) count += list.size();
+    for (const auto& [position, list] : cover.boxes) count += list.size();
     return std::to_string(count) + (count == 1 ? " box" : " boxes") + " (list #" +
            std::to_string(cover.hash % 1000000) + ")";
   }

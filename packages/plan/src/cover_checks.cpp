@@ -1,6 +1,7 @@
 #include "cover_checks.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 
 namespace ostraka::detail {
@@ -17,41 +18,54 @@ std::uint64_t scrambled_volume(const Box& box, int dims) {
   return volume;
 }
 
-/// Names an element that two ranks hold, if there is one.
-std::string first_overlap(const Cover& cover) {
-  std::vector<std::int64_t> corner(cover.dims);
-  const auto overlap = [&](const Box& a, const Box& b) {
-    for (int d = 0; d < cover.dims; ++d) {
-      corner[d] = std::max(a[d].begin, b[d].begin);
-      if (corner[d] >= std::min(a[d].end, b[d].end)) return false;
-    }
-    return true;
-  };
-  for (std::size_t second = 0; second < cover.boxes.size(); ++second) {
-    for (std::size_t first = 0; first < second; ++first) {
-      if (!overlap(cover.boxes[first].at(0), cover.boxes[second].at(0))) continue;
-      return "positions " + std::to_string(first) + " and " + std::to_string(second) +
-             " both hold " + to_string(corner);
-    }
+Box overlap_of(Box a, const Box& b, int dims) {
+  for (int d = 0; d < dims; ++d) {
+    a[d].begin = std::max(a[d].begin, b[d].begin);
+    a[d].end = std::max(a[d].begin, std::min(a[d].end, b[d].end));
   }
-  return "";
+  return a;
+}
+
+bool holds_each_once(const Cover& cover, const Box& region) {
+  std::uint64_t volume = 0;
+  for (const auto& [position, list] : cover.boxes) {
+    volume += scrambled_volume(overlap_of(list.at(0), region, cover.dims), cover.dims);
+  }
+  return volume == scrambled_volume(region, cover.dims);
+}
+
+/// Halves a region that the boxes do not hold once, down to the first such element.
+std::string first_fault(const Cover& cover, Box region) {
+  std::vector<std::int64_t> element;
+  for (int d = 0; d < cover.dims; ++d) {
+    while (region[d].end - region[d].begin > 1) {
+      Box lower = region;
+      lower[d].end = std::midpoint(region[d].begin, region[d].end);
+      (holds_each_once(cover, lower) ? region[d].begin : region[d].end) = lower[d].end;
+    }
+    element.push_back(region[d].begin);
+  }
+  std::vector<std::string> holders;
+  for (const auto& [position, list] : cover.boxes) {
+    if (overlap_of(region, list.at(0), cover.dims) != region) continue;
+    holders.push_back(std::to_string(position));
+  }
+  if (holders.size() < 2) return "they leave some out, such as " + to_string(element);
+  return "positions " + holders[0] + " and " + holders[1] + " both hold " + to_string(element);
 }
 
 void require_partition(const Cover& cover, const std::vector<std::int64_t>& shape) {
   Box whole;
   for (int d = 0; d < cover.dims; ++d) whole[d].end = shape[d];
-  std::uint64_t volume = 0;
-  for (const std::vector<Box>& list : cover.boxes)
-    volume += scrambled_volume(list.at(0), cover.dims);
-  if (cover.boxes.empty() || volume == scrambled_volume(whole, cover.dims)) return;
-  const std::string overlap = first_overlap(cover);
+  if (cover.boxes.empty() || holds_each_once(cover, whole)) return;
   throw ShardingError("the source's boxes must hold each element once, but " +
-                      (overlap.empty() ? "they leave some out" : overlap) +
+                      first_fault(cover, whole) +
                       "; add_boxes takes boxes that overlap or leave gaps");
 }
 
 /// Only the members of a mesh have been told its boxes.
 void require_members(const RankList& with_boxes, const RankList& others) {
+  if (with_boxes.contains(others)) return;
   for (int position = 0; position < others.size(); ++position) {
     if (with_boxes.position(others[position]) >= 0) continue;
     throw ShardingError("rank " + std::to_string(others[position]) +

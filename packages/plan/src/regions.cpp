@@ -47,8 +47,9 @@ class BoxRegions final : public Regions {
 
   std::vector<Region> of(int position) const override {
     std::vector<Region> regions;
-    for (int number = 0; number < std::ssize(cover_.boxes[position]); ++number) {
-      const Box& box = cover_.boxes[position][number];
+    const std::span<const Box> boxes = cover_.boxes_of(position);
+    for (int number = 0; number < std::ssize(boxes); ++number) {
+      const Box& box = boxes[number];
       if (!is_in(box, {})) continue;
       Region& region = regions.emplace_back();
       region.box = number;
@@ -67,8 +68,7 @@ class BoxRegions final : public Regions {
       hull[d] = {runs.front().run.start, end_of(runs.back().run)};
     }
     std::vector<int> positions;
-    for (int position = 0; position < std::ssize(cover_.boxes); ++position) {
-      const std::vector<Box>& boxes = cover_.boxes[position];
+    for (const auto& [position, boxes] : cover_.boxes) {
       const auto meets = [&](const Box& box) { return is_in(box, hull); };
       if (std::any_of(boxes.begin(), boxes.end(), meets)) positions.push_back(position);
     }

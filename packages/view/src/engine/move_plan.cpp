@@ -26,7 +26,7 @@ std::vector<Tile> piece_tiles(const EndForm& end, const Panel* panel, int comm_r
   const int position = end.ranks.position(comm_rank);
   if (!end.cover || end.cover->ghosts || position < 0) return {piece_tile(end, panel, comm_rank)};
   std::vector<Tile> tiles;
-  for (const Box& box : end.cover->boxes[position]) {
+  for (const Box& box : end.cover->boxes_of(position)) {
     DimArray extents{};
     for (int d = 0; d < end.cover->dims; ++d) extents[d] = box[d].end - box[d].begin;
     tiles.push_back(tile_of_extents(end.cover->dims, extents));
@@ -180,7 +180,7 @@ std::int64_t MovePlan::footprint() const {
   std::size_t bytes = sizeof(MovePlan);
   for (const Cover* cover : {form.from.cover.get(), form.to.cover.get()}) {
     if (cover == nullptr) continue;
-    for (const std::vector<Box>& boxes : cover->boxes)
+    for (const auto& [position, boxes] : cover->boxes)
       bytes += sizeof boxes + boxes.size() * sizeof(Box);
   }
   for (const Round& round : schedule.rounds) {

@@ -39,7 +39,8 @@ Cache& cache() {
 
 std::shared_ptr<Move> cached_move(const MoveForm& form) {
   Cache& plans = cache();
-  const std::uint64_t key = form.hash() + (form.context_serial << 24U) + form.staged_fields;
+  std::uint64_t key = form.hash() + (form.context_serial << 24U) + form.staged_fields;
+  for (const EndForm* end : {&form.from, &form.to}) key += end->cover ? end->cover->boxes_hash : 0;
   if (const auto found = plans.by_key.find(key); found != plans.by_key.end()) {
     if (found->second->move->plan().form == form) {
       plans.entries.splice(plans.entries.begin(), plans.entries, found->second);

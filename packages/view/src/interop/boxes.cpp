@@ -1,26 +1,14 @@
 #include <algorithm>
-#include <cstring>
 #include <ostraka/view/boxes.hpp>
 
+#include "box_sharing.hpp"
 #include "engine/call.hpp"
 #include "engine/plan_cache.hpp"
 
 namespace ostraka::detail {
 namespace {
 
-/// What all boxes of a call have in common. In a rank's record, its boxes follow.
-struct BoxForm {
-  ElementType type;
-  Space space;
-
-  friend bool operator==(const BoxForm&, const BoxForm&) = default;
-};
-
 BoxForm box_form(const Form& form) { return {form.type, form.memory->space}; }
-
-std::string describe(const BoxForm& form) {
-  return to_string(form.type) + (form.space == Space::device ? " in device memory" : "");
-}
 
 bool has_no_elements(const Piece& piece) {
   return std::count(piece.shape().begin(), piece.shape().end(), 0) > 0;
@@ -51,63 +39,48 @@ Box checked_box(const BoxMemory& memory, const Mesh& mesh, std::span<const std::
   return box;
 }
 
-std::string box_record(std::span<const LocalBox> boxes, const Mesh& mesh,
-                       std::span<const std::int64_t> shape, bool written) {
-  if (boxes.empty()) return "";
-  const BoxForm form = box_form(contents_of(boxes[0]).piece);
-  std::string record(reinterpret_cast<const char*>(&form), sizeof form);
+/// With the form of `otherwise` if there are none.
+OwnBoxes checked_boxes(std::span<const LocalBox> boxes, const Mesh& mesh, const Shape& shape,
+                       const Form& otherwise, bool written) {
+  OwnBoxes own{static_cast<int>(shape.values().size()),
+               {},
+               box_form(boxes.empty() ? otherwise : contents_of(boxes[0]).piece)};
   for (const LocalBox& local : boxes) {
     const BoxMemory& memory = contents_of(local);
-    if (box_form(memory.piece) != form) {
+    if (box_form(memory.piece) != own.form) {
       throw ShardingError("the box of " + quoted(memory.label) + " is " +
                           describe(box_form(memory.piece)) + ", but the first is " +
-                          describe(form) + "; pass them in separate calls");
+                          describe(own.form) + "; pass them in separate calls");
     }
     if (written && memory.piece.read_only) {
       throw ShardingError("the box of " + quoted(memory.label) + " is a View of const");
     }
-    const Box box = checked_box(memory, mesh, shape);
-    record.append(reinterpret_cast<const char*>(&box), sizeof box);
+    own.boxes.push_back(checked_box(memory, mesh, shape.values()));
   }
-  return record;
+  return own;
 }
 
-/// Tells the members each other's boxes. The result has no memory, and the boxes' type and space,
-/// or those of `form` if there are no boxes at all.
-Tensor share_boxes(const std::string& operation, std::span<const LocalBox> boxes, const Mesh& mesh,
-                   const Shape& shape, const Form& form, bool written) {
-  Tensor tensor{"", mesh, {}, {}};
-  std::string mine;
+/// Runs `check`, and throws on all members what it throws on any.
+void agree_on_boxes(const char* operation, const Mesh& mesh, const Shape& shape,
+                    const std::function<void()>& check) {
   agree_on(mesh, operation, [&] {
-    with_subject(
-        [&] { return operation; },
-        [&] {
-          tensor.sharding = {mesh.shape(), shape, std::vector<Placement>(mesh.shape().axes())};
-          mine = box_record(boxes, mesh, shape.values(), written);
-        });
+    with_subject([&] { return std::string(operation); }, check);
     return "boxes in the shape " + to_string(shape.values());
   });
+}
 
-  const Records records = gather_records(mesh, operation, std::move(mine));
-  std::vector<std::vector<Box>> lists(mesh.contains_me() ? mesh.size() : 0);
-  BoxForm common = box_form(form);
-  for (const auto& [position, record] : records) {
-    BoxForm theirs{};
-    std::memcpy(&theirs, record.data(), sizeof theirs);
-    if (position != records.begin()->first && theirs != common) {
-      throw ShardingError(operation + ": position " + std::to_string(position) + " passes " +
-                          describe(theirs) + ", but position " +
-                          std::to_string(records.begin()->first) + " passes " + describe(common) +
-                          "; all boxes need one element type and memory space");
-    }
-    common = theirs;
-    lists[position].resize((record.size() - sizeof theirs) / sizeof(Box));
-    std::memcpy(lists[position].data(), &record[sizeof theirs], record.size() - sizeof theirs);
-  }
-  const int dims = tensor.sharding.dims();
-  static_cast<Form&>(tensor.piece) = {common.type, dims, &memory_of(common.space),
-                                      false,       true, Order::right(dims)};
-  tensor.cover = std::make_shared<const Cover>(dims, std::move(lists));
+Sharding without_cuts(const Mesh& mesh, const Shape& shape) {
+  return {mesh.shape(), shape, std::vector<Placement>(mesh.shape().axes())};
+}
+
+/// It has no memory yet.
+Tensor boxed_tensor(const Mesh& mesh, const Sharding& uncut, SharedBoxes boxes,
+                    Cover::Known known) {
+  const int dims = uncut.dims();
+  Tensor tensor{"", mesh, uncut, {}};
+  static_cast<Form&>(tensor.piece) = {boxes.form.type, dims, &memory_of(boxes.form.space),
+                                      false,           true, Order::right(dims)};
+  tensor.cover = std::make_shared<const Cover>(dims, std::move(boxes.lists), known);
   return tensor;
 }
 
@@ -117,32 +90,58 @@ Tensor holding(Tensor tensor, const std::string& label, Piece piece) {
   return tensor;
 }
 
+const char* name_of_exchange(bool adds) { return adds ? "add_boxes" : "read_boxes"; }
+
+MoveForm box_move_form(const Tensor& tensor, const Tensor& boxed, bool adds) {
+  MoveForm form(adds ? boxed : tensor, adds ? tensor : boxed, {});
+  form.operation = name_of_exchange(adds);
+  form.adds = adds;
+  return form;
+}
+
+/// The boxes of all ranks that this one exchanges data with. Collective.
+Tensor relevant_boxes(const Tensor& tensor, const std::vector<LocalBox>& boxes, bool adds) {
+  const Mesh& mesh = tensor.mesh;
+  const Shape shape = tensor.sharding.global_shape();
+  const Sharding uncut = without_cuts(mesh, shape);
+  OwnBoxes own;
+  std::shared_ptr<Move> alone;  // It never runs: its schedule names the owners.
+  agree_on_boxes(name_of_exchange(adds), mesh, shape, [&] {
+    own = checked_boxes(boxes, mesh, shape, tensor.piece, !adds);
+    if (own.boxes.empty() || !mesh.contains_me()) return;
+    const Tensor boxed =
+        boxed_tensor(mesh, uncut, {{{mesh.rank(), own.boxes}}, own.form}, Cover::Known::relevant);
+    alone = cached_move(box_move_form(tensor, boxed, adds));
+  });
+  if (!mesh.contains_me()) return {};
+  const Schedule nothing;
+  return boxed_tensor(mesh, uncut,
+                      share_with_owners(mesh, name_of_exchange(adds), own,
+                                        alone ? alone->plan().schedule : nothing, adds),
+                      Cover::Known::relevant);
+}
+
 void exchange_boxes(const Execution& exec, const AnyShardedView& view,
                     const std::vector<LocalBox>& boxes, bool adds) {
-  const char* const operation = adds ? "add_boxes" : "read_boxes";
   const Tensor& tensor = tensor_of(view);
-  const Tensor all = share_boxes(operation, boxes, tensor.mesh, tensor.sharding.global_shape(),
-                                 tensor.piece, !adds);
+  const Tensor boxed = relevant_boxes(tensor, boxes, adds);
   if (!tensor.mesh.contains_me()) return;
   std::vector<AnyShardedView> own;
   for (const LocalBox& box : boxes) {
-    own.emplace_back(holding(all, contents_of(box).label, contents_of(box).piece));
+    own.emplace_back(holding(boxed, contents_of(box).label, contents_of(box).piece));
   }
-  if (own.empty()) own.emplace_back(all);
+  if (own.empty()) own.emplace_back(boxed);
 
   const Fields sources = adds ? Fields(own) : Fields(view);
   const Fields targets = adds ? Fields(view) : Fields(own);
   const auto prepare = [&] {
-    const Tensor& source = tensor_of(sources[0]);
-    const Tensor& target = tensor_of(targets[0]);
-    MoveForm form(source, target, {});
-    form.operation = operation;
-    form.adds = adds;
+    const MoveForm form = box_move_form(tensor, tensor_of(own[0]), adds);
     form.require_fit(sources[0], targets[0]);
-    return with_subject([&] { return describe_move(source, target, operation); },
-                        [&] { return cached_move(form); });
+    return with_subject(
+        [&] { return describe_move(tensor_of(sources[0]), tensor_of(targets[0]), form.operation); },
+        [&] { return cached_move(form); });
   };
-  const auto move = checked_move(tensor.mesh, tensor.mesh, 1, prepare, operation);
+  const auto move = checked_move(tensor.mesh, tensor.mesh, 1, prepare, name_of_exchange(adds));
   move->start(exec, sources, targets, false);
   move->complete(exec);
 }
@@ -154,8 +153,15 @@ const BoxMemory& contents_of(const LocalBox& box) { return box.memory_; }
 BoxedView wrap_box(const LocalBox& box, const Mesh& mesh, const Shape& shape) {
   const BoxMemory& memory = contents_of(box);
   return collectively(mesh, Fingerprint() + "wrap_box", [&] {
-    return BoxedView(holding(share_boxes("wrap_box", {&box, 1}, mesh, shape, memory.piece, false),
-                             memory.label, memory.piece));
+    Sharding uncut;
+    OwnBoxes own;
+    agree_on_boxes("wrap_box", mesh, shape, [&] {
+      uncut = without_cuts(mesh, shape);
+      own = checked_boxes({&box, 1}, mesh, shape, memory.piece, false);
+    });
+    return BoxedView(
+        holding(boxed_tensor(mesh, uncut, share_with_all(mesh, "wrap_box", own), Cover::Known::all),
+                memory.label, memory.piece));
   });
 }
 

@@ -1,6 +1,7 @@
 // Ends of a move that no sharding describes: pieces with ghost cells, and arbitrary boxes.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <ostraka/plan/detail/planner.hpp>
 
@@ -18,21 +19,30 @@ struct Ghosts {
 
 /// What the ranks hold besides, or in place of, the pieces of a sharding.
 struct Cover {
+  using BoxLists = std::map<int, std::vector<Box>>;  ///< By position.
+  /// Which boxes a rank has been told of: all, or besides its own only those that it sends data to
+  /// or gets data from. Those keep their order, but not their numbers.
+  enum class Known { all, relevant };
+
   /// Throws `ShardingError` unless pieces of this sharding can have such ghost cells.
   Cover(const Sharding& sharding, const Ghosts& piece_ghosts);
   /// The boxes must lie inside the tensor, whose placements are all `R` and mean nothing.
-  Cover(int tensor_dims, std::vector<std::vector<Box>> all_boxes);
+  Cover(int tensor_dims, BoxLists known_boxes, Known which);
 
   friend bool operator==(const Cover&, const Cover&) = default;
 
-  std::uint64_t hash = 0;  ///< The same in every process.
+  std::span<const Box> boxes_of(int position) const;
+
+  std::uint64_t hash = 0;        ///< The same in every process.
+  std::uint64_t boxes_hash = 0;  ///< Of those that this rank knows.
   int dims = 0;
   std::optional<Ghosts> ghosts;
-  /// By position, each in memory of its own. A rank outside the mesh knows none.
-  std::vector<std::vector<Box>> boxes;
+  Known known = Known::all;
+  BoxLists boxes;  ///< Each in memory of its own. A rank outside the mesh knows none.
 };
 
 /// "ghost widths (2, 1:3), periodic in (0), without corners" or "5 boxes (list #123)".
+/// The same in every process.
 std::string describe_cover(const Cover& cover);
 
 /// A move with a cover at either end. Ghosts are at both: the move then fills them from their
@@ -50,7 +60,7 @@ struct CoverMove {
 };
 
 /// One rank's part, with one message for each peer in a round. Its time grows with the rank's peers
-/// for ghosts, and with all ranks' boxes otherwise. Throws `ShardingError` on all ranks or on none.
+/// for ghosts, and with the known boxes otherwise. Throws `ShardingError` on all ranks or on none.
 Schedule make_schedule(const CoverMove& move, int comm_rank);
 
 /// A line for people about a rank's schedule.
