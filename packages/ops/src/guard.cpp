@@ -2,12 +2,12 @@
 
 #include <ostraka/comm/log.hpp>
 #include <ostraka/ops/explicit_redistribution.hpp>
-#include <ostraka/plan/cost.hpp>
 #include <utility>
 
 #include "describe.hpp"
 #include "engine/move_form.hpp"
 #include "scaling.hpp"
+#include "sharding_change.hpp"
 
 namespace ostraka {
 namespace {
@@ -15,11 +15,6 @@ namespace {
 using detail::ImplicitMove;
 
 thread_local ExplicitRedistribution::Options innermost{.enable = false};
-
-bool sends(const ImplicitMove& move) {
-  return move.may_send &&
-         redistribute_cost(move.from, move.to, 1, {}, {}, Strategy::direct).received > 0;
-}
 
 std::string move_and_fix(const ImplicitMove& move, const detail::Call& call) {
   const std::string to = to_string(move.to.placements());
@@ -65,7 +60,7 @@ void detail::enforce_guard(const std::string& operation, std::span<const Implici
   if (!innermost.enable) return;
   std::string message;
   for (const ImplicitMove& move : moves) {
-    if (!innermost.strict && !sends(move)) continue;
+    if (!innermost.strict && !(move.may_send && sends_elements(move.from, move.to))) continue;
     message += message.empty() ? operation + " would move " : "; and ";
     message += move_and_fix(move, call);
   }

@@ -1,6 +1,8 @@
 #include "sharding_change.hpp"
 
 #include <algorithm>
+#include <ostraka/plan/cost.hpp>
+#include <ostraka/sharding/detail/coordinate_sample.hpp>
 #include <ostraka/sharding/detail/run_math.hpp>
 #include <ostraka/sharding/detail/sharding_state.hpp>
 
@@ -15,19 +17,18 @@ bool cut_alike(const AxisCut& a, const AxisCut& b, Parent parent) {
     for_each_run(cut.cut(parent, coordinate), [&](const Run& run) { runs[count++] = run; });
     return runs;
   };
-  for (int coordinate = 0; coordinate < a.size(); ++coordinate) {
-    if (runs_of(a, coordinate) != runs_of(b, coordinate)) return false;
-  }
-  return true;
+  CoordinateSample sample(a.size(), false);
+  sample.add(a, parent);
+  sample.add(b, parent);
+  return std::ranges::all_of(sample.coordinates(), [&](int coordinate) {
+    return runs_of(a, coordinate) == runs_of(b, coordinate);
+  });
 }
 
 /// The same for cut number `level` of two lists, under each part that the earlier ones make.
 bool cut_alike(std::span<const AxisCut> a, const AxisCut& b, std::size_t level, Parent parent) {
-  if (level == 0) return cut_alike(a[0], b, parent);
-  for (int coordinate = 0; coordinate < a[0].size(); ++coordinate) {
-    if (!cut_alike(a.subspan(1), b, level - 1, a[0].child(parent, coordinate))) return false;
-  }
-  return true;
+  return for_sampled_parts(a.first(level), parent, a[level].lists_sizes() || b.lists_sizes(),
+                           [&](Parent part) { return cut_alike(a[level], b, part); });
 }
 
 /// How many of a dim's first cuts both shardings have.
@@ -44,6 +45,20 @@ std::size_t shared_cuts(const ShardingState& from, const ShardingState& to, int 
 
 bool is_additive(const Placement& placement) {
   return placement.op() == ReduceOp::sum || placement.op() == ReduceOp::avg;
+}
+
+/// Whether the position's new piece is longer than its old one in some dim, or starts outside it.
+bool lacks_elements(const Sharding& from, const Sharding& to, int position) {
+  const Extents before = from.local_shape(position), after = to.local_shape(position);
+  if (std::ranges::count(after, 0) > 0) return false;
+  Extents first = to.global_offset(position);
+  for (int dim = 0; dim < from.dims(); ++dim) {
+    for (const Cut& cut : cuts(from, position, dim)) {
+      first[dim] = cut.from_parent(first[dim]);
+      if (first[dim] < 0 || after[dim] > before[dim]) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -88,6 +103,25 @@ ChangeEstimate estimate_change(const Sharding& from_sharding, const Sharding& to
                    : count(reduced) - 1 / count(scattered & ~readers) + count(readers) - 1;
   return {Change::sent,
           per_element * count(kept) * static_cast<double>(from.elements) / from.grid.positions};
+}
+
+bool sends_elements(const Sharding& from, const Sharding& to) {
+  if (estimate_change(from, to).change != Change::sent) return false;
+  // Counting for all ranks takes long, and one of a few nearly always has something to receive.
+  const Grid& grid = state_of(from).grid;
+  std::vector<int> positions{0, grid.positions - 1};
+  bool needs_whole_pieces = true;
+  for (int axis = 0; axis < grid.axes; ++axis) {
+    if (grid.size[axis] == 1) continue;
+    const bool had_terms = from.placements()[axis].is_partial();
+    const bool has_terms = to.placements()[axis].is_partial();
+    if (had_terms && !has_terms) return true;
+    needs_whole_pieces = needs_whole_pieces && (had_terms || !has_terms);
+    positions.push_back(grid.stride[axis]);
+  }
+  const auto lacks = [&](int position) { return lacks_elements(from, to, position); };
+  return (needs_whole_pieces && std::ranges::any_of(positions, lacks)) ||
+         redistribute_cost(from, to, 1, {}, {}, Strategy::direct).received > 0;
 }
 
 }  // namespace ostraka::detail

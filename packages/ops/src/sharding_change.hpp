@@ -13,4 +13,7 @@ struct ChangeEstimate {
 /// size 1 do not count, nor does the spelling of a cut.
 ChangeEstimate estimate_change(const Sharding& from, const Sharding& to);
 
+/// Whether any rank receives an element. An estimate of `sent` may be wrong where pieces are empty.
+bool sends_elements(const Sharding& from, const Sharding& to);
+
 }  // namespace ostraka::detail

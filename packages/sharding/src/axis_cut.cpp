@@ -142,6 +142,30 @@ AxisCut::Period AxisCut::period(Parent parent) const {
   return {group, parent.extent - parent.extent % group};
 }
 
+std::array<int, 4> AxisCut::stretch_starts(Parent parent) const {
+  const int64_t extent = parent.extent;
+  if (extent == 0) return {};
+  // The coordinate after those with a whole chunk gets what is left, and the rest get nothing.
+  const auto whole_chunks = [&](int64_t of) {
+    return of == 0 ? 0 : static_cast<int>(of / ceil_div(of, size_));
+  };
+  switch (kind_) {
+    case Kind::balanced:
+      return {static_cast<int>(extent % size_)};
+    case Kind::strided: {
+      const int64_t group = ceil_div(extent, factor_);
+      const int in_group = whole_chunks(group), in_rest = whole_chunks(extent % group);
+      return {in_group, in_group + 1, in_rest, in_rest + 1};
+    }
+    case Kind::block_cyclic: {
+      const auto with_tail = static_cast<int>((extent / block_ + first_) % size_);
+      return {first_, with_tail, with_tail + 1};
+    }
+    default:
+      return {whole_chunks(extent), whole_chunks(extent) + 1};
+  }
+}
+
 int64_t AxisCut::largest_share(int64_t extent) const {
   switch (kind_) {
     case Kind::sizes: {

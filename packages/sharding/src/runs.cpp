@@ -136,10 +136,12 @@ void ShardingState::check_runs(int dim) const {
   const auto periodic = std::count_if(cuts[dim].begin(), cuts[dim].end(),
                                       [](const AxisCut& cut) { return !cut.contiguous(); });
   if (periodic < 2 || shape[dim] <= max_runs) return;
-  // Parts resemble each other, so once this many runs are seen the rest are taken on trust.
+  // Parts resemble each other, so once this many runs or parts are seen the rest are taken on
+  // trust.
+  constexpr int most_parts = 256;
   int64_t budget = 4 * max_runs;
   std::vector<Run> runs;
-  const int parts = grid.count(cutting_axes[dim]);
+  const int parts = std::min(grid.count(cutting_axes[dim]), most_parts);
   for (int part = 0; part < parts && budget > 0; ++part) {
     find_runs(grid.offset(cutting_axes[dim], part), dim, runs, max_runs);
     budget -= static_cast<int64_t>(runs.size());

@@ -1,6 +1,8 @@
 // Which cuts carry over, against a search through all placements. It needs no ranks.
+#include <ostraka/plan/cost.hpp>
 #include <support/test.hpp>
 
+#include "sharding_change.hpp"
 #include "step.hpp"
 
 using namespace ostraka;
@@ -55,11 +57,14 @@ bool some_cut_has(const MeshShape& line, const Indices& shape, const std::vector
 }  // namespace
 
 TEST_CASE("a result's pieces are made of the same ranks' pieces", "[serial]") {
-  for (int seed = 0; seed < 6000; ++seed) {
+  for (int seed = 0; seed < 9000; ++seed) {
     RandomShardings random(seed);
-    const Sharding given =
-        random.sharding(random.mesh(random.between(1, 12)),
-                        random.one_in(3) ? random.shape(1, 200) : random.shape());
+    // Of a long axis, the planner looks at only a few coordinates.
+    const bool is_long = seed >= 6000;
+    const Sharding given = random.sharding(random.mesh(random.between(1, is_long ? 60 : 12)),
+                                           random.one_in(3) ? random.shape(1, 200)
+                                           : is_long        ? random.shape(2, 40)
+                                                            : random.shape());
     const Step step = random_step(random, given.global_shape());
     if (step.op == "view") continue;
     INFO(given << ", " << step.record()->name());
@@ -107,10 +112,29 @@ TEST_CASE("results have the simplest placements", "[serial]") {
           {"3", {9}, "S(0)", {"slice", {0, 2, 7, 1}, {}}, "S(0,sizes=[1,3,1])"},
           {"2", {5}, "S(0)", {"repeat", {3}, {}}, "SS(0,3)"},
           {"3", {huge * huge}, "BC(0,4)", {"slice", {0, 4, -1, 2}, {}}, "BC(0,2,first=1)"},
+          {"4096,4096", {huge, 6}, "S(0),S(0)", {"slice", {0, 0, huge, 2}, {}}, "S(0),S(0)"},
+          {"16777213", {huge}, "BC(0,2)", {"slice", {0, 4, -1, 1}, {}}, "BC(0,2,first=2)"},
+          {"16777213", {huge}, "S(0)", {"repeat", {3}, {}}, "SS(0,3)"},
           {"256,256", {huge, huge}, "S(0),S(1)", {"view", {-1}, {}}, "S(0),SS(0,4194304)"},
       }));
   const Sharding given(MeshShape(grid), shape, from);
   const detail::Shardings plan = shardings_of(step.record(), {given});
   CHECK(plan.inputs[0] == given);
   CHECK(to_string(plan.result.placements()) == to);
+}
+
+TEST_CASE("a few ranks tell whether a change of sharding sends anything", "[serial]") {
+  int idle = 0;
+  for (int seed = 0; seed < 4000; ++seed) {
+    RandomShardings random(seed);
+    const MeshShape mesh = random.mesh(random.between(2, 40), 2);
+    const Indices shape = random.shape(2, random.one_in(2) ? 3 : 90);
+    const ReduceOp op = random.op();
+    const Sharding from = random.sharding(mesh, shape, op), to = random.sharding(mesh, shape, op);
+    INFO(from << " to " << to);
+    const bool sends = redistribute_cost(from, to, 1, {}, {}, Strategy::direct).received > 0;
+    REQUIRE(detail::sends_elements(from, to) == sends);
+    idle += !sends && detail::estimate_change(from, to).change == detail::Change::sent ? 1 : 0;
+  }
+  CHECK(idle > 10);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ostraka/sharding/detail/coordinate_sample.hpp>
 #include <ostraka/sharding/detail/sharding_state.hpp>
 
 #include "engine/move_form.hpp"
@@ -13,6 +14,21 @@ std::int64_t elements_on(const Sharding& sharding, int rank) {
   if (rank < 0) return 0;
   const Extents shape = sharding.local_shape(rank);
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+}
+
+/// Of any rank's piece.
+std::int64_t most_elements(const Sharding& sharding) {
+  std::int64_t elements = 1;
+  for (int dim = 0; dim < sharding.dims(); ++dim) {
+    std::int64_t longest = 0;
+    for_sampled_parts(state_of(sharding).cuts[dim], {sharding.global_shape()[dim]}, false,
+                      [&](Parent part) {
+                        longest = std::max(longest, part.extent);
+                        return true;
+                      });
+    elements *= longest;
+  }
+  return elements;
 }
 
 }  // namespace
@@ -38,30 +54,15 @@ std::int64_t Bucket::bytes_of(const Slot& slot) {
   return bytes;
 }
 
-/// Each rank's part is its pieces one after another, with no padding.
+/// Each rank's part is its pieces one after another. All parts have room for the largest pieces.
 Sharding Bucket::flat_sharding(const Plan& plan) const {
   const MeshShape& mesh = plan.mesh.shape();
-  std::vector<std::int64_t> sizes;
-  for (int rank = 0; rank < mesh.size(); ++rank) {
-    bool is_first = true;
-    for (int axis = 0; axis < mesh.axes(); ++axis) {
-      is_first = is_first && (axes_[axis].is_cut() || mesh.coordinate(rank, axis) == 0);
-    }
-    if (!is_first) continue;
-    std::int64_t& size = sizes.emplace_back();
-    for (const Step& move : moves) size += elements_on(plan.slots[move.result].sharding, rank);
+  std::int64_t length = 0;
+  for (const Step& move : moves) length += most_elements(plan.slots[move.result].sharding);
+  for (int axis = 0; axis < mesh.axes(); ++axis) {
+    if (axes_[axis].is_cut()) length *= mesh.size(axis);
   }
-  std::vector<Placement> placements = axes_;
-  for (int axis = mesh.axes() - 1; axis >= 0; --axis) {
-    if (!axes_[axis].is_cut()) continue;
-    placements[axis] = Shard(0, sizes);
-    std::vector<std::int64_t> coarser(sizes.size() / mesh.size(axis));
-    for (std::size_t part = 0; part < sizes.size(); ++part) {
-      coarser[part / mesh.size(axis)] += sizes[part];
-    }
-    sizes = std::move(coarser);
-  }
-  return {mesh, sizes, placements};
+  return {mesh, {length}, axes_};
 }
 
 Step Bucket::pack(Plan& plan, std::vector<Step>& steps) const {

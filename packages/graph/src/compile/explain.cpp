@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/detail/mesh_state.hpp>
-#include <ostraka/plan/cost.hpp>
+#include <ostraka/plan/detail/planner.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 
 #include "executable.hpp"
@@ -16,15 +16,6 @@ std::string placed(const Slot& slot) {
 std::string change_text(const Sharding& from, const Sharding& to) {
   return to_string(from.global_shape()) + " from " + to_string(from.placements()) + " to " +
          to_string(to.placements());
-}
-
-/// Which positions of the mesh share a node.
-NodeMap nodes_of(const Mesh& mesh) {
-  std::vector<int> nodes;
-  for (int rank = 0; rank < mesh.size(); ++rank) {
-    nodes.push_back(state_of(mesh).context->nodes().node(mesh.comm_rank(rank)));
-  }
-  return NodeMap(nodes);
 }
 
 }  // namespace
@@ -45,13 +36,14 @@ std::string list_steps(const Plan& plan) {
 }
 
 std::vector<Communication> Executable::communications() const {
-  const NodeMap nodes = nodes_of(plan_.mesh);
+  const MeshState& mesh = state_of(plan_.mesh);
   const CostModel& model = plan_.mesh.settings().cost_model;
   std::vector<Communication> list;
   const auto add = [&](const std::string& cause, const Sharding& from, const Sharding& to,
                        std::int64_t bytes, Strategy strategy) {
     const std::int64_t received =
-        redistribute_cost(from, to, bytes, nodes, model, strategy).received;
+        move_cost({from, to, mesh.ranks, mesh.ranks, mesh.context->nodes(), model, strategy, bytes})
+            .received;
     if (received == 0) return;
     list.push_back({cause + ": " + change_text(from, to), saturating_multiply(received, bytes)});
   };

@@ -91,6 +91,8 @@ void Storage::place_fixed(int slot) {
     piece = make_constant(plan_, slot);
   } else if (facts.home == Slot::Home::bucket) {
     const Allocation memory = allocate_bytes(*plan_.memory, "ostraka::bucket", dense_bytes(piece));
+    // Room that this rank's pieces leave is reduced with them.
+    fill_with_zeros(*plan_.memory, memory.data, dense_bytes(piece));
     point(piece, memory.data, memory.tracker);
   } else if (facts.home == Slot::Home::window) {
     place_fixed(facts.base);

@@ -1,6 +1,8 @@
 // Slices and concatenations, which change one dim alone.
 #include <algorithm>
 #include <ostraka/sharding/detail/arithmetic.hpp>
+#include <ostraka/sharding/detail/coordinate_sample.hpp>
+#include <ostraka/sharding/detail/sharding_state.hpp>
 
 #include "carry.hpp"
 #include "spelling.hpp"
@@ -71,36 +73,62 @@ class SliceShare {
 
 /// The sharding `like`, with another extent and other cuts along `dim`. Each `Part` stands for what
 /// the axes so far leave to some ranks, and `cut(axis, coordinate, part)` makes it what one more
-/// does, and returns that share of the result's dim.
-template <class Part, class CutPart>
+/// does, and returns that share of the result's dim. `sample(axis, part, sample)` adds where those
+/// shares change their form, which is enough to look at unless `all` are needed.
+template <class Part, class Sample, class CutPart>
 std::optional<Sharding> carry_along(const Sharding& like, int dim, std::int64_t extent,
-                                    const Part& whole, const CutPart& cut) {
+                                    const Part& whole, bool all, const Sample& sample,
+                                    const CutPart& cut) {
   const MeshShape& mesh = like.mesh_shape();
   std::vector<Placement> placements = like.placements();
   std::vector<Part> parts{whole};
-  std::vector<Division> divisions{{extent}};
+  std::vector<Division> divisions{{{extent}}};
   for (int axis = 0; axis < mesh.axes(); ++axis) {
     if (!cuts_dim(placements[axis], dim)) continue;
     std::vector<Part> next_parts;
     std::vector<Division> next_divisions;
     for (std::size_t part = 0; part < parts.size(); ++part) {
-      for (int coordinate = 0; coordinate < mesh.size(axis); ++coordinate) {
+      CoordinateSample some(mesh.size(axis), all);
+      sample(axis, parts[part], some);
+      for (const int coordinate : some.coordinates()) {
         const std::optional<Cut> share =
             cut(axis, coordinate, next_parts.emplace_back(parts[part]));
         if (!share) return {};
-        divisions[part].shares.push_back(*share);
-        next_divisions.push_back({share->size()});
+        divisions[part].shares.push_back({coordinate, *share});
+        next_divisions.push_back(
+            {{share->size(), divisions[part].parent.part * mesh.size(axis) + coordinate}});
       }
     }
-    const auto placement = spell(divisions, mesh.size(axis), dim, placements[axis]);
-    if (!placement) return {};
-    placements[axis] = *placement;
+    const Spelling found = spell(divisions, all, mesh.size(axis), dim, placements[axis]);
+    if (found.needs_all) return carry_along(like, dim, extent, whole, true, sample, cut);
+    if (!found.placement) return {};
+    placements[axis] = *found.placement;
     parts = std::move(next_parts);
     divisions = std::move(next_divisions);
   }
   Extents shape = like.global_shape();
   shape[dim] = extent;
   return Sharding(mesh, shape, placements);
+}
+
+/// The shares of a slice change where it starts and ends. They also change from one coordinate to
+/// the next if its step does not divide the distance between their blocks.
+void sample_slice(const AxisCut& axis, Parent parent, const Progression& slice,
+                  CoordinateSample& sample) {
+  sample.add(axis, parent);
+  if (slice.count == 0) return;
+  for (const std::int64_t number : {std::int64_t{0}, slice.count - 1}) {
+    sample.single_out(axis.owner(parent, slice.first + number * slice.step).coordinate);
+  }
+  if (slice.step == 1) return;
+  for (const int coordinate : sample.coordinates()) {
+    const Cut cut = axis.cut(parent, coordinate);
+    const Cut next = coordinate + 1 < axis.size() ? axis.cut(parent, coordinate + 1) : Cut{};
+    const auto shifts = [&](std::int64_t Cut::*length) {
+      return cut.*length == next.*length && cut.*length % slice.step != 0;
+    };
+    if (shifts(&Cut::length) || shifts(&Cut::tail_length)) return sample.take_all();
+  }
 }
 
 std::vector<AxisCut> axis_cuts(const Sharding& sharding) {
@@ -130,7 +158,11 @@ std::optional<Sharding> carry_slice(const Sharding& from, int dim, const Progres
     part.second = share.local();
     return share.numbers();
   };
-  return carry_along(from, dim, slice.count, Part({extent}, slice), cut);
+  const auto sample = [&](int axis, const Part& part, CoordinateSample& some) {
+    sample_slice(axes[axis], part.first, part.second, some);
+  };
+  return carry_along(from, dim, slice.count, Part({extent}, slice),
+                     any_lists_sizes(state_of(from).cuts[dim]), sample, cut);
 }
 
 Progression local_slice(const Sharding& from, int rank, int dim, const Progression& slice) {
@@ -143,7 +175,9 @@ std::optional<Sharding> carry_concat(std::span<const Sharding> parts, int dim) {
   std::vector<std::vector<AxisCut>> axes;
   std::vector<Parent> whole;
   std::int64_t extent = 0;
+  bool lists_sizes = false;
   for (const Sharding& part : parts) {
+    lists_sizes = lists_sizes || any_lists_sizes(state_of(part).cuts[dim]);
     axes.push_back(axis_cuts(part));
     extent += whole.emplace_back(Parent{part.global_shape()[dim]}).extent;
   }
@@ -157,7 +191,10 @@ std::optional<Sharding> carry_concat(std::span<const Sharding> parts, int dim) {
     }
     return share.cut();
   };
-  return carry_along(parts[0], dim, extent, whole, cut);
+  const auto sample = [&](int axis, const std::vector<Parent>& parents, CoordinateSample& some) {
+    for (std::size_t k = 0; k < parents.size(); ++k) some.add(axes[k][axis], parents[k]);
+  };
+  return carry_along(parts[0], dim, extent, whole, lists_sizes, sample, cut);
 }
 
 }  // namespace ostraka::detail::shapes

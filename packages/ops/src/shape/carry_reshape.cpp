@@ -1,6 +1,7 @@
 // Axis by axis: the cuts so far leave each rank a box in either shape, with the same elements, and
 // the next must pick the same row-major positions of both boxes.
 #include <algorithm>
+#include <ostraka/sharding/detail/coordinate_sample.hpp>
 
 #include "carry.hpp"
 #include "spelling.hpp"
@@ -80,42 +81,54 @@ class Carrier {
   }
 
   std::optional<Placement> onto(int dim, const Placement& placement, int size) {
+    const auto lists = [](const Step& step) {
+      return step.from.lists_sizes() || step.to.lists_sizes();
+    };
     const AxisCut axis(placement, 0, size);
-    std::vector<Division> parts;
-    const bool fits = for_all_boxes(0, [&] {
-      parts.resize(std::max<std::size_t>(parts.size(), to_[dim].part + 1));
-      Division& part = parts[to_[dim].part];
-      part.extent = to_[dim].extent;
-      if (std::ranges::count(from_, 0, &Parent::extent) > 0) return true;
-      std::vector<Cut> shares;
-      for (int coordinate = 0; coordinate < size; ++coordinate) {
-        const Cut cut = normal_form(axis.cut(from_[placement.dim()], coordinate));
-        const std::optional<Cut> share = same_elements(cut, {from_, placement.dim()}, {to_, dim});
-        if (!share) return false;
-        shares.push_back(*share);
-      }
-      if (part.shares.empty()) part.shares = shares;
-      return same_cuts(part.shares, shares);
-    });
-    return fits ? spell(parts, size, dim, placement) : std::nullopt;
+    const auto attempt = [&](bool all) {
+      std::vector<Division> parts;
+      const bool fits = for_boxes(0, all, [&] {
+        return divide(parts.emplace_back(Division{to_[dim]}), axis, placement.dim(), dim, all);
+      });
+      return fits ? spell(parts, all, size, dim, placement) : Spelling{};
+    };
+    const Spelling found = attempt(axis.lists_sizes() || std::ranges::any_of(steps_, lists));
+    return (found.needs_all ? attempt(true) : found).placement;
   }
 
-  /// Whether `holds()` with each pair of boxes, from this step on, in `from_` and `to_`.
+  /// Finds the shares of `to_dim` that pick the same elements as the axis does of `from_dim`.
+  bool divide(Division& part, const AxisCut& axis, int from_dim, int to_dim, bool all) const {
+    if (std::ranges::count(from_, 0, &Parent::extent) > 0) return true;
+    CoordinateSample sample(axis.size(), all);
+    sample.add(axis, from_[from_dim]);
+    for (const int coordinate : sample.coordinates()) {
+      const Cut cut = normal_form(axis.cut(from_[from_dim], coordinate));
+      const std::optional<Cut> share = same_elements(cut, {from_, from_dim}, {to_, to_dim});
+      if (!share) return false;
+      part.shares.push_back({coordinate, *share});
+    }
+    return true;
+  }
+
+  /// Whether `holds()` with each pair of boxes, from this step on, in `from_` and `to_`: with all
+  /// of them, or with some of every shape.
   template <class Holds>
-  bool for_all_boxes(std::size_t level, const Holds& holds) {
+  bool for_boxes(std::size_t level, bool all, const Holds& holds) {
     if (level == steps_.size()) return holds();
     const Step& step = steps_[level];
     const Parent from = from_[step.from_dim];
     const Parent to = to_[step.to_dim];
-    bool all = true;
-    for (int coordinate = 0; all && coordinate < step.from.size(); ++coordinate) {
+    CoordinateSample sample(step.from.size(), all);
+    sample.add(step.from, from);
+    sample.add(step.to, to);
+    const bool always = std::ranges::all_of(sample.coordinates(), [&](int coordinate) {
       from_[step.from_dim] = step.from.child(from, coordinate);
       to_[step.to_dim] = step.to.child(to, coordinate);
-      all = for_all_boxes(level + 1, holds);
-    }
+      return for_boxes(level + 1, all, holds);
+    });
     from_[step.from_dim] = from;
     to_[step.to_dim] = to;
-    return all;
+    return always;
   }
 
   const Reshaping& reshaping_;

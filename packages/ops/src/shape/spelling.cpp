@@ -1,30 +1,42 @@
 #include "spelling.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 namespace ostraka::detail::shapes {
 namespace {
 
 bool divides_so(const Placement& placement, std::span<const Division> parts, int size) {
   const AxisCut axis(placement, 0, size);
-  for (int part = 0; part < std::ssize(parts); ++part) {
-    const auto& [extent, shares] = parts[part];
-    for (int coordinate = 0; coordinate < std::ssize(shares); ++coordinate) {
-      const Cut cut = normal_form(axis.cut({extent, part}, coordinate));
-      if (!same_cuts({&cut, 1}, {&shares[coordinate], 1})) return false;
+  for (const auto& [parent, shares] : parts) {
+    for (const auto& [coordinate, cut] : shares) {
+      if (normal_form(axis.cut(parent, coordinate)) != cut) return false;
     }
+  }
+  return true;
+}
+
+/// Whether each share is one block, which comes after the earlier coordinates'.
+bool is_in_order(const Division& part) {
+  std::int64_t end = 0;
+  for (const auto& [coordinate, cut] : part.shares) {
+    if (cut.size() == 0) continue;
+    if (cut.size() != cut.length || cut.start < end) return false;
+    end = cut.start + cut.length;
   }
   return true;
 }
 
 Placement guess_sizes(std::span<const Division> parts, int size, int dim) {
   std::vector<std::int64_t> sizes;
-  for (const auto& [extent, shares] : parts) {
-    for (const Cut& share : shares) sizes.push_back(share.size());
-    if (!shares.empty()) continue;
-    sizes.push_back(extent);
-    sizes.insert(sizes.end(), size - 1, 0);
+  for (const auto& [parent, shares] : parts) {
+    const std::size_t first = static_cast<std::size_t>(parent.part) * size;
+    sizes.resize(std::max(sizes.size(), first + size));
+    sizes[first] = parent.extent;
+  }
+  for (const auto& [parent, shares] : parts) {
+    for (const auto& [coordinate, cut] : shares) {
+      sizes[static_cast<std::size_t>(parent.part) * size + coordinate] = cut.size();
+    }
   }
   return Shard(dim, sizes);
 }
@@ -32,10 +44,11 @@ Placement guess_sizes(std::span<const Division> parts, int size, int dim) {
 /// Coordinate 0 has a block of every group, and all of a dim whose groups are single positions.
 Placement guess_strided(std::span<const Division> parts, int dim) {
   std::int64_t groups = 1;
-  for (const auto& [extent, shares] : parts) {
+  for (const auto& [parent, shares] : parts) {
     if (shares.empty()) continue;
-    const Cut& cut = shares[0];
-    groups = std::max(groups, cut.size() == extent ? extent : cut.count + (cut.tail_length > 0));
+    const Cut& cut = shares[0].cut;
+    const bool has_all = cut.size() == parent.extent;
+    groups = std::max(groups, has_all ? parent.extent : cut.count + (cut.tail_length > 0));
   }
   return StridedShard(dim, groups);
 }
@@ -44,8 +57,7 @@ Placement guess_cyclic(std::span<const Division> parts, int dim) {
   std::int64_t block = 1;
   int first = 0;
   for (const Division& part : parts) {
-    for (int coordinate = 0; coordinate < std::ssize(part.shares); ++coordinate) {
-      const Cut& cut = part.shares[coordinate];
+    for (const auto& [coordinate, cut] : part.shares) {
       if (cut.size() == 0 || cut.start > 0) continue;
       block = std::max(block, cut.length);
       first = coordinate;
@@ -102,24 +114,19 @@ Cut normal_form(const Cut& cut) {
   return builder.cut().value_or(cut);
 }
 
-bool same_cuts(std::span<const Cut> a, std::span<const Cut> b) {
-  const auto fields = [](const Cut& cut) {
-    return std::tuple(cut.start, cut.length, cut.stride, cut.count, cut.tail_start,
-                      cut.tail_length);
-  };
-  return std::ranges::equal(a, b, {}, fields, fields);
-}
-
-std::optional<Placement> spell(std::span<const Division> parts, int size, int dim,
-                               const Placement& like) {
-  std::array<Placement, 5> guesses{Shard(dim), Shard(dim, Balanced{}),
-                                   guess_sizes(parts, size, dim), guess_strided(parts, dim),
-                                   guess_cyclic(parts, dim)};
-  if (like.kind() == Placement::Kind::block_cyclic) std::swap(guesses[3], guesses[4]);
-  for (const Placement& guess : guesses) {
-    if (divides_so(guess, parts, size)) return guess;
+Spelling spell(std::span<const Division> parts, bool complete, int size, int dim,
+               const Placement& like) {
+  std::vector<Placement> guesses{Shard(dim), Shard(dim, Balanced{})};
+  const bool in_order = std::ranges::all_of(parts, is_in_order);
+  if (in_order && complete) guesses.push_back(guess_sizes(parts, size, dim));
+  if (!in_order) {
+    guesses.insert(guesses.end(), {guess_strided(parts, dim), guess_cyclic(parts, dim)});
+    if (like.kind() == Placement::Kind::block_cyclic) std::swap(guesses[2], guesses[3]);
   }
-  return {};
+  for (const Placement& guess : guesses) {
+    if (divides_so(guess, parts, size)) return {guess};
+  }
+  return {.needs_all = in_order && !complete};
 }
 
 }  // namespace ostraka::detail::shapes

@@ -27,17 +27,27 @@ class CutBuilder {
 
 /// The cut as a `CutBuilder` makes it.
 Cut normal_form(const Cut& cut);
-bool same_cuts(std::span<const Cut> a, std::span<const Cut> b);
 
 /// How an axis must divide one of the parts that earlier cuts make of a dim.
 struct Division {
-  std::int64_t extent = 0;
-  std::vector<Cut> shares{};  ///< For each coordinate, in normal form; none if any will do.
+  struct Share {
+    int coordinate;
+    Cut cut;  ///< In normal form.
+  };
+
+  Parent parent;
+  std::vector<Share> shares{};  ///< Of a `CoordinateSample`; none if any will do.
+};
+
+struct Spelling {
+  std::optional<Placement> placement{};
+  bool needs_all = false;  ///< The cut would list sizes, so it cannot be told from samples.
 };
 
 /// The simplest cut by an axis of `size` that divides every part so, if there is one. Where `SS`
-/// and `BC` both would, it takes the kind of `like`.
-std::optional<Placement> spell(std::span<const Division> parts, int size, int dim,
-                               const Placement& like);
+/// and `BC` both would, it takes the kind of `like`. A part may be listed more than once. Unless
+/// they are `complete`, the parts and their shares are samples.
+Spelling spell(std::span<const Division> parts, bool complete, int size, int dim,
+               const Placement& like);
 
 }  // namespace ostraka::detail::shapes

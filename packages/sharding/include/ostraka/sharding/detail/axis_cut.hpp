@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <ostraka/sharding/detail/cut.hpp>
 #include <ostraka/sharding/placement.hpp>
@@ -36,6 +37,7 @@ class AxisCut {
   int size() const { return size_; }
   /// Whether every coordinate gets a single block.
   bool contiguous() const;
+  bool lists_sizes() const { return kind_ == Placement::Kind::sizes; }
 
   Cut cut(Parent parent, int coordinate) const;
   Parent child(Parent parent, int coordinate) const {
@@ -43,6 +45,9 @@ class AxisCut {
   }
   Owner owner(Parent parent, std::int64_t position) const;
   Period period(Parent parent) const;
+  /// The coordinates at which a stretch of a `CoordinateSample` may start, besides 0, unless it
+  /// lists sizes.
+  std::array<int, 4> stretch_starts(Parent parent) const;
   /// A bound on any coordinate's share of a parent of at most this extent.
   std::int64_t largest_share(std::int64_t extent) const;
 

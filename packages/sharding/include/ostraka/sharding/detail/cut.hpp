@@ -39,6 +39,8 @@ struct Cut {
     const std::int64_t within = offset % stride;
     return block < count && within < length ? block * length + within : -1;
   }
+
+  friend constexpr bool operator==(const Cut&, const Cut&) = default;
 };
 
 /// A rank's cuts of a dim, in axis order: the first one's parent is the global index.
