@@ -5,7 +5,7 @@ ostraka_add_test(dispatch_test
           dispatch_failure_test.cpp
   LIBRARIES Ostraka::moe RANKS 4 ARGS "~[large]~[nccl]")
 set_target_properties(dispatch_test PROPERTIES UNITY_BUILD ON)
-ostraka_add_test_run(dispatch_property TARGET dispatch_test RANKS 1 2 3 5 8 ARGS [property])
+ostraka_add_test_run(dispatch_property TARGET dispatch_test RANKS 1 2 3 5 11 ARGS [property])
 ostraka_add_test_run(dispatch_large TARGET dispatch_test RANKS 2 ARGS [large])
 if(TARGET nccl_double)
   target_link_libraries(dispatch_test PRIVATE nccl_double)

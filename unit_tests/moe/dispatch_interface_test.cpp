@@ -119,6 +119,19 @@ TEST_CASE("16-bit tokens are summed in float") {
   }
 }
 
+TEST_CASE("partial sums of 16-bit tokens are not rounded to travel") {
+  const ElementType type = GENERATE(element_type_of<bfloat16>, element_type_of<float16>);
+  const double large = type == element_type_of<bfloat16> ? 256 : 2048;  // Adding 1 is lost.
+  const std::int64_t width = GENERATE(1, 75);
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const Dispatcher dispatcher(mesh, {.experts = 4, .width = width, .k = 4, .type = type});
+  const RoutedBatch batch = dispatcher.route(
+      {view_of<int>(1, 4, {1, 1, 2, 2}), view_of<float>(1, 4, {large, 1, -large, 0.5})});
+  const Sheet x(type, 1, width), y(type, 8, width);
+  dispatcher.combine(batch, y.set(Numbers(8 * width, 1)), x);
+  CHECK(x.read() == Numbers(width, 1.5));
+}
+
 TEST_CASE("ranks outside the mesh return at once") {
   const Mesh pair(MPI_COMM_WORLD, "ep=2", {3, 1});
   const Dispatcher dispatcher(pair, "ep", {.experts = 2, .width = 1, .max_tokens = 1});

@@ -47,6 +47,10 @@ class TrafficCheck {
       const std::int64_t row_bytes = reference.options.width * reference.options.type.bytes;
       token_bytes_out += out.tokens * row_bytes;
       token_bytes_in += in.tokens * row_bytes;
+      // Partial sums of 16-bit floats travel as `float`.
+      const std::int64_t sum_bytes = std::max(row_bytes, reference.options.width * 4);
+      sum_bytes_out += in.tokens * sum_bytes;
+      sum_bytes_in += out.tokens * sum_bytes;
       choices_out += out.choices;
       choices_in += in.choices;
     }
@@ -59,6 +63,7 @@ class TrafficCheck {
   }
 
   std::int64_t token_bytes_out = 0, token_bytes_in = 0, choices_out = 0, choices_in = 0;
+  std::int64_t sum_bytes_out = 0, sum_bytes_in = 0;
 
  private:
   Mesh group_;
@@ -105,14 +110,15 @@ void check_batch(const Mesh& group, const Dispatcher& dispatcher, const Referenc
   y.set(all_y[me]);
 
   const std::int64_t out = traffic.token_bytes_out, in = traffic.token_bytes_in;
+  const std::int64_t sums_out = traffic.sum_bytes_out, sums_in = traffic.sum_bytes_in;
   const std::int64_t dots_out = 8 * traffic.choices_in, dots_in = 8 * traffic.choices_out;
   if (dice.between(0, 1) == 0) {
     dispatcher.dispatch(exec, batch, x, dispatched);
     traffic.expect(out, in);
     dispatcher.combine(batch, y, combined);
-    traffic.expect(in, out);
+    traffic.expect(sums_out, sums_in);
     dispatcher.dispatch_adjoint(exec, batch, y, d_x);
-    traffic.expect(in, out);
+    traffic.expect(sums_out, sums_in);
     dispatcher.combine_adjoint(batch, x, d_y.set(all_y[me]), d_y, d_weights);
     traffic.expect(out + dots_out, in + dots_in);
   } else {
@@ -124,7 +130,7 @@ void check_batch(const Mesh& group, const Dispatcher& dispatcher, const Referenc
     requests[first].wait(exec);
     requests[(first + 3) % 4].test();
     for (int i = 3; i > 0; --i) requests[(first + i) % 4].wait();
-    traffic.expect(2 * (out + in) + dots_out, 2 * (out + in) + dots_in);
+    traffic.expect(2 * (out + sums_out) + dots_out, 2 * (in + sums_in) + dots_in);
   }
   CHECK(dispatched.read(rows) == reference.spread(me, all_x, false));
   CHECK(combined.read() == reference.sum(me, all_y, true));

@@ -124,10 +124,14 @@ TEST_CASE("what is written between forward and backward spoils no gradient") {
   const auto member =
       GENERATE(&ExpertParameters::gate, &ExpertParameters::w1, &ExpertParameters::w2);
   const AnyShardedView& weight = small.parameters.*member;
-  if (world_rank() == 2)
-    Kokkos::deep_copy(Kokkos::View<double>(static_cast<double*>(weight.data())), 9);
-  CHECK_THAT(thrown<Error>(backward), ContainsSubstring(weight.label() + " has been written"));
+  const auto write_and_go_back = [&](bool writes, double value) {
+    if (writes) Kokkos::deep_copy(Kokkos::View<double>(static_cast<double*>(weight.data())), value);
+    CHECK_THAT(thrown<Error>(backward), ContainsSubstring(weight.label() + " has been written"));
+  };
+  write_and_go_back(true, 9);
   small.step();
+  // The others hear of one rank's error as they wait for it.
+  write_and_go_back(world_rank() == 2, 8);
 }
 
 TEST_CASE("a layer notices a write to one of its large experts") {
@@ -137,7 +141,8 @@ TEST_CASE("a layer notices a write to one of its large experts") {
   const ShardedView<float**> x("x", mesh, {8, 16}, "S(0)"), y("y", mesh, {8, 16}, "S(0)");
   layer.forward(parameters, x, y);
   fill_normal(slice(parameters.w2, 0, 21, 22), 1);
-  CHECK_THROWS_AS(layer.backward(y, {}, y), Error);
+  const std::string error = thrown<Error>([&] { layer.backward(y, {}, y); });
+  if (mesh.rank() == 2) CHECK_THAT(error, ContainsSubstring("w2 has been written"));
 }
 
 TEST_CASE("ranks outside a layer's mesh refuse what its members refuse") {

@@ -42,11 +42,12 @@ const BatchState& routed(const std::shared_ptr<BatchState>& state) {
 }  // namespace experts
 
 BatchState::BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_form)
-    : form(std::move(dispatch_form)),
-      parcels(form->ranks),
-      sent_choices(form->ranks),
-      visits(form->ranks),
-      choices(form->ranks) {
+    : form(std::move(dispatch_form)) {
+  const std::size_t most_ranks = form->most_tokens() > 0 ? form->ranks : 1;
+  for (std::vector<int>* positions : {&destinations, &sources}) positions->reserve(most_ranks);
+  for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) {
+    shares->reserve(most_ranks);
+  }
   const experts::TableSizes most{form->most_tokens(), form->most_parcels(),
                                  form->most_tokens() * form->ranks, form->most_rows()};
   const std::int64_t bytes = experts::place_tables(*form, most, nullptr, host);
@@ -58,12 +59,39 @@ BatchState::BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_for
 
 void BatchState::clear() {
   tokens = home_tokens = parked_tokens = 0;
-  for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) {
-    shares->assign([](int /*rank*/) { return 0; });
-  }
+  forget_ranks();
+  add_destination(form->me, 0, 0);
+  add_source(form->me, 0, 0);
   lay_out();
   host.place_begin[0] = 0;
   seat(nullptr);
+}
+
+void BatchState::forget_ranks() {
+  destinations.clear();
+  sources.clear();
+  for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) shares->clear();
+}
+
+void BatchState::add_destination(int position, std::int64_t its_tokens, std::int64_t its_choices) {
+  if (position == form->me) own_destination = static_cast<int>(destinations.size());
+  destinations.push_back(position);
+  parcels.add(position == form->me ? 0 : its_tokens);
+  sent_choices.add(its_choices);
+}
+
+void BatchState::add_source(int position, std::int64_t its_tokens, std::int64_t its_choices) {
+  if (position == form->me) own_source = static_cast<int>(sources.size());
+  sources.push_back(position);
+  visits.add(position == form->me ? tokens : its_tokens);
+  choices.add(its_choices);
+}
+
+void BatchState::count_choices(Traffic& traffic) const {
+  constexpr std::int64_t bytes = sizeof(experts::Choice);
+  traffic.messages += std::ssize(destinations) - 1;
+  traffic.bytes_sent += (sent_choices.total() - sent_choices.count(own_destination)) * bytes;
+  traffic.bytes_received += (choices.total() - choices.count(own_source)) * bytes;
 }
 
 void BatchState::lay_out() {
@@ -79,11 +107,11 @@ void BatchState::seat(const experts::Choice* arrived) {
   const std::int64_t local_experts = std::ssize(form->local_experts);
   std::fill_n(host.offsets, local_experts + 1, 0);
   std::fill_n(host.visit_begin, visits.total() + 1, 0);
-  for (int rank = 0; rank < form->ranks; ++rank) {
-    for (std::int64_t c = choices.first(rank); c < choices.first(rank + 1); ++c) {
+  for (int source = 0; source < std::ssize(sources); ++source) {
+    for (std::int64_t c = choices.first(source); c < choices.first(source + 1); ++c) {
       host.choice_weight[c] = arrived[c].weight;
       host.choice_row[c] = static_cast<experts::Index>(host.offsets[arrived[c].expert + 1]++);
-      ++host.visit_begin[visits.first(rank) + arrived[c].visit + 1];
+      ++host.visit_begin[visits.first(source) + arrived[c].visit + 1];
     }
   }
   std::partial_sum(host.offsets, host.offsets + local_experts + 1, host.offsets);

@@ -19,23 +19,19 @@ struct Choice {
   double weight;
 };
 
-/// Where each rank's entries begin in a table, and then the total.
+/// Where the entries of each destination, or of each source, begin in a table, and then the total.
 class Shares {
  public:
-  explicit Shares(int ranks) : first_(ranks + 1) {}
+  void reserve(std::size_t ranks) { first_.reserve(ranks + 1); }
+  void clear() { first_.resize(1); }
+  void add(std::int64_t count) { first_.push_back(total() + count); }
 
-  template <class Count>
-  void assign(const Count& count_of) {
-    for (int rank = 0; rank + 1 < std::ssize(first_); ++rank) {
-      first_[rank + 1] = first_[rank] + count_of(rank);
-    }
-  }
-  std::int64_t first(int rank) const { return first_[rank]; }
-  std::int64_t count(int rank) const { return first_[rank + 1] - first_[rank]; }
+  std::int64_t first(int number) const { return first_[number]; }
+  std::int64_t count(int number) const { return first_[number + 1] - first_[number]; }
   std::int64_t total() const { return first_.back(); }
 
  private:
-  std::vector<std::int64_t> first_;
+  std::vector<std::int64_t> first_{0};
 };
 
 struct Tables {
@@ -62,6 +58,12 @@ struct BatchState {
 
   /// Makes it a batch of no tokens.
   void clear();
+  void forget_ranks();
+  // Each in ascending order, once `tokens` is set. This rank's own count of tokens is ignored.
+  void add_destination(int position, std::int64_t its_tokens, std::int64_t its_choices);
+  void add_source(int position, std::int64_t its_tokens, std::int64_t its_choices);
+  /// Counts the choices as if each rank's had gone straight there.
+  void count_choices(Traffic& traffic) const;
   /// Makes room for tables of the counts below. Their contents are lost.
   void lay_out();
   /// Fills the tables for this rank's experts, from the choices that arrived, rank by rank.
@@ -72,7 +74,12 @@ struct BatchState {
   std::shared_ptr<const experts::DispatchForm> form;
   std::uint32_t serial = 0;  ///< Tells this routing from its neighbours, and is the group's.
   std::int64_t tokens = 0;
-  experts::Shares parcels, sent_choices, visits, choices;
+  /// The positions that this rank has choices for, and those that have any for it. Both ascend and
+  /// always hold this rank.
+  std::vector<int> destinations, sources;
+  int own_destination = 0, own_source = 0;
+  experts::Shares parcels, sent_choices;  ///< By destination.
+  experts::Shares visits, choices;        ///< By source.
   std::int64_t home_tokens = 0;
   std::int64_t parked_tokens = 0;
   experts::Tables host{};

@@ -33,10 +33,10 @@ DispatchForm::DispatchForm(const Mesh& group_mesh, const DispatchOptions& wanted
   require_option(options.k >= 1, "k", options.k, "at least 1");
   require_option(options.width >= 1 && options.width <= widest_token, "width", options.width,
                  "from 1 to " + std::to_string(widest_token));
-  token_limit = std::numeric_limits<Index>::max() / ranks / options.k;
+  token_limit = std::numeric_limits<Index>::max() / options.k;
   const std::int64_t most = options.max_tokens.value_or(0);
-  require_option(most >= 0 && most <= token_limit, "max_tokens", most,
-                 "from 0 to " + std::to_string(token_limit));
+  require_option(most >= 0 && most <= token_limit / ranks, "max_tokens", most,
+                 "from 0 to " + std::to_string(token_limit / ranks));
   if (!is_float(options.type)) {
     throw ShardingError("Dispatcher: tokens of " + to_string(options.type) +
                         " cannot be weighted; use f32, f64, f16 or bf16");
@@ -49,12 +49,20 @@ DispatchForm::DispatchForm(const Mesh& group_mesh, const DispatchOptions& wanted
   }
   require_option(std::ssize(table) == experts, "the length of expert_ranks", std::ssize(table),
                  std::to_string(experts) + ", with one rank for each expert");
-  std::vector<Index> held(ranks);
+  holders = table;
+  holders.push_back(me);
+  std::ranges::sort(holders);
+  holders.erase(std::unique(holders.begin(), holders.end()), holders.end());
+  const auto holder_at = [&](int rank) {
+    return static_cast<int>(std::ranges::lower_bound(holders, rank) - holders.begin());
+  };
+  own_holder = holder_at(me);
+  std::vector<Index> held(holders.size());
   for (int expert = 0; expert < experts; ++expert) {
     const int rank = table[expert];
     require_option(rank >= 0 && rank < ranks, "expert_ranks[" + std::to_string(expert) + "]", rank,
                    "a position in the group, from 0 to " + std::to_string(ranks - 1));
-    place_on_rank.push_back(held[rank]++);
+    place_on_rank.push_back(held[holder_of.emplace_back(holder_at(rank))]++);
     if (rank == me) local_experts.push_back(expert);
   }
 }
@@ -62,15 +70,6 @@ DispatchForm::DispatchForm(const Mesh& group_mesh, const DispatchOptions& wanted
 bool DispatchForm::on_device(Space space) const {
   if (has_device) return space == Space::device;
   return context().settings().force_device_path != DevicePath::none;
-}
-
-RoundPeers DispatchForm::peers() const {
-  RoundPeers peers;
-  for (int step = 0; step < ranks; ++step) {
-    if (step < ranks - 1) peers.sends.push_back(group.comm_rank(destination(step)));
-    peers.receives.push_back({group.comm_rank(source(step))});
-  }
-  return peers;
 }
 
 TransferOptions DispatchForm::transfer_options(bool device, std::int64_t expected_bytes) const {

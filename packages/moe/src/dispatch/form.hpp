@@ -20,15 +20,16 @@ struct DispatchForm {
   Context& context() const { return *state_of(group).context; }
   Traffic* traffic() const { return state_of(group).traffic.get(); }
   std::int64_t row_bytes() const { return options.width * options.type.bytes; }
+  /// Partial sums are kept, and travel, in this type.
+  ElementType sum_type() const {
+    return options.type.bytes == 2 ? element_type_of<float> : options.type;
+  }
+  std::int64_t sum_bytes() const { return options.width * sum_type().bytes; }
   /// Whether memory of this space takes the device's path.
   bool on_device(Space space) const;
   /// Whether Views of the default memory space do.
   bool uses_device() const { return on_device(memory_of<DeviceSpace>().space); }
 
-  /// The ranks that a round's messages go to and come from. The last receive is this rank's own.
-  int destination(int send) const { return (me + 1 + send) % ranks; }
-  int source(int receive) const { return (me + ranks - 1 - receive) % ranks; }
-  RoundPeers peers() const;
   TransferOptions transfer_options(bool device, std::int64_t expected_bytes) const;
 
   /// Bounds that hold for any routing within `max_tokens`, and are zero without it.
@@ -43,9 +44,13 @@ struct DispatchForm {
   DispatchOptions options;  ///< With `expert_ranks` filled in.
   int ranks;
   int me;                    ///< -1 outside the group.
-  std::int64_t token_limit;  ///< Keeps all the choices of the group within an `Index`.
+  std::int64_t token_limit;  ///< Keeps a rank's choices within an `Index`.
   std::vector<int> local_experts;
-  std::vector<Index> place_on_rank;  ///< Of each expert, among those of its rank.
+  std::vector<int> holders;  ///< The ranks that have experts, and this one, ascending.
+  int own_holder = 0;
+  // For each expert.
+  std::vector<int> holder_of;
+  std::vector<Index> place_on_rank;  ///< Among those of its rank.
 };
 
 }  // namespace ostraka::detail::experts

@@ -62,7 +62,8 @@ void convert_floats(To* to, const From* from, int count) {
   }
 }
 
-/// Sums for N elements of type T, which start at zero.
+/// Sums for N elements of type T, which start at zero. It reads and writes a `Stored` of T or
+/// `Sum`.
 template <class T, int N>
 class Block {
  public:
@@ -72,7 +73,8 @@ class Block {
     unrolled<vectors>([&](int v) { sums_[v] = Vector{}; });
   }
 
-  void add(Sum weight, const T* values) {
+  template <class Stored>
+  void add(Sum weight, const Stored* values) {
     const Block terms(values);
     unrolled<vectors>([&](int v) { sums_[v] += weight * terms.sums_[v]; });
   }
@@ -90,10 +92,11 @@ class Block {
     return sum;
   }
 
-  void store(T* to, bool streaming) const {
+  template <class Stored>
+  void store(Stored* to, bool streaming) const {
     Sum sums[N];
     unrolled<vectors>([&](int v) { std::memcpy(sums + v * lanes, &sums_[v], sizeof(Vector)); });
-    if constexpr (std::is_same_v<T, Sum>) {
+    if constexpr (std::is_same_v<Stored, Sum>) {
       store_bytes<sizeof sums>(to, sums, streaming);
     } else {
       T rounded[N];
@@ -107,8 +110,9 @@ class Block {
   static constexpr int lanes = 32 / sizeof(Sum);
   static constexpr int vectors = N / lanes;
 
-  explicit Block(const T* values) {
-    if constexpr (std::is_same_v<T, Sum>) {
+  template <class Stored>
+  explicit Block(const Stored* values) {
+    if constexpr (std::is_same_v<Stored, Sum>) {
       load(values);
     } else {
       Sum widened[N];

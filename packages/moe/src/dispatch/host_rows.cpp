@@ -55,7 +55,7 @@ void run_block(const SumJob& job, std::int64_t i, std::int64_t next, std::int64_
     prefetch<N>(job.from.at<T>(job.source[c], column));
   }
   for (std::int64_t p = coming.first_partial; p < coming.end_partial; ++p) {
-    prefetch<N>(job.partial.at<T>(p, column));
+    prefetch<N>(job.partial.at<Accumulator<T>>(p, column));
   }
   if (item.target < 0) return;
   Block<T, N> sums;
@@ -63,8 +63,10 @@ void run_block(const SumJob& job, std::int64_t i, std::int64_t next, std::int64_
     sums.add(static_cast<Accumulator<T>>(job.weight(c)), job.from.at<T>(job.source[c], column));
   }
   for (std::int64_t p = item.first_partial; p < item.end_partial; ++p) {
-    sums.add(1, job.partial.at<T>(p, column));
+    sums.add(1, job.partial.at<Accumulator<T>>(p, column));
   }
+  if (job.stays_partial)
+    return sums.store(job.to.at<Accumulator<T>>(item.target, column), streaming);
   sums.store(job.to.at<T>(item.target, column), streaming);
 }
 

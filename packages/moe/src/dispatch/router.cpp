@@ -1,5 +1,7 @@
 #include "router.hpp"
 
+#include <algorithm>
+#include <limits>
 #include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/plan/detail/planner.hpp>
 
@@ -10,17 +12,15 @@ namespace ostraka::detail::experts {
 Router::Router(std::shared_ptr<const DispatchForm> form)
     : form_(std::move(form)),
       form_hash_(std::hash<std::string>()(form_->describe()) | 1U),
-      exchange_(*form_),
-      any_routing_(
-          whole_tile(2, {std::max<std::int64_t>(form_->token_limit, 1), form_->options.k})),
-      told_(form_->ranks),
-      heard_(form_->ranks),
-      cursors_(form_->ranks) {
+      exchange_(std::make_shared<SparseExchange>(
+          form_->group, "route on mesh " + to_string(form_->group),
+          form_->most_tokens() * form_->options.k * std::int64_t{sizeof(Choice)})),
+      any_routing_(whole_tile(2, {form_->token_limit, form_->options.k})),
+      cursors_(form_->holders.size()) {
   const std::int64_t choices = form_->most_tokens() * form_->options.k;
   expert_memory_.reserve<std::int64_t>(choices);
   weight_memory_.reserve<double>(choices);
-  outgoing_.reserve<Choice>(choices);
-  incoming_.reserve<Choice>(form_->most_rows());
+  chosen_.reserve(cursors_.size());
   token_parcels_.reserve(std::min(form_->options.k, form_->ranks));
   if (form_->uses_device()) KernelQueue::prepare_device_tables();
 }
@@ -28,46 +28,28 @@ Router::Router(std::shared_ptr<const DispatchForm> form)
 void Router::route(const Execution& exec, const Matrix& experts, const Matrix& weights,
                    BatchState& batch) {
   std::exception_ptr fault;
+  exchange_->clear();
   try {
     check(experts, weights, batch);
     read(exec, experts, weights);
     count();
+    write_choices();
   } catch (const Error&) {
     fault = std::current_exception();
   }
-  exchange_counts(fault);
+  batch.serial = exchange_choices(fault);
+  const auto* arrived = reinterpret_cast<const Choice*>(exchange_->received().data());
   try {
-    exchange_choices(batch);
-  } catch (const Error&) {
-    outgoing_.leak();
-    incoming_.leak();
+    list_ranks(batch, arrived);
+    batch.lay_out();
+  } catch (...) {
     batch.clear();
     throw;
   }
+  fill_token_tables(batch);
+  batch.seat(arrived);
+  batch.count_choices(*form_->traffic());
   batch.upload(exec.device);
-}
-
-void Router::exchange_choices(BatchState& batch) {
-  const int me = form_->me;
-  batch.serial = heard_[0].serial;
-  batch.tokens = tokens_;
-  batch.parcels.assign([&](int rank) { return rank == me ? 0 : told_[rank].visits; });
-  batch.sent_choices.assign([&](int rank) { return told_[rank].choices; });
-  batch.visits.assign([&](int rank) { return rank == me ? tokens_ : heard_[rank].visits; });
-  batch.choices.assign([&](int rank) { return heard_[rank].choices; });
-  batch.lay_out();
-
-  Choice* const outgoing = outgoing_.reserve<Choice>(batch.sent_choices.total());
-  Choice* const incoming = incoming_.reserve<Choice>(batch.choices.total());
-  sort_choices(batch, outgoing);
-  const auto shares_of = [](Choice* all, const Shares& shares) {
-    return [all, &shares](int rank) {
-      return std::span(all + shares.first(rank), static_cast<std::size_t>(shares.count(rank)));
-    };
-  };
-  exchange_.run(shared_from_this(), form_->traffic(), shares_of(outgoing, batch.sent_choices),
-                shares_of(incoming, batch.choices));
-  batch.seat(incoming);
 }
 
 void Router::check(const Matrix& experts, const Matrix& weights, const BatchState& batch) const {
@@ -111,7 +93,8 @@ void Router::read(const Execution& exec, const Matrix& experts, const Matrix& we
 
 void Router::count() {
   const DispatchOptions& options = form_->options;
-  std::fill(cursors_.begin(), cursors_.end(), Cursor{});
+  for (const int holder : chosen_) cursors_[holder] = {};
+  chosen_.assign(1, form_->own_holder);
   for (std::int64_t token = 0; token < tokens_; ++token) {
     for (int j = 0; j < options.k; ++j) {
       const std::int64_t expert = experts_[token * options.k + j];
@@ -122,32 +105,79 @@ void Router::count() {
                             "; it must be from 0 to " + std::to_string(options.experts - 1) +
                             ", or -1 if it is dropped");
       }
-      cursors_[options.expert_ranks[expert]].add(token);
+      const int holder = form_->holder_of[expert];
+      if (cursors_[holder].choices == 0 && holder != form_->own_holder) chosen_.push_back(holder);
+      cursors_[holder].add(token);
+    }
+  }
+  std::ranges::sort(chosen_);
+}
+
+void Router::rewind() {
+  Cursor next;
+  for (const int holder : chosen_) {
+    const Cursor counted = std::exchange(cursors_[holder], next);
+    if (holder != form_->own_holder) next.first_parcel += counted.visits;
+    next.first_choice += counted.choices;
+  }
+}
+
+void Router::write_choices() {
+  for (const int holder : chosen_) {
+    exchange_->add(form_->holders[holder], cursors_[holder].choices * std::int64_t{sizeof(Choice)});
+  }
+  auto* const outgoing = reinterpret_cast<Choice*>(exchange_->room());
+  const int k = form_->options.k;
+  rewind();
+  for (Index token = 0; token < tokens_; ++token) {
+    for (Index slot = token * k; slot < (token + 1) * k; ++slot) {
+      const std::int64_t expert = experts_[slot];
+      if (expert < 0) continue;
+      const int holder = form_->holder_of[expert];
+      Cursor& cursor = cursors_[holder];
+      cursor.add(token);
+      outgoing[cursor.first_choice + cursor.choices - 1] = {
+          form_->place_on_rank[expert], holder == form_->own_holder ? token : cursor.visits - 1,
+          weights_[slot]};
     }
   }
 }
 
-void Router::exchange_counts(const std::exception_ptr& fault) {
-  ++serial_;
-  for (int rank = 0; rank < form_->ranks; ++rank) {
-    told_[rank] = {fault ? 0 : form_hash_, serial_, cursors_[rank].visits, cursors_[rank].choices};
+std::uint32_t Router::exchange_choices(const std::exception_ptr& fault) {
+  const std::uint64_t hash = fault ? 0 : form_hash_;
+  const auto [highest, inverted_lowest, serial] = exchange_->run({hash, ~hash, ++serial_});
+  if (highest != form_hash_ || ~inverted_lowest != form_hash_) {
+    // Every rank has now seen that something is wrong, so they can take the time to say what.
+    agree_on(form_->group, "route", [&] {
+      if (fault) std::rethrow_exception(fault);
+      return form_->describe();
+    });
   }
-  exchange_.run(
-      shared_from_this(), nullptr, [&](int rank) { return std::span(&told_[rank], 1); },
-      [&](int rank) { return std::span(&heard_[rank], 1); });
-  const auto agrees = [&](const Counts& counts) { return counts.form_hash == form_hash_; };
-  if (std::all_of(heard_.begin(), heard_.end(), agrees)) return;
-  // Every rank has now seen that something is wrong, so they can take the time to say what.
-  agree_on(form_->group, "route", [&] {
-    if (fault) std::rethrow_exception(fault);
-    return form_->describe();
-  });
+  return serial_ = static_cast<std::uint32_t>(serial);
 }
 
-void Router::sort_choices(BatchState& batch, Choice* outgoing) {
+void Router::list_ranks(BatchState& batch, const Choice* arrived) const {
+  batch.forget_ranks();
+  batch.tokens = tokens_;
+  for (const int holder : chosen_) {
+    batch.add_destination(form_->holders[holder], cursors_[holder].visits,
+                          cursors_[holder].choices);
+  }
+  for (const SparseExchange::Share& source : exchange_->sources()) {
+    const std::int64_t choices = source.bytes / std::int64_t{sizeof(Choice)};
+    arrived += choices;
+    batch.add_source(source.position, choices > 0 ? arrived[-1].visit + 1 : 0, choices);
+  }
+  if (batch.choices.total() + tokens_ > std::numeric_limits<Index>::max()) {
+    throw Error("route: this rank would get " + std::to_string(batch.choices.total()) +
+                " rows, which with its tokens are 2^31 or more; route fewer at once");
+  }
+}
+
+void Router::fill_token_tables(BatchState& batch) {
   const DispatchOptions& options = form_->options;
   const Tables& tables = batch.host;
-  std::fill(cursors_.begin(), cursors_.end(), Cursor{});
+  rewind();
   std::int64_t next_dropped = batch.sent_choices.total();
   Index places = 0;
   batch.home_tokens = batch.parked_tokens = 0;
@@ -160,15 +190,12 @@ void Router::sort_choices(BatchState& batch, Choice* outgoing) {
         tables.choice_slot[next_dropped++] = slot;
         continue;
       }
-      const int rank = options.expert_ranks[expert];
-      Cursor& cursor = cursors_[rank];
-      const bool is_first = cursor.add(token);
-      const Index visit = rank == form_->me ? token : cursor.visits - 1;
-      if (is_first && rank != form_->me)
-        token_parcels_.push_back(batch.parcels.first(rank) + visit);
-      const std::int64_t choice = batch.sent_choices.first(rank) + cursor.choices - 1;
-      outgoing[choice] = {form_->place_on_rank[expert], visit, weights_[slot]};
-      tables.choice_slot[choice] = slot;
+      const int holder = form_->holder_of[expert];
+      Cursor& cursor = cursors_[holder];
+      if (cursor.add(token) && holder != form_->own_holder) {
+        token_parcels_.push_back(cursor.first_parcel + cursor.visits - 1);
+      }
+      tables.choice_slot[cursor.first_choice + cursor.choices - 1] = slot;
     }
 
     const bool parked = token_parcels_.size() > 1;

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <ostraka/comm/detail/sparse_exchange.hpp>
+
 #include "batch_state.hpp"
-#include "byte_exchange.hpp"
 #include "engine/kernel_queue.hpp"
 
 namespace ostraka::detail::experts {
 
-/// Turns the ranks' choices into batches, in two rounds: counts, then indices and weights.
-class Router : public std::enable_shared_from_this<Router> {
+/// Turns the ranks' choices into batches, by telling each to the rank of its expert.
+class Router {
  public:
   explicit Router(std::shared_ptr<const DispatchForm> form);
   Router(const Router&) = delete;
@@ -18,14 +19,6 @@ class Router : public std::enable_shared_from_this<Router> {
              BatchState& batch);
 
  private:
-  /// What one rank tells another in the first round.
-  struct Counts {
-    std::uint64_t form_hash;  ///< Zero from a rank that has a fault.
-    std::uint32_t serial;
-    Index visits;
-    std::int64_t choices;
-  };
-
   /// What goes to one rank, so far.
   struct Cursor {
     /// Counts a choice, and says whether it is its token's first.
@@ -36,6 +29,8 @@ class Router : public std::enable_shared_from_this<Router> {
       return is_first;
     }
 
+    std::int64_t first_parcel = 0;
+    std::int64_t first_choice = 0;
     std::int64_t last_token = -1;
     Index visits = 0;
     std::int64_t choices = 0;
@@ -44,29 +39,30 @@ class Router : public std::enable_shared_from_this<Router> {
   void check(const Matrix& experts, const Matrix& weights, const BatchState& batch) const;
   void read(const Execution& exec, const Matrix& experts, const Matrix& weights);
   void count();
-  void exchange_counts(const std::exception_ptr& fault);
-  void exchange_choices(BatchState& batch);
-  void sort_choices(BatchState& batch, Choice* outgoing);
+  /// Sets each cursor to where its rank's entries begin, by what it has counted.
+  void rewind();
+  void write_choices();
+  /// Returns the serial of the batch.
+  std::uint32_t exchange_choices(const std::exception_ptr& fault);
+  void list_ranks(BatchState& batch, const Choice* arrived) const;
+  void fill_token_tables(BatchState& batch);
 
   std::shared_ptr<const DispatchForm> form_;
   std::uint64_t form_hash_;
   std::uint32_t serial_ = 0;
-  ByteExchange exchange_;
+  std::shared_ptr<SparseExchange> exchange_;
   KernelQueue kernels_;
   Tile any_routing_;  ///< A call's routing is a window of it.
 
   GrowingBuffer expert_memory_{memory_of<PinnedSpace>()};
   GrowingBuffer weight_memory_{memory_of<PinnedSpace>()};
-  GrowingBuffer outgoing_{memory_of(Space::host)};
-  GrowingBuffer incoming_{memory_of(Space::host)};
 
   // The current call.
   std::int64_t tokens_ = 0;
   std::int64_t* experts_ = nullptr;
   double* weights_ = nullptr;
-  std::vector<Counts> told_;  ///< By rank, as are the next two.
-  std::vector<Counts> heard_;
-  std::vector<Cursor> cursors_;
+  std::vector<Cursor> cursors_;  ///< For each of the form's holders.
+  std::vector<int> chosen_;      ///< The holders that get a choice, and this rank, ascending.
   std::vector<std::int64_t> token_parcels_;
 };
 

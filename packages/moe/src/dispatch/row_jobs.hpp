@@ -71,7 +71,7 @@ struct SpreadJob {
 /// Item i writes row t = `target[i]` of `to`, unless that is -1. It sums rows `source[c]` of `from`
 /// for c from `begin[t]` up to `begin[t + 1]`, times `weights[c]` if there are weights. It then
 /// adds rows of `partial`, if that is set: from `partial_begin[t]` up to the next or, without that
-/// table, row i.
+/// table, row i. Partial sums are of the accumulator's type.
 struct SumJob {
   /// What one item sums: rows of `from`, and then of `partial`.
   struct Terms {
@@ -102,9 +102,13 @@ struct SumJob {
       sum += static_cast<Sum>(weight(c)) * static_cast<Sum>(*from.at<T>(source[c], column));
     }
     for (std::int64_t p = item.first_partial; p < item.end_partial; ++p) {
-      sum += static_cast<Sum>(*partial.at<T>(p, column));
+      sum += *partial.at<Sum>(p, column);
     }
-    *to.at<T>(item.target, column) = sum;
+    if (stays_partial) {
+      *to.at<Sum>(item.target, column) = sum;
+    } else {
+      *to.at<T>(item.target, column) = sum;
+    }
   }
 
   std::int64_t count = 0;
@@ -117,6 +121,7 @@ struct SumJob {
   const double* weights = nullptr;
   RowMemory partial{};
   const std::int32_t* partial_begin = nullptr;
+  bool stays_partial = false;  ///< Whether `to` holds partial sums.
 };
 
 /// Item i writes `from[i]`, or zero without `from`, to element `slots[i]` of the k columns of `to`.

@@ -7,7 +7,8 @@ namespace ostraka::detail::experts {
 
 /// How a move's messages are made and used. Round 0 carries tokens or their partial sums, and round
 /// 1, which only `combine_adjoint` has, the weights' gradients. Both count in *items*: one token,
-/// or one gradient. What stays on this rank is a message from itself that is never packed.
+/// or one gradient. What stays on this rank is a message from itself that is never packed. A `peer`
+/// is the number of one of the batch's destinations or sources, as the round's direction has it.
 class TokenCodec {
  public:
   TokenCodec(const DispatchForm& form, bool on_device);
@@ -20,16 +21,16 @@ class TokenCodec {
   RowKernels& kernels() { return kernels_; }
 
   void begin_round(int round);
-  std::int64_t item_bytes() const { return round_ == 0 ? form_.row_bytes() : sizeof(double); }
-  std::int64_t items_to(int rank) const;
-  std::int64_t items_from(int rank) const;
-  void pack(int rank, std::int64_t first, std::int64_t count, std::byte* wire, bool streaming);
-  void unpack(int rank, std::int64_t first, std::int64_t count, const std::byte* wire);
+  std::int64_t item_bytes() const;
+  std::int64_t items_to(int peer) const;
+  std::int64_t items_from(int peer) const;
+  void pack(int peer, std::int64_t first, std::int64_t count, std::byte* wire, bool streaming);
+  void unpack(int peer, std::int64_t first, std::int64_t count, const std::byte* wire);
 
  private:
   RowMemory packed(const std::byte* memory) const;
-  void spread_visits(int rank, std::int64_t first, std::int64_t count, const std::byte* wire);
-  void sum_at_home(int rank, std::int64_t first, std::int64_t count, const std::byte* wire);
+  void spread_visits(int source, std::int64_t first, std::int64_t count, const std::byte* wire);
+  void sum_at_home(int destination, std::int64_t first, std::int64_t count, const std::byte* wire);
   SumJob sum_of_visits(std::int64_t first_visit, std::int64_t count, const RowMemory& to) const;
   void write_gradients(std::int64_t first_choice, std::int64_t count, const double* dots);
 

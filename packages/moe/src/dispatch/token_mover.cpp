@@ -14,7 +14,7 @@ constexpr int peers_in_wave = 8;
 /// Chunks hold whole tokens, so a token larger than the workspace's reserve would never go.
 void require_room_for_token(const DispatchForm& form, bool on_stream) {
   const std::int64_t workspace = form.context().settings().workspace_bytes;
-  const std::int64_t item = std::max<std::int64_t>(form.row_bytes(), sizeof(double));
+  const std::int64_t item = std::max<std::int64_t>(form.sum_bytes(), sizeof(double));
   const std::int64_t needed = item * std::min(form.ranks - 1, on_stream ? peers_in_wave : 1);
   if (needed <= Workspace::reserve_bytes(workspace, Workspace::Use::send)) return;
   throw ShardingError("Dispatcher: tokens of " + std::to_string(form.row_bytes()) +
@@ -25,9 +25,10 @@ void require_room_for_token(const DispatchForm& form, bool on_stream) {
 }  // namespace
 
 TokenMover::Rounds::Rounds(const DispatchForm& form, int count, bool on_device, bool on_stream)
-    : transfer(form.context(), std::vector(on_stream ? 0 : count, form.peers()),
-               form.transfer_options(on_device, form.most_tokens() * form.row_bytes())) {
-  if (on_stream) stream.emplace(form.context(), std::vector(count, form.peers()), form.ranks);
+    : peers(state_of(form.group).ranks, form.me, count, form.most_tokens() > 0),
+      transfer(form.context(), on_stream ? std::vector<RoundPeers>() : peers.rounds(),
+               form.transfer_options(on_device, form.most_tokens() * form.sum_bytes())) {
+  if (on_stream) stream.emplace(form.context(), peers.rounds(), form.ranks);
 }
 
 TokenMover::TokenMover(std::shared_ptr<const DispatchForm> form, bool on_device)
@@ -70,6 +71,7 @@ void TokenMover::start(const Execution& exec, std::shared_ptr<const BatchState> 
   const Fingerprint fingerprint =
       CallScope::current() + batch->serial + static_cast<std::uint64_t>(move_);
   rounds_ = move_ == TokenMove::combine_adjoint ? &two_rounds_ : &one_round_;
+  set_peers(*batch);
   codec_.bind(exec, std::move(batch), call);
   TransferRun run{
       shared_from_this(), fingerprint, lanes_.get(), {form_->traffic(), nullptr}, overlapped};
@@ -77,6 +79,19 @@ void TokenMover::start(const Execution& exec, std::shared_ptr<const BatchState> 
   if (!on_stream_) return rounds_->transfer.start(std::move(run));
   rounds_->stream->open(stream_of(codec_.kernels().device()));
   rounds_->stream->enqueue(run, nullptr);
+}
+
+void TokenMover::set_peers(const BatchState& batch) {
+  ChangingPeers& peers = rounds_->peers;
+  for (int round = 0; round < std::ssize(peers.rounds()); ++round) {
+    if (round == 0 && goes_to_experts(move_)) {
+      peers.set(round, batch.destinations, batch.sources);
+    } else {
+      peers.set(round, batch.sources, batch.destinations);
+    }
+  }
+  if (!on_stream_) return rounds_->transfer.set_peers(peers.rounds());
+  rounds_->stream.emplace(form_->context(), peers.rounds(), form_->ranks);
 }
 
 bool TokenMover::test() {
@@ -111,7 +126,7 @@ void TokenMover::drop() noexcept {
 }
 
 bool TokenMover::begin_round(int round, bool /*earliest*/, RoundForm& form) {
-  codec_.begin_round(round);
+  codec_.begin_round(round_ = round);
   form = {.unit = codec_.item_bytes()};
   if (const int threads = codec_.kernels().host_threads(); threads > 1) {
     form.slot_bytes = threaded_slot_bytes * threads;
@@ -122,23 +137,23 @@ bool TokenMover::begin_round(int round, bool /*earliest*/, RoundForm& form) {
 }
 
 Message TokenMover::outgoing(int send) {
-  return {codec_.items_to(form_->destination(send)) * codec_.item_bytes()};
+  return {codec_.items_to(rounds_->peers.destination(round_, send)) * codec_.item_bytes()};
 }
 
 Message TokenMover::incoming(int receive) {
-  return {codec_.items_from(form_->source(receive)) * codec_.item_bytes()};
+  return {codec_.items_from(rounds_->peers.source(round_, receive)) * codec_.item_bytes()};
 }
 
 void TokenMover::pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
                       bool streaming) {
   const std::int64_t item = codec_.item_bytes();
-  codec_.pack(form_->destination(send), offset / item, bytes / item, to, streaming);
+  codec_.pack(rounds_->peers.destination(round_, send), offset / item, bytes / item, to, streaming);
 }
 
 void TokenMover::unpack(int receive, std::int64_t offset, std::int64_t bytes,
                         std::span<const Arrival> terms) {
   const std::int64_t item = codec_.item_bytes();
-  codec_.unpack(form_->source(receive), offset / item, bytes / item, terms[0].data);
+  codec_.unpack(rounds_->peers.source(round_, receive), offset / item, bytes / item, terms[0].data);
 }
 
 void TokenMover::flush() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostraka/comm/detail/changing_peers.hpp>
 #include <ostraka/comm/detail/stream_transfer.hpp>
 
 #include "engine/pending.hpp"
@@ -34,10 +35,11 @@ class TokenMover final : public Payload,
   void drop() noexcept override;
 
  private:
-  /// A sequence of rounds among all ranks.
+  /// A sequence of rounds with the ranks of the latest move's batch.
   struct Rounds {
     Rounds(const DispatchForm& form, int count, bool on_device, bool on_stream);
 
+    ChangingPeers peers;
     Transfer transfer;
     std::optional<StreamTransfer> stream;  ///< If set, it takes the place of `transfer`.
   };
@@ -57,6 +59,7 @@ class TokenMover final : public Payload,
   bool races_with(const Footprint& elements, Access access) const override;
   std::shared_ptr<Pending> shared() override { return shared_from_this(); }
 
+  void set_peers(const BatchState& batch);
   void find_workspace();
   void release() noexcept;
 
@@ -70,6 +73,7 @@ class TokenMover final : public Payload,
 
   // The current call.
   Rounds* rounds_ = &one_round_;
+  int round_ = 0;
   TokenMove move_ = TokenMove::dispatch;
   std::array<std::pair<Footprint, Access>, 4> accesses_{};
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <ostraka/comm/detail/prefix_sum.hpp>
 #include <ostraka/view/redistribution.hpp>
 #include <span>
 #include <vector>
@@ -22,27 +24,24 @@ class TokenGroup {
 
   /// Each number becomes its sum over all parts. Returns whether `flag` is set on any rank.
   bool sum(std::span<double> numbers, bool flag = false);
-  /// Each number becomes its sum over the parts before this rank's.
+  /// Each number, which must be a count, becomes its sum over the parts before this rank's.
   void sum_earlier(std::span<double> numbers);
 
  private:
-  struct Exchange {
+  struct Tables {
     AnyShardedView mine;
     AnyShardedView all;
     Redistribution move;
   };
 
-  Exchange& exchange(std::vector<Exchange>& made, std::int64_t rows, std::int64_t length,
-                     const std::vector<Placement>& from);
+  Tables& tables_for(std::int64_t length);
+  void reserve_earlier(std::size_t length);
 
   Mesh mesh_;
-  std::vector<Placement> by_part_;
-  std::vector<Placement> as_terms_;
-  std::int64_t parts_ = 1;
-  std::int64_t part_ = 0;
-  bool is_first_copy_ = true;
-  std::vector<Exchange> sums_;
-  std::vector<Exchange> gathers_;
+  Axes cutting_ = 0;
+  std::vector<Tables> sums_;
+  std::optional<PrefixSum> earlier_;
+  std::vector<std::int64_t> counts_;
 };
 
 }  // namespace ostraka::detail::moe

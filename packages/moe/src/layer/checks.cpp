@@ -101,13 +101,10 @@ void LayerState::check_outside(const Execution& exec, const ForwardCall& call) {
 }
 
 void LayerState::require_same_weights(const Execution& exec) {
-  constexpr const char* operation = "expert layer's backward";
   const char* const changed = sample_.find_changed(exec, parameters_);
-  agree(x_.mesh(), operation, [&] {
-    if (changed == nullptr) return;
-    throw Error(std::string(operation) + ": " + changed +
-                " has been written since forward; update the parameters after the last backward");
-  });
+  if (changed == nullptr) return;
+  throw Error(std::string("expert layer's backward: ") + changed +
+              " has been written since forward; update the parameters after the last backward");
 }
 
 void LayerState::check_outside(const BackwardCall& call) const {

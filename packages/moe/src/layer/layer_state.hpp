@@ -72,7 +72,8 @@ class LayerState {
   /// Also throws if `d_y` is another stage's, which would leave this rank's gradients unwritten.
   void check_outside(const BackwardCall& call) const;
 
-  /// Throws `Error` on every rank if the weights are not those of the forward pass. Collective.
+  /// Throws `Error` if this rank's weights are not those of the forward pass. It sends nothing: the
+  /// ranks that need this one's results hear of it as they wait.
   void require_same_weights(const Execution& exec);
 
   /// Outside the mesh: leaves `gating` with the batch's routing, in empty pieces.

@@ -32,7 +32,7 @@ struct DispatchOptions {
   /// `float`, `double`, `float16` or `bfloat16`. The last two are summed in `float`.
   ElementType type = element_type_of<float>;
   /// The most tokens that any rank routes at once. With it, buffers are made for the worst routing
-  /// and changing counts allocate nothing; without it, they grow as needed.
+  /// and, on up to 64 ranks, changing counts allocate nothing; without it, they grow as needed.
   std::optional<std::int64_t> max_tokens{};
   /// Each expert's rank in the group. Empty, the experts are dealt as `S(0)` deals them.
   std::vector<int> expert_ranks{};
@@ -71,7 +71,7 @@ class Dispatcher {
   /// A batch of no tokens, with room for any routing within `max_tokens`. Local.
   RoutedBatch make_batch() const;
 
-  /// Exchanges counts, indices and weights, and puts the outcome in place of what `batch` held. The
+  /// Exchanges the indices and weights, and puts the outcome in place of what `batch` held. The
   /// host waits for `exec` and for the group. One rank's fault (an expert out of range, Views that
   /// do not fit, more than `max_tokens`) is thrown on all of them, and leaves `batch` as it was.
   template <detail::ExecutionSpace Exec>
