@@ -2,6 +2,9 @@
 function(ostraka_add_simulated_module name library)
   add_library(${name} MODULE ${ARGN} start.cpp)
   target_link_libraries(${name} PRIVATE ${library})
+  # GCC would have all copies share their inline variables.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/unit_tests)
   target_link_options(${name} PRIVATE -s LINKER:-Bsymbolic)
   set_target_properties(${name} PROPERTIES PREFIX "" UNITY_BUILD ON
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -9,7 +12,7 @@ function(ostraka_add_simulated_module name library)
 endfunction()
 
 ostraka_add_simulated_module(simulated_race Ostraka::ops race.cpp collectives.cpp grids.cpp growth.cpp)
-ostraka_add_simulated_module(simulated_answers Ostraka::ostraka answers.cpp)
+ostraka_add_simulated_module(simulated_answers Ostraka::ostraka answers.cpp effort.cpp sparse_jobs.cpp)
 
 find_package(Python3 REQUIRED)
 add_test(NAME simulated.answers

@@ -5,6 +5,7 @@
 #include <ostraka/ostraka.hpp>
 
 #include "simulated.hpp"
+#include "sparse_jobs.hpp"
 
 namespace simulated {
 namespace {
@@ -75,34 +76,6 @@ void product(const Mesh& mesh) {
       "the product");
 }
 
-/// Each rank has one expert, which adds its number to a token.
-void dispatch(const Mesh& mesh) {
-  constexpr int k = 2, width = 3;
-  const int me = world_rank(), count = me % 4;
-  const auto expert_of = [&](int token, int choice) {
-    return (me * me + 5 * token + choice) % world_size();
-  };
-  const Dispatcher dispatcher(
-      mesh, {.experts = world_size(), .width = width, .k = k, .type = element_type_of<double>});
-  const Kokkos::View<int**, Kokkos::HostSpace> experts("experts", count, k);
-  const Block weights("weights", count, k), tokens("tokens", count, width);
-  for (int token = 0; token < count; ++token) {
-    for (int choice = 0; choice < k; ++choice) experts(token, choice) = expert_of(token, choice);
-    tokens(token, 1) = pattern(me, token);
-  }
-  Kokkos::deep_copy(weights, 0.5);
-  const RoutedBatch batch = dispatcher.route({experts, weights});
-  const Block rows("rows", batch.rows(), width);
-  dispatcher.dispatch(batch, tokens, rows);
-  for (int row = 0; row < batch.rows(); ++row) rows(row, 1) += me;
-  dispatcher.combine(batch, rows, tokens);
-  for (int token = 0; token < count; ++token) {
-    require(
-        tokens(token, 1) == pattern(me, token) + 0.5 * (expert_of(token, 0) + expert_of(token, 1)),
-        "a combined token is wrong");
-  }
-}
-
 void restart(const Mesh& mesh, int fewer) {
   const Plane u("u", mesh, {world_size() + 7, 2 * mesh.size(1)}, "S(0),S(1)");
   fill(u, &pattern);
@@ -117,6 +90,7 @@ void restart(const Mesh& mesh, int fewer) {
 }  // namespace
 
 void run(const std::vector<std::string>& arguments) {
+  check_sparse_jobs();
   const Mesh mesh = squarest_mesh();
   const auto check = [&](const char* job, const std::function<void()>& work) {
     const std::int64_t before = mesh.traffic().messages;
@@ -129,7 +103,6 @@ void run(const std::vector<std::string>& arguments) {
   };
   check("the conjugate-gradient solve", [&] { conjugate_gradients(mesh); });
   check("the einsum", [&] { product(mesh); });
-  check("the token dispatch", [&] { dispatch(mesh); });
   check("the restart", [&] { restart(mesh, std::stoi(arguments.at(0))); });
 }
 
