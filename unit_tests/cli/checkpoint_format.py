@@ -1,6 +1,7 @@
-"""Reads a checkpoint as docs/checkpoints.md specifies it, with nothing of Ostraka's."""
+"""Reads a checkpoint of format 2 as docs/checkpoints.md specifies it, with nothing of Ostraka's."""
 
 import json
+import math
 
 import numpy as np
 from support import piece_of
@@ -28,36 +29,56 @@ def manifest_of(folder):
     manifest = json.loads((folder / "ostraka-manifest.json").read_bytes())
     checksum = manifest.pop("checksum")
     compact = json.dumps(manifest, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    assert (manifest["format"], manifest["version"]) == ("ostraka-checkpoint", 1)
+    assert (manifest["format"], manifest["version"]) == ("ostraka-checkpoint", 2)
     assert checksum == crc32c(compact.encode())
     return manifest
 
 
-def data_of(folder, file):
-    content = (folder / file["name"]).read_bytes()
-    data, sums = content[:file["bytes"]], np.frombuffer(content[file["bytes"]:], "<u4")
-    assert len(sums) == -(-len(data) // 4096)
-    for block in {*range(0, len(sums), 1 + len(sums) // 16), len(sums) - 1}:  # Python is slow
-        seed = (file["seed"] + block) % 2**32
+def data_of(folder, manifest, number):
+    prefix, subfolder = f"ostraka-{manifest['save']}-", number // manifest["files_per_folder"]
+    name = f"{prefix}{number}.bin"
+    content = (folder / (f"{prefix}{subfolder}.d" if subfolder else "") / name).read_bytes()
+    blocks = -(-len(content) // 4100)
+    data, sums = content[:-4 * blocks], np.frombuffer(content[-4 * blocks:], "<u4")
+    for block in {*range(0, blocks, 1 + blocks // 16), blocks - 1}:  # Python is slow
+        seed = (crc32c(name.encode()) + block) % 2**32
         assert sums[block] == crc32c(data[block * 4096:(block + 1) * 4096], seed)
     return data
 
 
+def file_of(entry, position):
+    writers, kept = entry["writers"], entry["kept"]
+    others = [axis for axis in range(len(writers)) if axis not in kept]
+    point, part = divmod(position, math.prod(entry["grid"][len(kept):]))
+    coordinates = {}
+    for axes, number in (kept, point), (others, entry["turn"] + part):
+        for axis in reversed(axes):
+            number, coordinates[axis] = divmod(number, writers[axis])
+    return entry["first_file"] + sum(at * math.prod(writers[axis + 1:]) for axis, at in coordinates.items())
+
+
 def read_checkpoint(folder):
     manifest = manifest_of(folder)
-    files = [data_of(folder, file) for file in manifest["files"]]
-    offsets = [0] * len(files)
-    tensors = {}
-    for entry in manifest["tensors"]:
+    files, ends, tensors = {}, {}, {}
+    for index, entry in enumerate(manifest["tensors"]):
         name = entry["dtype"]
         dtype = np.dtype(DTYPES.get(name) or f"<{name[0]}{int(name[1:]) // 8}")
-        numbers = np.arange(int(np.prod(entry["shape"]))).reshape(entry["shape"])
+        numbers = np.arange(math.prod(entry["shape"])).reshape(entry["shape"])
+        sizes = {axis: manifest["sizes"][listed]["of_pieces"]
+                 for axis, listed in enumerate(entry.get("sizes", [])) if listed is not None}
         whole = np.empty(numbers.size, dtype)
-        for position, file in enumerate(entry["files"]):
-            piece = piece_of(numbers, entry["grid"], entry["cuts"], position).ravel(entry["order"])
-            if piece.size:
-                whole[piece] = np.frombuffer(files[file], dtype, piece.size, offsets[file])
-                offsets[file] += piece.size * dtype.itemsize
+        for position in range(math.prod(entry["grid"])):
+            piece = piece_of(numbers, entry["grid"], entry["cuts"], position, sizes).ravel(entry["order"])
+            if not piece.size:
+                continue
+            file = file_of(entry, position)
+            if file not in files:
+                files[file] = data_of(folder, manifest, file)
+                ends[file] = -(-len(manifest["tensors"]) // 512) * 4096
+            assert ends[file] == np.frombuffer(files[file], "<u8", 1, 8 * index)[0]
+            whole[piece] = np.frombuffer(files[file], dtype, piece.size, ends[file])
+            ends[file] += piece.size * dtype.itemsize
         tensors[entry["name"]] = whole.reshape(entry["shape"])
-    assert offsets == [len(data) for data in files]
+    assert ends == {file: len(data) for file, data in files.items()}
+    assert len(files) == len(list(folder.rglob("ostraka-*.bin")))
     return tensors

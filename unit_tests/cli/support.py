@@ -112,15 +112,22 @@ def part(positions, parts, index):
     return positions[index * size:(index + 1) * size]
 
 
-def piece_of(array, mesh, placements, rank):
-    """A rank's piece under R, S(d), S(d,balanced), SS(d,f) and BC(d,b), if it has dim d."""
-    cuts = re.findall(r"(R|SS|S|BC)(?:\((-?\d+)(?:,(\d+|balanced))?\))?", placements)
-    for (kind, dim, number), size, at in zip(cuts, mesh, np.unravel_index(rank, mesh or [1])):
+def piece_of(array, mesh, placements, rank, sizes=None):
+    """A rank's piece under R, S(d), S(d,balanced), SS(d,f) and BC(d,b,first=k), if it has dim d.
+
+    `sizes` has the list of each axis whose S has one."""
+    cuts = re.findall(r"(R|SS|S|BC)(?:\((-?\d+)(?:,(\d+|balanced))?(?:,first=(\d+))?\))?", placements)
+    earlier_parts: dict = {}
+    for axis, ((kind, dim, number, first), size, at) in enumerate(zip(cuts, mesh, np.unravel_index(rank, mesh or [1]))):
         if kind == "R" or not -array.ndim <= int(dim) < array.ndim:
             continue
         positions = np.arange(array.shape[int(dim)])
-        if kind == "BC":
-            kept = positions[positions // int(number) % size == at]
+        parts_before = earlier_parts.get(dim, 0) * size
+        earlier_parts[dim] = parts_before + at
+        if axis in (sizes or {}):
+            kept = np.split(positions, np.cumsum(sizes[axis][parts_before:parts_before + size]))[at]
+        elif kind == "BC":
+            kept = positions[(positions // int(number) + int(first or 0)) % size == at]
         elif number == "balanced":
             kept = np.array_split(positions, size)[at]
         else:

@@ -3,10 +3,11 @@
 import json
 import os
 import pathlib
+import shutil
 import unittest
 
 import numpy as np
-from checkpoint_format import manifest_of, read_checkpoint
+from checkpoint_format import file_of, manifest_of, read_checkpoint
 from support import ProgramTest, move, noise, read_indexed, read_safetensors, run, safetensors
 
 try:
@@ -14,7 +15,7 @@ try:
 except ImportError:
     real_safetensors = None
 
-FORMAT_1 = pathlib.Path(__file__).parent.parent / "data/checkpoint-format-1"
+DATA = pathlib.Path(__file__).parent.parent / "data"
 CODES = {"BOOL": "?", "I8": "i1", "U16": "u2", "I32": "i4", "U64": "u8", "F16": "f2", "F32": "f4",
          "F64": "f8"}
 
@@ -40,9 +41,8 @@ class Formats(ReshardTest):
         self.assertGreater(result["seconds"], 0)
         self.assert_same(read_checkpoint(self.folder / "a"), self.tensors)
         manifest = manifest_of(self.folder / "a")
-        self.assertEqual(sum(file["bytes"] for file in manifest["files"]), result["bytes"])
         self.assertEqual(manifest["tensors"][-1]["placements"], "R,S(1)")
-        self.assertEqual(len(set(manifest["tensors"][-1]["files"])), 4)
+        self.assertEqual({file_of(manifest["tensors"][-1], piece) for piece in range(4)}, {0, 1, 2, 3})
 
         self.reshard("a", "a", 3, "--rule", "*=S(0)", ranks=3)
         self.assert_same(read_checkpoint(self.folder / "a"), self.tensors)
@@ -73,17 +73,27 @@ class Formats(ReshardTest):
         self.reshard(self.model, "b.npy")
         self.assert_same({"": np.load(self.folder / "b.npy")}, {"": np.array([1.5, -2], "f4")})
 
-    def test_format_1_opens_for_good(self):
-        self.reshard(FORMAT_1, "old.safetensors", 3, "--rule", "*=S(-1)", ranks=3)
-        tensors, metadata = read_safetensors(self.folder / "old.safetensors")
+    def test_every_format_opens_for_good_and_is_saved_over(self):
         forms = {"grid": ("f8", (37, 29)), "column-major": ("f4", (5, 6, 7)), "cyclic": ("i4", (9, 11)),
                  "sizes": ("i8", (7,)), "strided": ("f2", (10, 3)), "wave": ("c8", (4, 3)),
                  "scalar": ("u2", ()), "empty": ("f4", (0, 3)), 'größe/"重"': ("?", (2, 2)),
                  "bfloat16": ("u2", (6,)), "float8": ("u1", (5,))}
-        self.assert_same(tensors, {name: (np.arange(int(np.prod(shape))) + 1).astype(dtype).reshape(shape)
-                                   for name, (dtype, shape) in forms.items()})
-        self.assertEqual(metadata, {"step": "1200", "note": "naïve\n"})
-        self.assertIn(b'"F8_E4M3"', (self.folder / "old.safetensors").read_bytes())
+        expected = {name: (np.arange(int(np.prod(shape))) + 1).astype(dtype).reshape(shape)
+                    for name, (dtype, shape) in forms.items()}
+        self.assert_same(read_checkpoint(DATA / "checkpoint-format-2"), expected)
+        for name in "checkpoint-format-1", "checkpoint-format-2":
+            result = self.reshard(DATA / name, "old.safetensors", 3, "--rule", "*=S(-1)", ranks=3)
+            self.assertEqual(result["left_out"], {})
+            tensors, metadata = read_safetensors(self.folder / "old.safetensors")
+            self.assert_same(tensors, expected)
+            self.assertEqual(metadata, {"step": "1200", "note": "naïve\n"})
+            self.assertIn(b'"F8_E4M3"', (self.folder / "old.safetensors").read_bytes())
+
+            copy = shutil.copytree(DATA / name, self.folder / name)
+            self.refused("would lose", "reshard", self.model, copy, "--mesh", 2, ranks=2)
+            self.reshard(copy, copy, 2, "--rule", "*=S(0)", ranks=2)
+            self.assert_same(read_checkpoint(copy), expected)
+            self.assertEqual(sorted(path.suffix for path in copy.iterdir()), [".bin", ".bin", ".json"])
 
     def test_bad_input_writes_nothing(self):
         for message, source, target in [("No such file", "absent", "a"), ("one tensor", self.model, "a.npy"),

@@ -8,8 +8,8 @@
 #include <ostraka/view/sharded_view.hpp>
 
 #include "formats/checksums.hpp"
-#include "scratch.hpp"
 #include "support/test.hpp"
+#include "versions.hpp"
 
 namespace {
 
@@ -131,17 +131,17 @@ TEST_CASE_METHOD(SavedMatrix, "a missing, short, long or swapped file is named")
 }
 
 TEST_CASE_METHOD(SavedMatrix, "a manifest is checked, and cannot reach outside its folder") {
-  const std::string text = contents_of(manifest), name = fs::path(files[0]).filename();
+  const std::string text = contents_of(manifest);
   const auto edited = [&](const std::string& old_text, const std::string& new_text) {
     overwrite(manifest, std::string(text).replace(text.find(old_text), old_text.size(), new_text));
     return refusal();
   };
   CHECK_THAT(edited("\"7\"", "\"8\""), ContainsSubstring("checksum"));
-  CHECK_THAT(edited("[240,", "[241,"), ContainsSubstring("do not fill"));
-  CHECK_THAT(edited("\"version\":1", "\"version\":2"), ContainsSubstring("later release"));
+  CHECK_THAT(edited("[240,", "[241,"), ContainsSubstring("checksum"));
+  CHECK_THAT(edited("\"version\":2", "\"version\":3"), ContainsSubstring("later release"));
   CHECK_THAT(edited("]}\n", ""), ContainsSubstring("not JSON"));
-  CHECK_THAT(edited(name, "../checkpoint/" + name), ContainsSubstring("outside its folder"));
-  CHECK_THAT(edited(name, files[0]), ContainsSubstring("outside its folder"));
+  CHECK_THAT(edited("\"save\":\"", "\"save\":\"../"), ContainsSubstring("hex digits"));
+  CHECK_THAT(edited("\"writers\":[", "\"writers\":[9"), ContainsSubstring("do not fit"));
   CHECK(edited("\n", "\r\n  ") == "nothing was thrown");
 
   on_rank_0([&] {
@@ -149,6 +149,56 @@ TEST_CASE_METHOD(SavedMatrix, "a manifest is checked, and cannot reach outside i
     fs::create_symlink(scratch / "elsewhere", files[0]);
   });
   CHECK_THAT(refusal(), ContainsSubstring(files[0]) && ContainsSubstring("outside its folder"));
+}
+
+TEST_CASE_METHOD(SavedMatrix, "a manifest of format 1 is checked too") {
+  const auto edited = [&](const char* name, int bytes) {
+    overwrite(manifest, R"({"format":"ostraka-checkpoint","version":1,"checksum":0,"files":[)"
+                        R"({"seed":0,"name":")" +
+                            std::string(name) + R"(","bytes":)" + std::to_string(bytes) +
+                            R"(}],"tensors":[{"name":"u","dtype":"f64",)"
+                            R"("shape":[2],"order":"C","grid":[],"cuts":"","files":[0]}]})");
+    return refusal();
+  };
+  CHECK_THAT(edited("a.bin", 16), ContainsSubstring("checksum"));
+  CHECK_THAT(edited("a.bin", 17), ContainsSubstring("do not fill"));
+  CHECK_THAT(edited("../checkpoint/a.bin", 16), ContainsSubstring("outside its folder"));
+  CHECK_THAT(edited(files[0].c_str(), 16), ContainsSubstring("outside its folder"));
+}
+
+TEST_CASE_METHOD(SavedMatrix,
+                 "further folders of data files are checked, and removed, like the first") {
+  if (mesh.size() < 4) return;
+  const WithSmallFolders small_folders;
+  const AnyShardedView u = numbered(mesh, {240, 600}, "S(0)");
+  save_checkpoint(folder, {{"u", u}});
+  REQUIRE(files_in(folder, ".bin").size() == 2);
+  const std::string further = files_in(folder, ".d").at(0);
+  CHECK_THROWS_WITH(save_checkpoint(folder, {{"v", u}}), ContainsSubstring("would lose 'u'"));
+  CHECK(files_in(folder, "1.d").size() == 1);
+
+  on_rank_0([&] {
+    fs::rename(further, scratch / "elsewhere");
+    fs::create_directory_symlink(scratch / "elsewhere", further);
+  });
+  CHECK_THAT(refusal(), ContainsSubstring("outside its folder"));
+  save_checkpoint(folder, {{"u", u}});
+  CHECK(files_in(scratch / "elsewhere").size() == 2);
+  on_rank_0([&] { fs::remove(further); });
+
+  const std::string next = files_in(folder, "1.d").at(0), last = files_in(next).at(1);
+  overwrite(next + "/notes.txt", "mine");
+  on_rank_0([&] {
+    fs::remove(last);
+    fs::create_directory(folder + "/ostraka-0123456789abcdef-7.d");
+    std::ofstream(folder + "/ostraka-0123456789abcdef-7.d/ostraka-0123456789abcdef-15.bin")
+        << "left";
+  });
+  CHECK_THAT(refusal(), ContainsSubstring(last) && ContainsSubstring("No such file"));
+  save_checkpoint(folder, {{"v", u}});  // A damaged one blocks nothing.
+  CHECK(files_in(next) == std::vector{next + "/notes.txt"});
+  CHECK(files_in(folder, "7.d").empty());
+  CHECK(misnumbered(load(folder, mesh, "S(1)")) == 0);
 }
 
 TEST_CASE_METHOD(SavedMatrix, "a save removes the files of earlier saves, and no others") {

@@ -60,6 +60,7 @@ struct Arena {
   }
 
   const Scratch scratch;
+  const WithSmallFolders small_folders;
   const std::string folder = scratch / "saves/", path;
   int round = 0;
 };

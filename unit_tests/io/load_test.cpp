@@ -95,8 +95,8 @@ TEST_CASE("every sharding loads its own elements, from either order") {
 TEST_CASE("loading into P keeps the value") {
   const Mesh mesh = grid();
   const LocalFile file(npy({3, 4, 5}));
-  for (const char* placements : {"P,P", "P(sum),S(1)", "S(2),P(prod)", "P(max),P(max)", "R,P(min)",
-                                 "P(avg),P(sum)", "P(sum),P(avg)"}) {
+  for (const char* placements : {"P(avg),S(2)", "P,P", "P(sum),S(1)", "S(2),P(prod)",
+                                 "P(max),P(max)", "R,P(min)", "P(avg),P(sum)", "P(sum),P(avg)"}) {
     CAPTURE(placements);
     REQUIRE(count_wrong(replicate(load(file.path, mesh, placements))) == 0);
   }

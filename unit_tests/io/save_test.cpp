@@ -91,11 +91,16 @@ TEST_CASE("any sharding is saved in any format, and loaded as any other") {
       {.workspace_bytes = variant == 0 ? 64 << 20 : 1 << 16,
        .force_device_path = variant == 2 ? DevicePath::both : DevicePath::none});
   const Scratch scratch;
-  RandomShardings random(variant);
+  const WithSmallFolders small_folders;
+  RandomShardings random(test_seed() + variant);
   const std::vector<Indices> large{{150001}, {3, 50000}, {4099, 37}, {5, 3, 9001}, {41, 50, 70}};
   for (const std::string& name : formats()) {
     for (int i = 0; i < 8; ++i) round_trip(random, scratch / name, random.shape(4, 17));
     for (int i = 0; i < 2; ++i) round_trip(random, scratch / name, large[random.between(0, 4)]);
+  }
+  // Only a checkpoint is stored in pieces, which the readers' slabs follow.
+  for (int i = 0; i < test_rounds(12); ++i) {
+    round_trip(random, scratch / "folder", random.shape(3, 60));
   }
 }
 
@@ -154,6 +159,26 @@ TEST_CASE("tensors of several meshes are saved together") {
   }
 }
 
+TEST_CASE("the stages of a pipeline save together, however they lie") {
+  if (world_size() % 2 != 0) return;
+  const Scratch scratch;
+  const WithSmallFolders small_folders;
+  for (const char* shape : {"pp=2,dp=-1", "dp=-1,pp=2"}) {
+    const Mesh mesh(MPI_COMM_WORLD, shape);
+    std::vector<NamedTensor> tensors;
+    // More than the first block of a data file's index has room for.
+    for (int i = 0; i < 520; ++i) {
+      tensors.emplace_back(std::to_string(i), constant(mesh.slice("pp", i % 2), {3}, "S(0)", i));
+    }
+    save_checkpoint(scratch / "folder", tensors);
+    const Checkpoint saved(scratch / "folder", mesh);
+    for (const int i : {0, 519, 511, 512}) {
+      const AnyShardedView loaded = saved.load(std::to_string(i), "R");
+      CHECK(std::ranges::count(elements_of(loaded), i) == 3);
+    }
+  }
+}
+
 TEST_CASE("an open index never loads the files of a later save") {
   const Mesh mesh(MPI_COMM_WORLD, "-1");
   const Scratch scratch;
@@ -175,6 +200,7 @@ TEST_CASE("an open index never loads the files of a later save") {
 
 TEST_CASE("one rank's failed write is an error on all, and the old file stays") {
   const Mesh mesh(MPI_COMM_WORLD, "-1");
+  const WithSmallFolders small_folders;
   const AnyShardedView old = numbered(mesh, {3}, "S(0)");
   for (const char* placements : {"S(0)", "S(1)", "P"}) {
     const AnyShardedView large = numbered(mesh, {4096, 64}, placements);
@@ -184,6 +210,7 @@ TEST_CASE("one rank's failed write is an error on all, and the old file stays") 
       const std::string path = scratch / name, folder = name == "folder" ? path : scratch / "";
       save_any(path, {old});
       const std::vector<std::string> files = files_in(folder);
+      sum_over_world(0);
 
       rlimit usual{};
       getrlimit(RLIMIT_FSIZE, &usual);

@@ -72,7 +72,7 @@ TEST_CASE_METHOD(Slips, "a damaged old file blocks nothing, but one that may be 
   }
   on_rank_0([&] {
     std::ofstream(scratch / "folder/ostraka-manifest.json")
-        << R"({"format":"ostraka-checkpoint","version":2})";
+        << R"({"format":"ostraka-checkpoint","version":3})";
   });
   CHECK_THROWS_WITH(save_version(scratch / "folder", mesh, 3), ContainsSubstring("later release"));
   save_checkpoint(scratch / "folder", named({"u"}), {}, {.replace = true});

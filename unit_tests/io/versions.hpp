@@ -5,10 +5,24 @@
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <ostraka/io/load.hpp>
 #include <set>
+#include <utility>
 
+#include "formats/data_file_names.hpp"
 #include "scratch.hpp"
 
 namespace ostraka::test {
+
+/// While it lives, a few ranks fill as many folders of a checkpoint as hundreds would.
+class WithSmallFolders {
+ public:
+  WithSmallFolders() = default;
+  WithSmallFolders(const WithSmallFolders&) = delete;
+  WithSmallFolders& operator=(const WithSmallFolders&) = delete;
+  ~WithSmallFolders() { detail::files_per_folder() = usual_; }
+
+ private:
+  int usual_ = std::exchange(detail::files_per_folder(), 2);
+};
 
 inline std::vector<std::string> formats() {
   std::vector<std::string> names{"a.npy", "a.safetensors", "a.safetensors.index.json", "folder"};

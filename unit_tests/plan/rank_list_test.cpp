@@ -69,6 +69,9 @@ TEST_CASE("parts of a rank list, and their unions, have the ranks that a plain l
     if (random.one_in(3)) b = random_part(random, b, random.mesh(b.list.size()));
 
     require_same(b.list, b.ranks);
+    const int from = seed % b.list.size(), count = 1 + seed / 7 % (b.list.size() - from);
+    REQUIRE(b.list.part(from, count) ==
+            RankList(std::vector(b.ranks.begin() + from, b.ranks.begin() + from + count)));
     REQUIRE(b.list == RankList(b.ranks));
     REQUIRE(b.list.hash() == RankList(b.ranks).hash());
     REQUIRE((a.list == b.list) == (a.ranks == b.ranks));

@@ -27,7 +27,8 @@ bool has_first_members_version(const Group& group, const FileVersion& mine) {
 /// Two saves mostly differ from the start, so the ranks compare after 1, 2, 4, ... slabs.
 void require_equal_elements(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh) {
   const std::int64_t bytes = tensor.element_type.bytes, elements = tensor.bytes / bytes;
-  const std::int64_t slab = std::min(elements, slab_elements(mesh, tensor.element_type));
+  const std::int64_t slab =
+      std::min(elements, slab_elements(mesh.settings().workspace_bytes, tensor.element_type));
   Fault fault("load");
   Digest digest;
   for (std::int64_t done = 0; done < elements;) {
@@ -54,22 +55,19 @@ void require_equal_elements(const TensorFile& file, const StoredTensor& tensor, 
 }  // namespace
 
 std::string facts_of(const TensorFile& file, const StoredTensor& tensor) {
-  std::string facts =
-      excerpt(tensor.name) + ", " + to_string(tensor.element_type) + " " +
-      (tensor.places.size() > 1 ? to_string(tensor.cuts) : to_string(tensor.shape)) +
-      (tensor.column_major ? " column-major" : "");
+  std::string facts = excerpt(tensor.name) + ", " + to_string(tensor.element_type) + " " +
+                      to_string(tensor.shape) + (tensor.column_major ? " column-major" : "");
   if (!tensor.chunk.empty()) {
     facts += (tensor.packed ? " in packed chunks of " : " in chunks of ") + to_string(tensor.chunk);
   }
-  const std::vector<DataFile>& files = file.catalogue().files;
-  if (!files.empty() && files[0].seed) facts += " of save " + std::to_string(*files[0].seed);
+  if (const auto save = file.save()) facts += " of save " + std::to_string(*save);
   return facts;
 }
 
 void require_one_version(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh) {
-  if (mesh.size() == 1 || tensor.bytes == 0) return;
+  // A checkpoint's checksums tie its data to the save.
+  if (mesh.size() == 1 || tensor.bytes == 0 || file.save()) return;
   const DataFile& data = file.catalogue().files[tensor.places.front().file];
-  if (data.seed) return;  // The checksums tie the data to the save.
   if (on_any_member(mesh, "load", !has_first_members_version(mesh, data.version))) {
     require_equal_elements(file, tensor, mesh);
   }

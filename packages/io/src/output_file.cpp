@@ -32,10 +32,8 @@ OutputFile::OutputFile(std::string path, Mode mode, std::string shown_path)
   descriptor_ =
       ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | (remove_ ? O_CREAT | O_EXCL : 0), 0666);
   if (descriptor_ >= 0) return;
-  const bool unseen = errno == ENOENT && mode == Mode::join;
-  fail(unseen ? "this rank cannot see it; use a file system that all ranks share, and let one "
-                "save at a time write to the path"
-              : std::strerror(errno));
+  if (mode == Mode::join) fail_to_join(shown_path_, errno);
+  fail(std::strerror(errno));
 }
 
 OutputFile::~OutputFile() {
@@ -112,6 +110,12 @@ void OutputFile::fail(const std::string& problem) const { fail_to_write(shown_pa
 
 void fail_to_write(const std::string& path, const std::string& problem) {
   throw IoError("cannot write '" + path + "': " + problem);
+}
+
+void fail_to_join(const std::string& path, int error) {
+  fail_to_write(path, error == ENOENT ? "this rank cannot see it; use a file system that all ranks "
+                                        "share, and let one save at a time write to the path"
+                                      : std::strerror(error));
 }
 
 void sync_folder_of(const std::string& path) {

@@ -65,7 +65,7 @@ bool is_of_this_run(const FileVersion& version) {
 
 bool holds(const OutsideSave& save) {
   try {
-    const TensorFile file(save.file, "");
+    const TensorFile file(save.file, look_up(save.file, ""));
     if (file.tensors().size() != save.shapes.size()) return false;
     for (const auto& [name, shape] : save.shapes) {
       const StoredTensor& stored = save.format == Format::npy ? file.only() : file.find(name);

@@ -16,36 +16,12 @@ namespace {
 /// Of the terms of a sum or a product, the first is the value and the others are 0 or 1. The terms
 /// of the other operations are copies.
 std::optional<int> identity_held(const Sharding& sharding, int rank) {
+  const Axes axes = identity_axes(sharding);
   for (int axis = 0; axis < sharding.mesh_shape().axes(); ++axis) {
-    const Placement& placement = sharding.placements()[axis];
-    if (!placement.is_partial() || sharding.mesh_shape().coordinate(rank, axis) == 0) continue;
-    if (placement.op() == ReduceOp::sum) return 0;
-    if (placement.op() == ReduceOp::prod) return 1;
+    if (!contains(axes, axis) || sharding.mesh_shape().coordinate(rank, axis) == 0) continue;
+    return sharding.placements()[axis].op() == ReduceOp::sum ? 0 : 1;
   }
   return std::nullopt;
-}
-
-/// Whether few of an HDF5 dataset's chunks would be unpacked by more than one rank.
-bool spans_chunks(const Sharding& sharding, const StoredTensor& tensor) {
-  for (int dim = 0; dim < sharding.dims(); ++dim) {
-    const std::vector<Run> runs = sharding.runs(0, dim);
-    if (!runs.empty() && runs[0].length < std::min(tensor.chunk[dim], tensor.shape[dim])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-Layout choose_layout(const StoredTensor& tensor, const AnyShardedView& view) {
-  Holding holding{view.mesh(), view.sharding(), tensor.element_type, tensor.column_major};
-  if (tensor.packed) holding.chunk = tensor.chunk;
-  const Layout own = own_layout(holding);
-  // A move into a `P` would leave the value with other coordinates than the first.
-  if (view.sharding().has_partial() || has_long_runs(own, tensor.cuts)) return own;
-  if (!tensor.chunk.empty() && spans_chunks(own.sharding, tensor)) return own;
-  if (elements_in(holding.chunk) > slab_elements(view.mesh(), holding.type)) return own;
-  std::int64_t dealt = 0;
-  return slab_layout(holding, dealt);
 }
 
 }  // namespace
@@ -61,9 +37,11 @@ void read_tensor_unchecked(const TensorFile& file, const StoredTensor& tensor,
                            const AnyShardedView& view) {
   if (!view.mesh().contains_me()) return;
   const ProfiledRegion region("ostraka::load");
-  Layout layout = choose_layout(tensor, view);
+  const std::int64_t workspace = view.mesh().settings().workspace_bytes;
   const auto identity = identity_held(view.sharding(), view.mesh().rank());
-  if (identity) layout.type = view.element_type();
+  const Layout layout =
+      identity ? own_layout({view.sharding(), view.element_type(), tensor.column_major, workspace})
+               : layout_to_load(view.sharding(), tensor, workspace);
 
   Fault fault("load");
   stream_parts(view, layout, Direction::load, fault, [&](const Part& part) {
@@ -105,19 +83,30 @@ void await_saves(const std::string& path, const Mesh& mesh) {
   agree(readers, "load", [&] { await_outside_saves(path, &readers); });
 }
 
+Lookup look_up_together(const Group& group, const std::string& path, FolderChoice choice) {
+  std::string record;
+  agree(group, "load", [&] {
+    if (group.position() > 0) return;
+    const Lookup found = look_up(path, main_name_in(path, choice));
+    record = as_record(found.version) + found.main_name + '\0' +
+             (found.manifest ? '+' + *found.manifest : "");
+  });
+  record = first_members(group, "load", std::move(record));
+  Lookup found{record.c_str() + sizeof(FileVersion), {}, from_record<FileVersion>(record)};
+  const std::size_t end = sizeof(FileVersion) + found.main_name.size() + 1;
+  if (end < record.size()) found.manifest = record.substr(end + 1);
+  return found;
+}
+
 std::shared_ptr<const TensorFile> open_together(const std::string& path, const Mesh& mesh,
                                                 FolderChoice choice) {
   await_saves(path, mesh);
-  std::string main_name;
-  agree(mesh, "load", [&] {
-    if (mesh.rank() <= 0) main_name = main_name_in(path, choice);
-  });
-  main_name = first_members(mesh, "load", main_name);
+  Lookup found = look_up_together(mesh, path, choice);
 
   std::shared_ptr<const TensorFile> file;
   // Ranks may see different files under one path, and how they read depends on all of this.
   agree_on(mesh, "load", [&] {
-    file = std::make_shared<const TensorFile>(path, main_name);
+    file = std::make_shared<const TensorFile>(path, std::move(found));
     note_opened(*file);
     if (mesh.contains_me()) file->check_files(mesh.rank(), mesh.size());
     std::string facts;
@@ -125,7 +114,7 @@ std::shared_ptr<const TensorFile> open_together(const std::string& path, const M
       facts += (facts.empty() ? "" : "; ") + facts_of(*file, tensor);
     }
     for (const auto& [key, value] : file->catalogue().metadata) facts += "; " + key + "=" + value;
-    return summary_of(facts);
+    return "[" + summary_of(facts) + "]";
   });
   return file;
 }

@@ -3,8 +3,10 @@
 #include <filesystem>
 #include <ostraka/io/detail/model_folder.hpp>
 #include <ostraka/io/detail/tensor_file.hpp>
+#include <set>
 #include <utility>
 
+#include "formats/data_file_names.hpp"
 #include "formats/hdf5.hpp"
 #include "formats/headers.hpp"
 #include "formats/index.hpp"
@@ -83,23 +85,55 @@ void require_still_there(const InputFile& file) {
   throw UnreadableFile(file.path(), "it was replaced while it was being opened; open it again");
 }
 
+/// A file's bytes, which this rank or another has read.
+class TextInput final : public Input {
+ public:
+  TextInput(std::string path, std::string text) : Input(std::move(path)), text_(std::move(text)) {
+    size_ = std::ssize(text_);
+  }
+
+  void read(std::int64_t offset, std::int64_t bytes, void* to) const override {
+    require(offset, bytes, "the text");
+    text_.copy(static_cast<char*>(to), bytes, offset);
+  }
+
+ private:
+  std::string text_;
+};
+
+std::string main_path(const std::string& path, const std::string& main_name) {
+  return main_name.empty() ? path : path_in(path, main_name);
+}
+
 }  // namespace
 
 void require_safetensors(const InputFile& file) {
   if (kind_of(file) != Kind::safetensors) file.fail("an index may only name .safetensors files");
 }
 
-TensorFile::TensorFile(const std::string& path) : TensorFile(path, main_name_in(path)) {}
+Lookup look_up(const std::string& path, const std::string& main_name) {
+  if (fs::path(main_path(path, main_name)).filename() != manifest_name) return {main_name};
+  const InputFile file(main_name.empty() ? path : path_inside(path, main_name));
+  return {main_name, read_whole(file), file.version()};
+}
 
-TensorFile::TensorFile(const std::string& path, const std::string& main_name) : path_(path) {
-  read_catalogue(std::make_shared<const InputFile>(main_name.empty() ? path
-                                                   : main_name == manifest_name
-                                                       ? path_inside(path, main_name)
-                                                       : (fs::path(path) / main_name).string()));
+TensorFile::TensorFile(const std::string& path)
+    : TensorFile(path, look_up(path, main_name_in(path))) {}
+
+TensorFile::TensorFile(const std::string& path, Lookup found) : path_(path) {
+  const std::string main = main_path(path, found.main_name);
+  if (found.manifest) {
+    main_file_ = {main, std::ssize(*found.manifest), {}, found.version};
+    folder_ = fs::path(main).replace_filename(".");
+    catalogue_ = read_manifest(TextInput(main, std::move(*found.manifest)));
+  } else {
+    read_catalogue(std::make_shared<const InputFile>(main));
+  }
   for (StoredTensor& tensor : catalogue_.tensors) {
     if (!numbers_.emplace(tensor.name, numbers_.size()).second) {
       fail_to_read(path, "it has two tensors named " + excerpt(tensor.name));
     }
+    if (catalogue_.numbered) continue;
     if (tensor.places.empty()) tensor.places = {{0, tensor.offset}};
     if (tensor.places.size() == 1) tensor.cuts = uncut(tensor.shape);
   }
@@ -108,11 +142,6 @@ TensorFile::TensorFile(const std::string& path, const std::string& main_name) : 
 void TensorFile::read_catalogue(const std::shared_ptr<const InputFile>& opened) {
   const InputFile& file = *opened;
   main_file_ = {file.path(), file.size(), {}, file.version()};
-  if (fs::path(file.path()).filename() == manifest_name) {
-    folder_ = fs::path(file.path()).replace_filename(".");
-    catalogue_ = read_manifest(file);
-    return;
-  }
   catalogue_.files = {main_file_};
   switch (kind_of(file)) {
     case Kind::npy:
@@ -134,6 +163,20 @@ void TensorFile::read_catalogue(const std::shared_ptr<const InputFile>& opened) 
   }
   open_file_ = opened;
   open_number_ = 0;
+}
+
+std::optional<std::uint64_t> TensorFile::save() const {
+  if (catalogue_.numbered) return catalogue_.numbered->save;
+  return catalogue_.files.empty() ? std::nullopt : catalogue_.files[0].seed;
+}
+
+std::function<bool(const std::string&)> TensorFile::own_entries() const {
+  std::set<std::string> names{fs::path(main_file_.path).filename()};
+  for (const DataFile& file : catalogue_.files) names.insert(fs::path(file.path).filename());
+  return [names = std::move(names), numbered = catalogue_.numbered](const std::string& name) {
+    const std::optional<DataEntry> entry = DataEntry::parse(name);
+    return names.contains(name) || (numbered && entry && entry->save == numbered->save);
+  };
 }
 
 const StoredTensor& TensorFile::find(const std::string& name) const {

@@ -4,8 +4,11 @@
 #include <ostraka/io/detail/tensor_file.hpp>
 
 #include "formats/checksums.hpp"
+#include "formats/data_file.hpp"
+#include "formats/data_file_names.hpp"
 #include "formats/hdf5.hpp"
 #include "formats/headers.hpp"
+#include "formats/manifest.hpp"
 #include "formats/npz.hpp"
 #include "parts/layout.hpp"
 #include "span_reader.hpp"
@@ -29,6 +32,13 @@ void decode(const StoredTensor& tensor, std::span<std::byte> elements) {
   }
 }
 
+void require_size(const Input& file, std::int64_t bytes) {
+  file.require(0, bytes, "the data");
+  if (file.size() == bytes) return;
+  file.fail("it is damaged: it has " + std::to_string(file.size()) + " bytes instead of " +
+            std::to_string(bytes));
+}
+
 }  // namespace
 
 const Input& TensorFile::data_file(int number) const {
@@ -44,26 +54,34 @@ const Input& TensorFile::data_file(int number) const {
   if (!data.seed && file->version() != data.version) {
     file->fail("it has changed since its index was opened; open the index again");
   }
-  const std::int64_t bytes = data.bytes + (data.seed ? checksum_bytes(data.bytes) : 0);
-  file->require(0, bytes, "the data");
-  if (file->size() > bytes) {
-    file->fail("it is damaged: it has " + std::to_string(file->size()) + " bytes instead of " +
-               std::to_string(bytes));
-  }
+  require_size(*file, data.bytes + (data.seed ? checksum_bytes(data.bytes) : 0));
   open_file_ = file;
   open_number_ = number;
   return *open_file_;
 }
 
+const DataFileReader& TensorFile::numbered_file(int number) const {
+  if (open_number_ != number) {
+    open_numbered_ = std::make_shared<const DataFileReader>(
+        path_inside(folder_, data_file_path(*catalogue_.numbered, number)), tensors().size());
+    open_number_ = number;
+  }
+  return *open_numbered_;
+}
+
 void TensorFile::check_files(int first, int step) const {
   for (int number = first; number < std::ssize(catalogue_.files); number += step) data_file(number);
+  if (!catalogue_.numbered) return;
+  for (int number = first; number < catalogue_.numbered->count; number += step) {
+    const std::int64_t bytes = data_file_bytes(tensors(), number);
+    if (bytes > 0) require_size(numbered_file(number).file(), bytes + checksum_bytes(bytes));
+  }
 }
 
 void TensorFile::verify_read(const StoredTensor& tensor) const {
-  if (tensor.bytes == 0) return;
+  if (tensor.bytes == 0 || save()) return;
   const int number = tensor.places.front().file;
   const DataFile& data = catalogue_.files[number];
-  if (data.seed) return;
   // A save by Ostraka makes another file, and leaves the open one as it is.
   const std::optional<FileVersion> now = version_of(data.path);
   if (now && now->inode == data.version.inode && now != data.version) {
@@ -76,19 +94,30 @@ void TensorFile::drop_cache() const {
   if (hdf5_) close_dataset(*hdf5_);
 }
 
+TensorFile::PieceReader TensorFile::reader_of(const StoredTensor& tensor, int piece) const {
+  if (catalogue_.numbered) {
+    const DataFileReader& file = numbered_file(file_of_piece(tensor, piece));
+    const std::int64_t start = file.start_of(numbers_.at(tensor.name),
+                                             piece_bytes(tensor.cuts, piece, tensor.element_type));
+    return [&file, start](std::int64_t offset, std::int64_t bytes, std::byte* to) {
+      file.read(start + offset, bytes, to);
+    };
+  }
+  const Place place = tensor.places[piece];
+  return [&file = data_file(place.file), &data = catalogue_.files[place.file], place](
+             std::int64_t offset, std::int64_t bytes, std::byte* to) {
+    offset += place.offset;
+    data.seed ? read_checked(file, data, offset, bytes, to) : file.read(offset, bytes, to);
+  };
+}
+
 void TensorFile::read(const StoredTensor& tensor, const Part& part) const {
   for (const Overlap& overlap : overlaps(tensor.cuts, part)) {
     if (hdf5_) {
       read_hdf5(*hdf5_, tensor, overlap.tile, part);
       continue;
     }
-    const Place place = tensor.places[overlap.piece];
-    const DataFile& data = catalogue_.files[place.file];
-    const Input& file = data_file(place.file);
-    SpanReader reader([&](std::int64_t offset, std::int64_t bytes, std::byte* to) {
-      offset += place.offset;
-      data.seed ? read_checked(file, data, offset, bytes, to) : file.read(offset, bytes, to);
-    });
+    SpanReader reader(reader_of(tensor, overlap.piece));
     for_each_span(tensor.cuts, overlap, part, [&](auto... span) { reader.add(span...); });
     reader.flush();
   }
@@ -98,9 +127,8 @@ void TensorFile::read(const StoredTensor& tensor, const Part& part) const {
 void TensorFile::read(const StoredTensor& tensor, std::int64_t first, std::int64_t count,
                       std::byte* to) const {
   const std::int64_t bytes = tensor.element_type.bytes;
-  const Place place = tensor.places.front();
-  if (!hdf5_ && !catalogue_.files[place.file].seed) {
-    data_file(place.file).read(place.offset + first * bytes, count * bytes, to);
+  if (!hdf5_ && folder_.empty()) {
+    reader_of(tensor, 0)(first * bytes, count * bytes, to);
     return decode(tensor, {to, to + count * bytes});
   }
   if (hdf5_) expect_rows(*hdf5_, tensor);

@@ -138,6 +138,17 @@ RankList RankList::along(const Grid& mesh, std::span<const int> axes, int positi
   return RankList(std::move(ranks));
 }
 
+RankList RankList::part(int first, int count) const {
+  if (count == size_) return *this;
+  const int stride = (*this)[1] - (*this)[0];
+  if (grid() && *grid() == RankGrid(first_, {{size_, stride}})) {
+    return of(RankGrid((*this)[first], {{count, stride}}));
+  }
+  std::vector<int> ranks(count);
+  for (int i = 0; i < count; ++i) ranks[i] = (*this)[first + i];
+  return RankList(std::move(ranks));
+}
+
 int RankList::listed_rank(int position) const {
   return std::visit([&](const auto& ranks) { return ranks.rank(position); }, table_->form);
 }

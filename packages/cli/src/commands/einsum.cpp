@@ -1,5 +1,5 @@
 #include <ostraka/comm/detail/agree.hpp>
-#include <ostraka/io/detail/tensor_file.hpp>
+#include <ostraka/io/detail/read_tensor.hpp>
 #include <ostraka/io/detail/tensor_writer.hpp>
 #include <ostraka/ops/detail/einsum_operation.hpp>
 #include <ostraka/ops/einsum.hpp>
@@ -31,7 +31,11 @@ std::string describe_job(const Options& options, const EinsumJob& job) {
 }  // namespace
 
 std::string explain_einsum(const Options& options) {
-  const EinsumJob job = plan_job(options, options.mesh, current_settings());
+  OperandFiles files;
+  for (const std::string& path : options.files) {
+    files.push_back(std::make_shared<detail::TensorFile>(path));
+  }
+  const EinsumJob job = plan_job(options, files, options.mesh, current_settings());
   std::string text = explain(job.plan, describe_kernels(job.plan, job.type, Space::host));
   if (!options.json) return text;
   const detail::EinsumCost cost = einsum_cost(job.plan);
@@ -47,9 +51,11 @@ std::string explain_einsum(const Options& options) {
 std::string einsum(const Options& options) {
   const Mesh mesh(MPI_COMM_WORLD, options.mesh);
   mesh.set_checking(true);
+  OperandFiles files;
+  for (const std::string& path : options.files) files.push_back(detail::open_together(path, mesh));
   EinsumJob job;
   detail::agree_on(mesh, "einsum", [&] {
-    job = plan_job(options, mesh.shape(), mesh.settings());
+    job = plan_job(options, files, mesh.shape(), mesh.settings());
     return describe_job(options, job);
   });
   std::optional<detail::TensorWriter> writer;
@@ -69,7 +75,7 @@ std::string einsum(const Options& options) {
   progress.show("reading");
   std::vector<AnyShardedView> operands;
   for (int k = 0; k < std::ssize(job.plan.problem.operands); ++k) {
-    operands.push_back(make_operand(options, job, mesh, k));
+    operands.push_back(make_operand(files, job, mesh, k));
   }
   const AnyShardedView result = allocate_on_host("result", mesh, job.plan.result(), job.type);
   Einsum contract;

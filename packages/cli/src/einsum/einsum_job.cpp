@@ -1,6 +1,5 @@
 #include "einsum/einsum_job.hpp"
 
-#include <ostraka/io/detail/tensor_file.hpp>
 #include <ostraka/ops/detail/einsum_operation.hpp>
 
 #include "dtype.hpp"
@@ -21,7 +20,7 @@ std::vector<std::string> split_at_semicolons(const std::string& text) {
   return parts;
 }
 
-std::vector<TensorInfo> list_operands(const Options& options) {
+std::vector<TensorInfo> list_operands(const Options& options, const OperandFiles& files) {
   std::vector<TensorInfo> listed;
   if (options.shapes) {
     for (const std::string& shape : split_at_semicolons(*options.shapes)) {
@@ -33,12 +32,12 @@ std::vector<TensorInfo> list_operands(const Options& options) {
     return listed;
   }
   std::vector<TensorInfo> stored;
-  for (const std::string& path : options.files) {
-    const TensorInfo& tensor = stored.emplace_back(detail::TensorFile(path).only());
+  for (const auto& file : files) {
+    const TensorInfo& tensor = stored.emplace_back(file->only());
     if (!options.dtype && tensor.element_type != stored[0].element_type) {
-      throw ShardingError("'" + path + "' holds " + to_string(tensor.element_type) + ", but '" +
-                          options.files[0] + "' holds " + to_string(stored[0].element_type) +
-                          "; give --dtype to convert them");
+      throw ShardingError("'" + file->path() + "' holds " + to_string(tensor.element_type) +
+                          ", but '" + options.files[0] + "' holds " +
+                          to_string(stored[0].element_type) + "; give --dtype to convert them");
     }
   }
   const auto same_shape = [](const auto& a, const auto& b) { return a.shape == b.shape; };
@@ -69,8 +68,9 @@ std::vector<Sharding> shard_operands(const Options& options, const MeshShape& me
 
 }  // namespace
 
-EinsumJob plan_job(const Options& options, const MeshShape& mesh, const Settings& settings) {
-  const std::vector<TensorInfo> operands = list_operands(options);
+EinsumJob plan_job(const Options& options, const OperandFiles& files, const MeshShape& mesh,
+                   const Settings& settings) {
+  const std::vector<TensorInfo> operands = list_operands(options, files);
   const ElementType type = options.dtype ? dtype_of(options) : operands[0].element_type;
   const std::vector<Sharding> shardings = shard_operands(options, mesh, operands, type);
   const detail::EinsumOperation operation(options.expression);

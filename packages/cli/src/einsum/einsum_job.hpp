@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ostraka/comm/settings.hpp>
+#include <ostraka/io/detail/tensor_file.hpp>
 #include <ostraka/ops/detail/einsum_plan.hpp>
 #include <ostraka/view/element_type.hpp>
 
@@ -14,7 +15,11 @@ struct EinsumJob {
   detail::EinsumPlan plan;
 };
 
-/// Reads no more of the files than their headers, and needs no MPI.
-EinsumJob plan_job(const Options& options, const MeshShape& mesh, const Settings& settings);
+/// Those of the options, open.
+using OperandFiles = std::vector<std::shared_ptr<const detail::TensorFile>>;
+
+/// Needs no MPI.
+EinsumJob plan_job(const Options& options, const OperandFiles& files, const MeshShape& mesh,
+                   const Settings& settings);
 
 }  // namespace ostraka::cli

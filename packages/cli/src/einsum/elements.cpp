@@ -1,8 +1,8 @@
 #include "einsum/elements.hpp"
 
 #include <ostraka/comm/detail/agree.hpp>
+#include <ostraka/io/detail/read_tensor.hpp>
 #include <ostraka/io/detail/visit_number.hpp>
-#include <ostraka/io/load.hpp>
 #include <ostraka/view/redistribute.hpp>
 
 namespace ostraka::cli {
@@ -58,11 +58,12 @@ AnyShardedView allocate_on_host(const std::string& label, const Mesh& mesh,
   return view;
 }
 
-AnyShardedView make_operand(const Options& options, const EinsumJob& job, const Mesh& mesh,
+AnyShardedView make_operand(const OperandFiles& files, const EinsumJob& job, const Mesh& mesh,
                             int number) {
   const Sharding& sharding = job.plan.problem.operands[number];
-  if (!options.files.empty()) {
-    return converted(load(options.files[number], mesh, without_terms(sharding)), sharding,
+  if (!files.empty()) {
+    const detail::TensorFile& file = *files[number];
+    return converted(read_new_tensor(file, file.only(), mesh, without_terms(sharding)), sharding,
                      job.type);
   }
   const AnyShardedView view = allocate_on_host("operand " + std::to_string(number), mesh,

@@ -13,7 +13,7 @@ AnyShardedView allocate_on_host(const std::string& label, const Mesh& mesh,
                                 const Sharding& sharding, ElementType type);
 
 /// Operand `number`, from its file, or else with element i equal to (7i + 3 * number) % 11 - 5.
-AnyShardedView make_operand(const Options& options, const EinsumJob& job, const Mesh& mesh,
+AnyShardedView make_operand(const OperandFiles& files, const EinsumJob& job, const Mesh& mesh,
                             int number);
 
 /// The sum of element i times 1 + i % 13, as "checksum", and "checksum_imaginary" if it is complex.

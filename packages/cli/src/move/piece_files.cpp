@@ -54,7 +54,7 @@ void PieceFiles::add(const std::string& stem, const AnyShardedView& view) {
   together([&] {
     const std::string path = path_of(stem, mesh_.rank());
     if (!replace_) detail::require_nothing_dropped(path, detail::Format::npy, {stem});
-    if (mesh_.rank() == 0) find_surplus(stem);
+    find_surplus(stem);
     detail::StagedFile& file = files_.emplace_back(path);
     detail::write_npy(file, view);
     file.close();
@@ -90,9 +90,11 @@ std::string PieceFiles::path_of(const std::string& stem, int rank) const {
   return fs::path(folder_) / (stem + "." + std::to_string(rank) + ".npy");
 }
 
-/// The pieces that an earlier run on more ranks wrote would pass for this one's.
+/// The pieces that an earlier run on more ranks wrote would pass for this one's. The ranks share
+/// the search.
 void PieceFiles::find_surplus(const std::string& stem) {
-  for (int rank = mesh_.size(); detail::version_of(path_of(stem, rank)); ++rank) {
+  for (int rank = mesh_.size() + mesh_.rank(); detail::version_of(path_of(stem, rank));
+       rank += mesh_.size()) {
     if (!replace_) {
       throw ShardingError("cannot write the pieces: it would lose '" + path_of(stem, rank) +
                           "', of a run on more ranks; name another folder, or give --replace");

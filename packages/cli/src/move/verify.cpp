@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::size_t batch_bytes = 1 << 18;
 
-std::size_t batch_size(const TensorJob& job, int terms = 1) {
-  return 1 + batch_bytes / job.tensor.element_type.bytes / terms;
+std::size_t batch_size(const TensorJob& job) {
+  return 1 + batch_bytes / job.tensor.element_type.bytes;
 }
 
 template <class T>
@@ -76,7 +76,21 @@ bool matches(Wide<T> actual, Wide<T> expected, int roundings) {
   }
 }
 
-/// The ranks that hold terms of the same elements collect them with plain MPI, and reduce them.
+/// A term, and how it combines: an `MPI_Op` has no state of its own.
+template <class T>
+struct Term {
+  Wide<T> value;
+  ReduceOp op;
+};
+
+template <class T>
+void combine_terms(void* earlier, void* later, int* count, MPI_Datatype* /*type*/) {
+  const auto* from = static_cast<const Term<T>*>(earlier);
+  auto* to = static_cast<Term<T>*>(later);
+  for (int i = 0; i < *count; ++i) to[i].value = combine(from[i].value, to[i].value, to[i].op);
+}
+
+/// The ranks that hold terms of the same elements reduce them with plain MPI.
 template <class T>
 Mistakes compare_values(const TensorJob& job, const AnyShardedView& target) {
   const int rank = target.mesh().rank();
@@ -85,25 +99,29 @@ Mistakes compare_values(const TensorJob& job, const AnyShardedView& target) {
   const int roundings = averaged > 2 ? averaged : 0;
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, group.id, rank, &comm);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(sizeof(Term<T>), MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  MPI_Op op = MPI_OP_NULL;
+  MPI_Op_create(combine_terms<T>, 0, &op);
 
   Mistakes mistakes;
-  std::vector<T> mine, all;
-  for_each_batch(job, target, batch_size(job, group.size()), [&](const Batch& batch) {
-    const std::size_t n = batch.size();
-    mine.resize(n);
-    all.resize(n * group.size());
-    for (std::size_t i = 0; i < n; ++i) mine[i] = static_cast<T*>(target.data())[batch.offsets[i]];
-    const int bytes = static_cast<int>(n * sizeof(T));
-    MPI_Allgather(mine.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
-    for (std::size_t i = 0; i < n; ++i) {
-      auto value = Wide<T>(all[i]);
-      for (int t = 1; t < group.size(); ++t)
-        value = combine(value, Wide<T>(all[t * n + i]), group.op);
+  std::vector<Term<T>> terms;
+  for_each_batch(job, target, batch_size(job), [&](const Batch& batch) {
+    terms.clear();
+    for (const std::int64_t offset : batch.offsets) {
+      terms.push_back({Wide<T>(static_cast<T*>(target.data())[offset]), group.op});
+    }
+    MPI_Allreduce(MPI_IN_PLACE, terms.data(), static_cast<int>(terms.size()), type, op, comm);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      Wide<T> value = terms[i].value;
       if (group.averaged > 1) value /= Wide<T>(group.averaged);
       const auto expected = Wide<T>(values_of<T>(batch)[i]);
       if (!matches<T>(value, expected, roundings)) mistakes.add(batch.positions[i]);
     }
   });
+  MPI_Op_free(&op);
+  MPI_Type_free(&type);
   MPI_Comm_free(&comm);
   return mistakes;
 }

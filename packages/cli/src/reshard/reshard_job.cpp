@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <ostraka/io/detail/output_file.hpp>
-#include <set>
 
 #include "move/tensor_job.hpp"
 #include "output.hpp"
@@ -57,11 +56,10 @@ void add_other_files(const detail::TensorFile& input, const std::string& output,
       fs::equivalent(folder, fs::path(output).replace_filename("."), error)) {
     return;
   }
-  std::set<fs::path> read{fs::path(input.main_file().path).filename()};
-  for (const auto& file : input.catalogue().files) read.insert(fs::path(file.path).filename());
+  const auto is_read = input.own_entries();
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     const fs::path name = entry.path().filename();
-    if (name.native().starts_with('.') || read.contains(name)) continue;
+    if (name.native().starts_with('.') || is_read(name)) continue;
     left_out.add(name, "lies in the input's folder, and is not copied");
   }
 }

@@ -11,7 +11,6 @@
 namespace ostraka::detail {
 namespace {
 
-constexpr std::int64_t block_bytes = 4096;
 constexpr std::int64_t sum_bytes = 4;
 constexpr int lanes = 4;  // The processor's instruction takes three cycles, and starts every cycle.
 
@@ -72,6 +71,10 @@ std::uint32_t crc32c(std::uint32_t crc, const void* data, std::size_t bytes) {
 
 std::int64_t checksum_bytes(std::int64_t data_bytes) {
   return ceil_div(data_bytes, block_bytes) * sum_bytes;
+}
+
+std::int64_t bytes_before_checksums(std::int64_t file_bytes) {
+  return file_bytes - ceil_div(file_bytes, block_bytes + sum_bytes) * sum_bytes;
 }
 
 void BlockSums::add(const std::byte* data, std::int64_t bytes) {

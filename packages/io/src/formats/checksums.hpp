@@ -9,11 +9,15 @@
 
 namespace ostraka::detail {
 
+inline constexpr std::int64_t block_bytes = 4096;
+
 /// Continues the CRC-32C `crc` over more bytes.
 std::uint32_t crc32c(std::uint32_t crc, const void* data, std::size_t bytes);
 
 /// The size of the checksums of so much data.
 std::int64_t checksum_bytes(std::int64_t data_bytes);
+/// The size of the data in a file of this size.
+std::int64_t bytes_before_checksums(std::int64_t file_bytes);
 
 /// Sums a stream of blocks. Block k starts from the CRC `seed + k`, which ties it to its place.
 class BlockSums {

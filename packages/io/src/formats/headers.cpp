@@ -20,6 +20,11 @@ std::string read_sized_header(const Input& file, std::int64_t offset, int length
   return file.read_text(offset + length_bytes, static_cast<std::int64_t>(length));
 }
 
+std::string read_whole(const Input& file) {
+  if (file.size() > max_header_bytes) file.fail("it is past the limit of 100 MB");
+  return file.read_text(0, file.size());
+}
+
 std::int64_t checked_bytes(const Input& file, const TensorInfo& tensor) {
   if (tensor.shape.size() > max_dims) {
     throw UnreadableFile(file.path(), excerpt(tensor.name) + " has " +
@@ -47,10 +52,10 @@ std::optional<std::int64_t> bytes_within_limit(const TensorInfo& tensor) {
 
 std::string summary_of(const std::string& facts) {
   constexpr std::size_t longest = 300;
-  if (facts.size() <= longest) return "[" + facts + "]";
+  if (facts.size() <= longest) return facts;
   const std::size_t end = facts.rfind(' ', longest);
-  return "[" + facts.substr(0, end == std::string::npos ? 0 : end) + " ..., which hashes to " +
-         std::to_string(std::hash<std::string>()(facts)) + "]";
+  return facts.substr(0, end == std::string::npos ? 0 : end) + " ..., which hashes to " +
+         std::to_string(std::hash<std::string>()(facts));
 }
 
 std::string excerpt(std::string_view text) {

@@ -38,14 +38,20 @@ std::string lay_out_safetensors(std::vector<StoredTensor>& tensors, const Metada
 
 /// Reads the header that follows its own little-endian length, which starts at `offset`.
 std::string read_sized_header(const Input& file, std::int64_t offset, int length_bytes);
+/// Reads a file that is nothing but a header.
+std::string read_whole(const Input& file);
 
 /// The bytes of a tensor's data. Throws if its shape is past the limits.
 std::int64_t checked_bytes(const Input& file, const TensorInfo& tensor);
 /// The same, but nothing if they are.
 std::optional<std::int64_t> bytes_within_limit(const TensorInfo& tensor);
 
+inline std::string path_in(const std::string& folder, const std::string& name) {
+  return folder + (folder.empty() || folder.ends_with('/') ? "" : "/") + name;
+}
+
 /// Throws unless a name that `lister` gives is relative and never goes up.
-void require_inner_name(const InputFile& lister, const std::string& name);
+void require_inner_name(const Input& lister, const std::string& name);
 /// The path of an existing file. Throws if links lead it out of the folder, unless they lead it to
 /// where those of `index` lead.
 std::string path_inside(const std::string& folder, const std::string& name,

@@ -6,7 +6,7 @@
 
 namespace ostraka::detail {
 
-void require_inner_name(const InputFile& lister, const std::string& name) {
+void require_inner_name(const Input& lister, const std::string& name) {
   const std::filesystem::path path(name);
   if (name.empty() || name.find('\0') != std::string::npos || path.is_absolute() ||
       std::find(path.begin(), path.end(), "..") != path.end()) {
@@ -21,6 +21,14 @@ std::string path_inside(const std::string& folder, const std::string& name,
       fs::path(folder).filename() == "." ? fs::path(folder).remove_filename() : fs::path(folder);
   const std::string path = base / name;
   std::error_code error;
+  // Resolving the whole path would ask the file system about each folder above this one, twice.
+  fs::path at = base;
+  const auto is_plain = [&](const fs::path& step) {
+    return !fs::is_symlink(at /= step, error) && !error;
+  };
+  const fs::path steps(name);
+  if (std::all_of(steps.begin(), steps.end(), is_plain)) return path;
+
   const fs::path target = fs::canonical(path, error);
   if (error) fail_to_read(path, error.value());
   const fs::path root = fs::canonical(folder, error);

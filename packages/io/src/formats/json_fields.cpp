@@ -28,7 +28,7 @@ bool is_count(const json& number) {
 
 }  // namespace
 
-json parse_object(const InputFile& file, const std::string& text, const std::string& subject,
+json parse_object(const Input& file, const std::string& text, const std::string& subject,
                   std::int64_t offset) {
   const std::string damaged = subject + " is damaged: ";
   if (!is_shallow(text)) file.fail(damaged + "it nests too deeply");
@@ -44,10 +44,7 @@ json parse_object(const InputFile& file, const std::string& text, const std::str
   return object;
 }
 
-json read_object(const InputFile& file) {
-  if (file.size() > max_header_bytes) file.fail("it is past the limit of 100 MB");
-  return parse_object(file, file.read_text(0, file.size()), "it", 0);
-}
+json read_object(const Input& file) { return parse_object(file, read_whole(file), "it", 0); }
 
 const std::string& JsonFields::text(const std::string& key) const {
   const auto field = object.find(key);

@@ -11,10 +11,10 @@ namespace ostraka::detail {
 using nlohmann::json;
 
 /// `subject` is what the file calls the text, which starts at byte `offset`: "it" or "its header".
-json parse_object(const InputFile& file, const std::string& text, const std::string& subject,
+json parse_object(const Input& file, const std::string& text, const std::string& subject,
                   std::int64_t offset);
 /// The whole file.
-json read_object(const InputFile& file);
+json read_object(const Input& file);
 
 /// The fields of an object. `owner` names it in errors.
 struct JsonFields {
@@ -26,7 +26,7 @@ struct JsonFields {
   /// The entries of an object whose values are strings; none if there is no such object.
   std::map<std::string, std::string> texts(const std::string& key) const;
 
-  const InputFile& file;
+  const Input& file;
   const json& object;
   std::string owner;
 };

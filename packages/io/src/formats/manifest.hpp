@@ -1,4 +1,5 @@
-// The manifest of a checkpoint. docs/checkpoints.md specifies it, and every release reads format 1.
+// The manifest of a checkpoint. docs/checkpoints.md specifies it. Every release reads all formats
+// up to its own.
 #pragma once
 
 #include <ostraka/io/detail/tensor_file.hpp>
@@ -9,11 +10,10 @@ namespace ostraka::detail {
 
 inline constexpr const char* manifest_name = "ostraka-manifest.json";
 
-/// Opens no other file. The paths of the data files are their names in the folder.
-Catalogue read_manifest(const InputFile& file);
+/// Opens no other file. The paths of listed data files are their names in the folder.
+Catalogue read_manifest(const Input& file);
 
-/// `origins` tell people how each tensor was sharded. The offsets of places are not used: the
-/// pieces in a file follow each other.
+/// In format 2, so the files are numbered. `origins` tell people how each tensor was sharded.
 std::string manifest_text(const Catalogue& catalogue, const std::vector<Sharding>& origins);
 
 /// The bytes of one of a tensor's pieces.

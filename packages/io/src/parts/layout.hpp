@@ -1,20 +1,25 @@
-// Which rank reads or writes which elements of a tensor.
+// Which rank reads or writes which elements of a tensor. Nothing here knows of a communicator, or
+// lists ranks.
 #pragma once
 
 #include <optional>
 #include <ostraka/io/detail/tensor_file.hpp>
-#include <ostraka/plan/detail/rank_list.hpp>
+
+#include "parts/extents.hpp"
 
 namespace ostraka::detail {
+
+/// File systems serve smaller requests slowly, so work is not cut finer than this.
+inline constexpr std::int64_t large_request = 256 << 10;
 
 /// What each rank exchanges with the files. It is the same on all ranks.
 struct Layout {
   Sharding sharding;  ///< Without `P`.
-  RankList ranks;
+  Holders holders;
   ElementType type;  ///< As in the files.
   bool column_major = false;
-  /// If set, the elements come from or go to other ranks, one box of these extents at a time.
-  /// Otherwise a rank's elements are a box of its own piece.
+  /// If set, ranks that differ only on the axes that are not kept exchange the elements, one box of
+  /// these extents at a time. Otherwise a rank's elements are a box of its own piece.
   std::optional<DimArray> round{};
   /// If not empty, the extents of the chunks that a rank should read all at once or not at all.
   std::vector<std::int64_t> chunk{};
@@ -22,46 +27,32 @@ struct Layout {
 
 /// A tensor as the ranks hold it, and the form of its elements in the files.
 struct Holding {
-  const Mesh& mesh;
   const Sharding& sharding;
   ElementType type;
   bool column_major;
+  std::int64_t workspace_bytes;
   std::vector<std::int64_t> chunk{};  ///< As in `Layout`.
 };
+
+/// The most elements that a rank stages at a time.
+std::int64_t slab_elements(std::int64_t workspace_bytes, ElementType type);
 
 /// Each rank takes its own piece, copies and terms included.
 Layout own_layout(const Holding& tensor);
 
-// The next two give each element to one rank. Small tensors need few ranks, and those take turns:
-// `dealt` counts the bytes of such tensors so far.
+/// Gives each element to one rank. Small tensors need few ranks, and those take turns: `dealt`
+/// counts the bytes of such tensors so far. With `in_pieces`, each rank's elements are stored
+/// apart.
+Layout layout_to_save(const Holding& tensor, bool in_pieces, bool first_copy_only,
+                      std::int64_t& dealt);
 
-/// The holders of a piece's copies each take a part of it, or the first takes all. The tensor must
-/// have no terms.
-Layout spread_layout(const Holding& tensor, std::int64_t& dealt, bool first_copy_only);
-/// The ranks take slabs that are contiguous in the files' order, or made of whole chunks. A chunk
-/// must fit in a slab.
-Layout slab_layout(const Holding& tensor, std::int64_t& dealt);
+/// Only the ranks at coordinate 0 of the `identity_axes` need follow it.
+Layout layout_to_load(const Sharding& sharding, const StoredTensor& stored,
+                      std::int64_t workspace_bytes);
 
-bool has_terms(const Sharding& sharding);
+/// The axes of a `P` along which all terms but the first are the identity.
+Axes identity_axes(const Sharding& sharding);
 bool has_copies(const Sharding& sharding);
-
-/// Whether ranks that go straight to the stored pieces would make large requests.
-bool has_long_runs(const Layout& layout, const Sharding& stored);
-
-/// The most elements that a rank stages at a time.
-std::int64_t slab_elements(const Mesh& mesh, ElementType type);
-/// The extents of the largest box of at most `elements` that is contiguous in an array.
-DimArray slab_extents(std::span<const std::int64_t> shape, bool column_major,
-                      std::int64_t elements);
-/// The same for a box of whole chunks in row-major order, which has at least one.
-DimArray chunk_box_extents(std::span<const std::int64_t> shape, std::span<const std::int64_t> chunk,
-                           std::int64_t elements);
-std::int64_t elements_in(std::span<const std::int64_t> extents);
-
-/// The dim at a level of an order, where level 0 is the fastest.
-inline int dim_at(int level, int dims, bool column_major) {
-  return column_major ? level : dims - 1 - level;
-}
 
 /// A tensor in one piece.
 inline Sharding uncut(const Shape& shape) { return {MeshShape(), shape, PlacementSpec()}; }

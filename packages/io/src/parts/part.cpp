@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "parts/layout.hpp"
+#include "parts/extents.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -50,9 +50,9 @@ DimArray share_start(const Sharding& sharding, const Box& box, int position) {
 std::vector<Overlap> overlaps(const Sharding& stored, const Part& part) {
   // To the planner, the stored pieces are the ranks of another mesh.
   const int holders = part.sharding.mesh_shape().size();
-  std::vector<int> pieces(stored.mesh_shape().size());
-  std::iota(pieces.begin(), pieces.end(), holders);
-  MoveSpec move{stored, part.sharding, RankList(std::move(pieces)), RankList::identity(holders)};
+  const int pieces = stored.mesh_shape().size();
+  MoveSpec move{stored, part.sharding, RankList::identity(holders + pieces).part(holders, pieces),
+                RankList::identity(holders)};
   move.element_bytes = part.element_bytes;
 
   std::vector<Overlap> found;

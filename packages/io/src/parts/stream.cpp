@@ -5,33 +5,21 @@
 #include <ostraka/sharding/detail/run_math.hpp>
 #include <ostraka/view/redistribute.hpp>
 
-#include "engine/move.hpp"
+#include "parts/slab_mover.hpp"
 
 namespace ostraka::detail {
 namespace {
-
-/// Cuts an array into boxes of the given extents, and visits them in its order until told to stop.
-void for_each_box(const std::vector<std::int64_t>& shape, const DimArray& extents,
-                  bool column_major, const std::function<bool(const Box&)>& visit) {
-  const int dims = static_cast<int>(shape.size());
-  DimArray corner{};
-  for (bool more = true; more;) {
-    Box box;
-    for (int d = 0; d < dims; ++d) box[d] = {corner[d], std::min(shape[d], corner[d] + extents[d])};
-    if (!visit(box)) return;
-    more = false;
-    for (int level = 0; level < dims && !more; ++level) {
-      const int dim = dim_at(level, dims, column_major);
-      more = box[dim].end < shape[dim];
-      corner[dim] = more ? box[dim].end : 0;
-    }
-  }
-}
 
 std::int64_t global_index(const std::vector<Run>& runs, std::int64_t local) {
   auto run = runs.begin();
   for (; local >= size_of(*run); ++run) local -= size_of(*run);
   return index_at(*run, local);
+}
+
+/// The smallest interval that holds these local indices of a position's.
+Interval global_interval(const Sharding& sharding, int position, int dim, Interval local) {
+  const std::vector<Run> runs = sharding.runs(position, dim);
+  return {global_index(runs, local.begin), global_index(runs, local.end - 1) + 1};
 }
 
 class PartStream {
@@ -41,7 +29,8 @@ class PartStream {
       : tensor_(tensor_of(view)),
         layout_(layout),
         dims_(view.dims()),
-        position_(layout.ranks.position(view.mesh().comm_rank(view.mesh().rank()))),
+        position_(layout.holders.piece_of(view.mesh().rank())),
+        slab_(slab_elements(view.mesh().settings().workspace_bytes, layout.type)),
         loading_(direction == Direction::load),
         visit_(visit) {}
 
@@ -61,8 +50,7 @@ class PartStream {
       first[dim] = whole[dim].begin / chunk[dim] * chunk[dim];
       spanned[dim] = whole[dim].end - first[dim];
     }
-    const DimArray extents =
-        chunk_box_extents(spanned, chunk, slab_elements(tensor_.mesh, layout_.type));
+    const DimArray extents = chunk_box_extents(spanned, chunk, slab_);
     for_each_box(spanned, extents, false, [&](const Box& box) {
       stream_box(shifted(box, first.data()));
       return true;
@@ -70,26 +58,22 @@ class PartStream {
   }
 
   void run_together(Fault& fault) {
-    const std::vector<std::int64_t>& shape = layout_.sharding.global_shape();
-    for_each_box(shape, *layout_.round, layout_.column_major, [&](const Box& box) {
+    SlabMover mover(tensor_, layout_, loading_);
+    if (elements_in(mover.shape()) == 0) return;
+    for_each_box(mover.shape(), *layout_.round, layout_.column_major, [&](const Box& round) {
+      Box box = round;
       Piece stage;
-      AnyShardedView source, target;
-      std::shared_ptr<Move> move;
       fault.attempt([&] {
+        for (int dim = 0; dim < dims_; ++dim) {
+          if (!mover.is_kept(dim)) continue;
+          box[dim] = global_interval(tensor_.sharding, tensor_.mesh.rank(), dim, round[dim]);
+        }
         stage = stage_for(box);
-        source =
-            AnyShardedView({tensor_.label, tensor_.mesh, tensor_.sharding, share_of_view(box)});
-        target = AnyShardedView({tensor_.label, tensor_.mesh, layout_.sharding, stage});
-        if (loading_) std::swap(source, target);
-        MoveForm form(tensor_of(source), tensor_of(target), {.strategy = Strategy::direct});
-        (loading_ ? form.from : form.to).ranks = layout_.ranks;
-        const Panel panel{box};
-        move = std::make_shared<Move>(std::move(form), false, &panel);
+        mover.prepare(round, share_of_view(box), stage);
         if (loading_) visit(box, stage);
       });
-      if (fault.share(tensor_.mesh)) return false;
-      move->start({}, source, target, false);
-      move->wait();
+      if (fault.share(mover.group())) return false;
+      mover.move();
       if (!loading_) fault.attempt([&] { visit(box, stage); });
       return true;
     });
@@ -105,8 +89,7 @@ class PartStream {
 
     const Mesh me = single_rank_mesh(tensor_.mesh, tensor_.mesh.rank());
     const DimArray start = share_start(layout_.sharding, whole, position_);
-    const DimArray slab =
-        slab_extents(shape, layout_.column_major, slab_elements(me, layout_.type));
+    const DimArray slab = slab_extents(shape, layout_.column_major, slab_);
     for_each_box(shape, slab, layout_.column_major, [&](const Box& local) {
       const Box box = global_box(shifted(local, start.data()));
       const Piece stage = stage_for(box);
@@ -129,8 +112,7 @@ class PartStream {
   Box global_box(const Box& local) const {
     Box box;
     for (int dim = 0; dim < dims_; ++dim) {
-      const std::vector<Run> runs = layout_.sharding.runs(position_, dim);
-      box[dim] = {global_index(runs, local[dim].begin), global_index(runs, local[dim].end - 1) + 1};
+      box[dim] = global_interval(layout_.sharding, position_, dim, local[dim]);
     }
     return box;
   }
@@ -163,8 +145,7 @@ class PartStream {
                                  false,        false, order()};
     if (position_ >= 0) {
       if (buffer_.data == nullptr) {
-        const std::int64_t elements =
-            std::min(layout_.sharding.elements(), slab_elements(tensor_.mesh, layout_.type));
+        const std::int64_t elements = std::min(layout_.sharding.elements(), slab_);
         buffer_ = allocate_bytes(*stage.memory, "ostraka::slab", elements * layout_.type.bytes);
       }
       stage.data = buffer_.data;
@@ -184,6 +165,7 @@ class PartStream {
   const Layout& layout_;
   int dims_;
   int position_;  ///< In the layout, or -1.
+  std::int64_t slab_;
   bool loading_;
   const std::function<void(const Part&)>& visit_;
   Allocation buffer_{};

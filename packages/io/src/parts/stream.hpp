@@ -12,7 +12,7 @@ enum class Direction { load, save };
 /// To load, it fills them; to save, it finds them filled. A piece that is in host memory just as
 /// the files want it is one part, with no copy; any other goes through a buffer, slab by slab.
 ///
-/// Collective over the View's mesh if the layout has rounds. Errors go to `fault`.
+/// Collective along the axes that the layout does not keep, if it has rounds. Errors go to `fault`.
 void stream_parts(const AnyShardedView& view, const Layout& layout, Direction direction,
                   Fault& fault, const std::function<void(const Part&)>& visit);
 

@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cinttypes>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <ostraka/io/detail/output_file.hpp>
@@ -15,22 +13,6 @@
 #include "formats/manifest.hpp"
 
 namespace ostraka::detail {
-namespace {
-
-bool is_data_file_name(const std::string& name) {
-  std::uint64_t save = 0;
-  int writer = 0;
-  return std::sscanf(name.c_str(), "ostraka-%16" SCNx64 "-%8d", &save, &writer) == 2 &&
-         name == data_file_name(save, writer);
-}
-
-}  // namespace
-
-std::string data_file_name(std::uint64_t save, int writer) {
-  char name[64];
-  std::snprintf(name, sizeof name, "ostraka-%016" PRIx64 "-%d.bin", save, writer);
-  return name;
-}
 
 CheckpointFolder::CheckpointFolder(const std::string& path) : path_(path) {
   std::error_code error;
@@ -52,30 +34,36 @@ CheckpointFolder::~CheckpointFolder() {
   ::close(descriptor_);
 }
 
-std::vector<std::string> CheckpointFolder::claim(const Settings& settings) {
+CheckpointFolder::Claim CheckpointFolder::claim(const Settings& settings) {
   namespace fs = std::filesystem;
   // In this order, the save that wrote a listed file has either committed or never will.
   std::error_code error;
-  std::set<std::string> listed;
+  std::set<DataEntry> listed;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
-    if (is_data_file_name(entry.path().filename())) listed.insert(entry.path().filename());
+    if (const auto data = DataEntry::parse(entry.path().filename())) listed.insert(*data);
   }
   const std::string manifest = fs::path(path_) / manifest_name;
   staging_.emplace(manifest, path_, settings);
 
-  std::vector<std::string> needed;
+  Catalogue current;
   try {
-    const Catalogue current = read_manifest(InputFile(manifest));
-    for (const DataFile& file : current.files) {
-      if (is_data_file_name(file.path)) needed.push_back(file.path);
-      listed.erase(fs::path(file.path).filename());
-    }
+    current = read_manifest(InputFile(manifest));
   } catch (const IoError&) {
     // A manifest that cannot be read here may still be mended, or read by a later release.
-    if (!is_absent(manifest)) return {listed.begin(), listed.end()};
+    if (!is_absent(manifest)) return {{}, OldFiles(listed)};
   }
-  for (const std::string& name : listed) ::unlink((fs::path(path_) / name).c_str());
-  return needed;
+  if (const std::optional<NumberedFiles>& files = current.numbered) {
+    std::erase_if(listed, [&](const DataEntry& entry) { return entry.save == files->save; });
+    return {OldFiles(listed), OldFiles(*files)};
+  }
+  std::set<DataEntry> needed;
+  for (const DataFile& file : current.files) {
+    if (const auto data = DataEntry::parse(file.path)) needed.insert(*data);
+    for (const fs::path& step : fs::path(file.path)) {
+      if (const auto data = DataEntry::parse(step)) listed.erase(*data);
+    }
+  }
+  return {OldFiles(listed), OldFiles(needed)};
 }
 
 }  // namespace ostraka::detail

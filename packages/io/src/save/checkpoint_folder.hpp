@@ -1,16 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <ostraka/comm/settings.hpp>
 #include <ostraka/io/detail/staging_folder.hpp>
 #include <string>
-#include <vector>
+
+#include "save/old_files.hpp"
 
 namespace ostraka::detail {
-
-/// "ostraka-<16 hex digits>-<writer>.bin". No other file in a checkpoint's folder is ever removed.
-std::string data_file_name(std::uint64_t save, int writer);
 
 /// A checkpoint's folder, made if need be, and claimed against other saves. If it was made here and
 /// is left empty, it is removed again.
@@ -21,9 +18,13 @@ class CheckpointFolder {
   CheckpointFolder& operator=(const CheckpointFolder&) = delete;
   ~CheckpointFolder();
 
-  /// Ends all other saves, and frees the room that they took. Returns the names of the data files
-  /// that stay until the manifest is replaced.
-  std::vector<std::string> claim(const Settings& settings);
+  struct Claim {
+    OldFiles strays;    ///< Of saves that can no longer finish.
+    OldFiles replaced;  ///< These stay until the manifest is replaced.
+  };
+
+  /// Ends all other saves.
+  Claim claim(const Settings& settings);
   const StagingFolder& staging() const { return *staging_; }
 
  private:

@@ -1,14 +1,16 @@
-// Each rank appends its pieces to a new file of its own. Renaming the manifest then makes those the
+// Each rank appends its pieces to new files of its own. Renaming the manifest then makes those the
 // checkpoint, and only after that do the old ones go.
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
-#include <ostraka/comm/detail/context.hpp>
+#include <ostraka/comm/detail/mesh_state.hpp>
 #include <ostraka/io/detail/staged_file.hpp>
-#include <ostraka/sharding/detail/arithmetic.hpp>
 #include <random>
 
-#include "formats/checksums.hpp"
+#include "formats/data_file.hpp"
 #include "formats/headers.hpp"
 #include "formats/manifest.hpp"
 #include "save/checkpoint_folder.hpp"
@@ -19,71 +21,91 @@ namespace {
 
 class CheckpointSink final : public Sink {
  public:
-  explicit CheckpointSink(const SavePlan& plan) : plan_(plan) {}
+  /// Each list of ranks gets a range of file numbers, so that no manifest has to name a rank.
+  explicit CheckpointSink(const SavePlan& plan) : plan_(plan) {
+    NumberedFiles& files = catalogue_.numbered.emplace();
+    std::map<std::uint64_t, int> first_files;
+    for (std::size_t i = 0; i < plan.tensors.size(); ++i) {
+      const PlannedTensor& tensor = plan.tensors[i];
+      const auto [range, is_new] =
+          first_files.emplace(state_of(tensor.mesh).ranks.hash(), files.count);
+      if (is_new && tensor.mesh.contains_me()) numbers_.push_back(files.count + tensor.mesh.rank());
+      if (is_new) files.count += tensor.mesh.size();
+      catalogue_.tensors.push_back(
+          stored_in_checkpoint(tensor.name, plan.layouts[i], range->second));
+      catalogue_.tensors.back().encoding = tensor.encoding;
+    }
+  }
 
-  void claim() override { replaced_ = folder_.emplace(plan_.path).claim(plan_.settings()); }
+  ~CheckpointSink() override {
+    writers_.clear();
+    // The last rank to leave a folder empty removes it.
+    for (const std::string& folder : folders_to_remove_) ::rmdir(folder.c_str());
+  }
+
+  void claim() override { old_ = folder_.emplace(plan_.path).claim(plan_.settings()); }
 
   std::vector<std::string> create() override {
     std::random_device random;
-    save_ = std::uint64_t{random()} << 32U | random();
+    files().save = std::uint64_t{random()} << 32U | random();
+    files().per_folder = files_per_folder();
+    catalogue_.metadata = plan_.options.metadata;
     std::vector<Sharding> origins;
     for (const PlannedTensor& tensor : plan_.tensors) origins.push_back(tensor.origin);
-    const std::string text = manifest_text(make_catalogue(), origins);
+    const std::string text = manifest_text(catalogue_, origins);
 
     manifest_.emplace(in_folder(manifest_name), folder_->staging() / "manifest", plan_.path);
     if (std::ssize(text) > max_header_bytes) {
       manifest_->fail("it would be over 100 MB; save the tensors to several folders");
     }
     manifest_->write(text.data(), text.size());
-    std::vector<std::string> told = std::move(replaced_);
-    told.push_back(std::filesystem::path(manifest_->path()).lexically_relative(plan_.path));
-    told.push_back(std::to_string(save_));
-    return told;
+    return {std::to_string(files().save), std::to_string(files().per_folder),
+            std::filesystem::path(manifest_->path()).parent_path().lexically_relative(plan_.path),
+            old_.strays.text(), old_.replaced.text()};
   }
 
   void join(std::vector<std::string> told) override {
-    save_ = std::stoull(told.back());
-    told.pop_back();
-    // If ranks saw different folders, the checkpoint would be whole on none of them.
-    OutputFile(in_folder(told.back()), OutputFile::Mode::join, plan_.path).close();
-    told.pop_back();
-    replaced_ = std::move(told);
-
-    for (const Layout& layout : plan_.layouts) {
-      const int piece = layout.ranks.position(plan_.group.context.rank());
-      if (piece >= 0) table_end_ += piece_bytes(layout.sharding, piece, layout.type);
+    files().save = std::stoull(told[0]);
+    files().per_folder = std::stoi(told[1]);
+    // If ranks saw different folders, the checkpoint would be whole on none of them. A node asks
+    // its server about a folder once, however many of its ranks look.
+    if (!version_of(in_folder(told[2]))) fail_to_join(plan_.path, errno);
+    old_ = {OldFiles::from_text(told[3]), OldFiles::from_text(told[4])};
+    remove_share_of(old_.strays);
+    for (const int number : numbers_) {
+      if (!starts_folder(number)) continue;
+      const std::string& folder = made_.emplace_back(folder_of(number));
+      folders_to_remove_.insert(folder);
+      if (::mkdir(folder.c_str(), 0777) != 0) fail_to_write(folder, std::strerror(errno));
     }
-    if (table_end_ == 0) return;
-    const std::string path = in_folder(data_file_name(save_, plan_.group.position()));
-    data_.emplace(path, OutputFile::Mode::create, path);
-    data_->reserve(table_end_ + checksum_bytes(table_end_));
-    sums_.emplace(seed_of(plan_.group.position()));
   }
 
-  void write(std::size_t, const Part& part) override {
-    constexpr std::int64_t request = 4 << 20;  // It is still in the cache when it is summed.
-    constexpr std::size_t table_request = 1 << 20;
-    const std::int64_t total = part.bytes();
-    for (std::int64_t done = 0; done < total; done += request) {
-      const std::int64_t bytes = std::min(request, total - done);
-      data_->write_at(data_end_, bytes, part.data + done);
-      sums_->add(part.data + done, bytes);
-      data_end_ += bytes;
-      if (sums_->table.size() >= table_request) write_table();
+  void open() override {
+    for (const int number : numbers_) {
+      if (!has_data(number)) continue;
+      if (number >= files().per_folder) folders_to_remove_.insert(folder_of(number));
+      writers_.try_emplace(number, in_folder(data_file_path(files(), number)), catalogue_.tensors,
+                           number);
     }
+  }
+
+  void write(std::size_t tensor, const Part& part) override {
+    writers_.at(file_of_piece(catalogue_.tensors[tensor], part.position))
+        .append(part.data, part.bytes());
   }
 
   void finish() override {
-    if (data_) {
-      sums_->finish();
-      write_table();
-      data_->sync_and_close();
+    for (auto& [number, writer] : writers_) {
+      writer.finish();
+      writer.file().sync_and_close();
     }
+    for (const std::string& folder : made_) sync_folder_of(folder + "/");
     if (manifest_) manifest_->sync_and_close();
   }
 
   void keep() override {
-    if (data_) data_->keep();
+    for (auto& [number, writer] : writers_) writer.file().keep();
+    folders_to_remove_.clear();
   }
 
   void commit() override {
@@ -92,67 +114,52 @@ class CheckpointSink final : public Sink {
     manifest_->commit_and_sync();
   }
 
-  void clean_up() override {
-    const int writers = plan_.group.ranks.size();
-    for (int i = plan_.group.position(); i < std::ssize(replaced_); i += writers) {
-      ::unlink(in_folder(replaced_[i]).c_str());
-    }
-  }
+  void clean_up() override { remove_share_of(old_.replaced); }
 
  private:
-  std::string in_folder(const std::string& name) const {
-    return plan_.path + (plan_.path.ends_with('/') ? "" : "/") + name;
+  NumberedFiles& files() { return *catalogue_.numbered; }
+  std::string in_folder(const std::string& name) const { return path_in(plan_.path, name); }
+  bool has_data(int number) const { return data_file_bytes(catalogue_.tensors, number) > 0; }
+
+  std::string folder_of(int number) {
+    return in_folder(DataEntry{files().save, true, number / files().per_folder}.name());
   }
 
-  std::uint32_t seed_of(int writer) const {
-    return static_cast<std::uint32_t>(hash_in(save_, writer));
-  }
-
-  void write_table() {
-    data_->write_at(table_end_, std::ssize(sums_->table), sums_->table.data());
-    table_end_ += std::ssize(sums_->table);
-    sums_->table.clear();
-  }
-
-  Catalogue make_catalogue() const {
-    Catalogue catalogue{.metadata = plan_.options.metadata};
-    std::vector<int> file_of_writer(plan_.group.ranks.size(), -1);
-    for (const Layout& layout : plan_.layouts) {
-      const PlannedTensor& planned = plan_.tensors[catalogue.tensors.size()];
-      StoredTensor& tensor = catalogue.tensors.emplace_back();
-      tensor = {{planned.name, layout.sharding.global_shape(), layout.type}};
-      tensor.column_major = layout.column_major;
-      tensor.encoding = planned.encoding;
-      tensor.cuts = layout.sharding;
-      tensor.places.resize(layout.ranks.size());
-      for (int piece = 0; piece < layout.ranks.size(); ++piece) {
-        const std::int64_t bytes = piece_bytes(layout.sharding, piece, layout.type);
-        if (bytes == 0) continue;
-        const int writer = plan_.group.ranks.position(layout.ranks[piece]);
-        int& file = file_of_writer[writer];
-        if (file < 0) {
-          file = static_cast<int>(catalogue.files.size());
-          catalogue.files.push_back({data_file_name(save_, writer), 0, seed_of(writer)});
-        }
-        catalogue.files[file].bytes += bytes;
-        tensor.places[piece].file = file;
-      }
+  /// Whether the number is the first of a further folder, and some file goes there.
+  bool starts_folder(int number) {
+    if (number == 0 || number % files().per_folder != 0) return false;
+    for (int i = 0; i < files().per_folder; ++i) {
+      if (has_data(number + i)) return true;
     }
-    return catalogue;
+    return false;
+  }
+
+  void remove_share_of(const OldFiles& old) const {
+    old.remove_share(plan_.path, plan_.group.position(), plan_.group.ranks.size());
   }
 
   const SavePlan& plan_;
-  std::uint64_t save_ = 0;  ///< Tells this save's files from those of any other.
-  std::vector<std::string> replaced_;
+  Catalogue catalogue_;
+  std::vector<int> numbers_;  ///< Of this rank's files, with data or without.
+  CheckpointFolder::Claim old_;
   std::optional<CheckpointFolder> folder_;  ///< On the first rank, like the manifest.
   std::optional<StagedFile> manifest_;
-  std::optional<OutputFile> data_;  ///< Unless this rank has nothing to write.
-  std::optional<BlockSums> sums_;
-  std::int64_t data_end_ = 0;
-  std::int64_t table_end_ = 0;
+  std::vector<std::string> made_;  ///< The folders that this rank makes and syncs.
+  std::set<std::string> folders_to_remove_;
+  std::map<int, DataFileWriter> writers_;
 };
 
 }  // namespace
+
+StoredTensor stored_in_checkpoint(const std::string& name, const Layout& layout, int first_file) {
+  StoredTensor tensor{{name, layout.sharding.global_shape(), layout.type}};
+  tensor.bytes = layout.sharding.elements() * layout.type.bytes;
+  tensor.column_major = layout.column_major;
+  tensor.cuts = layout.sharding;
+  tensor.writers = layout.holders;
+  tensor.first_file = first_file;
+  return tensor;
+}
 
 std::unique_ptr<Sink> make_checkpoint_sink(const SavePlan& plan) {
   return std::make_unique<CheckpointSink>(plan);

@@ -4,34 +4,19 @@
 
 #include "formats/checksums.hpp"
 #include "formats/headers.hpp"
+#include "parts/cuts.hpp"
 #include "parts/stream.hpp"
 #include "parts/tell.hpp"
 
 namespace ostraka::detail {
 namespace {
 
-/// The ranks that hold the same piece as this one.
-RankList holders_of(const AnyShardedView& view) {
-  const Mesh& mesh = view.mesh();
-  std::vector<int> positions{0};
-  for (int axis = 0; axis < mesh.shape().axes(); ++axis) {
-    const bool copies = view.sharding().placements()[axis].is_replicate();
-    const int first = copies ? 0 : mesh.coordinate(axis),
-              end = copies ? mesh.size(axis) : first + 1;
-    std::vector<int> longer;
-    for (const int position : positions) {
-      for (int i = first; i < end; ++i) longer.push_back(position * mesh.size(axis) + i);
-    }
-    positions = std::move(longer);
-  }
-  for (int& position : positions) position = mesh.comm_rank(position);
-  return RankList(std::move(positions));
-}
-
 /// In one order on all ranks, whatever their strides.
 std::string digest_of_piece(const AnyShardedView& view, bool column_major, Fault& fault) {
   Digest digest;
-  stream_parts(view, own_layout({view.mesh(), view.sharding(), view.element_type(), column_major}),
+  stream_parts(view,
+               own_layout({view.sharding(), view.element_type(), column_major,
+                           view.mesh().settings().workspace_bytes}),
                Direction::save, fault,
                [&](const Part& part) { digest.add(part.data, part.bytes()); });
   return digest.text();
@@ -48,7 +33,8 @@ void compare_copies(const Group& group, const std::string& path,
     if (!has_copies(view.sharding())) continue;
     any_copies = true;
     if (!view.mesh().contains_me()) continue;
-    const Group holders(group.context, holders_of(view));
+    const Group holders =
+        Group::along(view.mesh(), axes_where(view.sharding(), &Placement::is_replicate));
     const std::string mine = digest_of_piece(view, planned[i].column_major, fault);
     const std::string first = first_members(holders, "save", fault.is_set() ? "" : mine);
     if (first == mine || first.empty()) continue;

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <ostraka/io/detail/replacing.hpp>
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <set>
@@ -30,27 +29,40 @@ std::vector<std::string> dropped_names(const Catalogue& old, Format format,
 
 }  // namespace
 
-void require_nothing_dropped(const std::string& path, Format format,
-                             const std::vector<std::string>& names) {
-  const std::string file =
-      format == Format::checkpoint ? (std::filesystem::path(path) / manifest_name).string() : path;
+bool lacks_data(const TensorFile& file, int first, int step) {
+  try {
+    file.check_files(first, step);
+  } catch (const UnreadableFile&) {
+    return false;
+  } catch (const IoError&) {
+    return true;
+  }
+  return false;
+}
+
+std::string require_nothing_dropped(const std::string& path, Format format,
+                                    const std::vector<std::string>& names) {
+  const std::string file = format == Format::checkpoint ? path_in(path, manifest_name) : path;
+  const auto refusal = [&](const std::string& problem) {
+    return "cannot save to '" + path + "': " + problem +
+           ", name another path, or allow it with {.replace = true} or --replace";
+  };
   std::string problem;
   try {
-    const TensorFile old(file, "");
+    const TensorFile old(file, look_up(file, ""));
     const std::vector<std::string> dropped = dropped_names(old.catalogue(), format, names);
-    if (dropped.empty()) return;
-    old.check_files(0, 1);
+    if (dropped.empty() || (format != Format::checkpoint && lacks_data(old, 0, 1))) return {};
     problem = "it would lose " + excerpts(dropped) + "; save all that it holds in one call";
+    if (format == Format::checkpoint) return refusal(problem);
   } catch (const UnreadableFile& error) {
     problem = std::string("what it would lose is unknown (") + error.what() + "); mend that";
   } catch (const UnsupportedArray&) {
-    if (names.size() == 1) return;
+    if (names.size() == 1) return {};
     problem = "it would lose its array; save one tensor";
   } catch (const IoError&) {
-    return;  // It is absent or damaged.
+    return {};  // It is absent or damaged.
   }
-  throw ShardingError("cannot save to '" + path + "': " + problem +
-                      ", name another path, or allow it with {.replace = true} or --replace");
+  throw ShardingError(refusal(problem));
 }
 
 }  // namespace ostraka::detail

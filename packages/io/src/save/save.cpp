@@ -3,48 +3,30 @@
 #include <ostraka/io/checkpoint.hpp>
 #include <ostraka/io/detail/output_file.hpp>
 #include <ostraka/io/detail/tensor_writer.hpp>
-#include <set>
 
 #include "call_arguments.hpp"
 #include "engine/call.hpp"
 #include "formats/headers.hpp"
 #include "outside_saves.hpp"
+#include "parts/tell.hpp"
 #include "save/copies.hpp"
+#include "save/savers.hpp"
 
 namespace ostraka {
 namespace detail {
 namespace {
 
-/// The members of all the tensors' meshes.
-Group group_of(const std::string& path, const std::vector<NamedTensor>& tensors) {
-  const MeshState& first = state_of(tensors.front().view.mesh());
-  std::set<int> members;
-  const RankList* counted = nullptr;
-  for (const auto& [name, view] : tensors) {
-    const MeshState& mesh = state_of(view.mesh());
-    if (mesh.context != first.context) {
-      throw ShardingError("cannot save to '" + path + "': " + excerpt(name) + " and " +
-                          excerpt(tensors.front().name) +
-                          " are on meshes over different communicators; make both from one");
-    }
-    if (counted != nullptr && *counted == mesh.ranks) continue;
-    for (int i = 0; i < mesh.ranks.size(); ++i) members.insert(mesh.ranks[i]);
-    counted = &mesh.ranks;
-  }
-  return {*first.context, RankList(std::vector<int>(members.begin(), members.end()))};
-}
-
 /// Ranks may hold a tensor in different orders. That of its mesh's first is the one saved.
 void choose_orders(const Group& group, const std::vector<NamedTensor>& tensors,
                    std::vector<PlannedTensor>& planned) {
-  std::string mine;
-  for (const auto& [name, view] : tensors) {
-    const bool left = tensor_of(view).piece.order == Order::left(view.dims());
-    mine += view.mesh().rank() == 0 && left ? 'F' : 'C';
+  std::vector<std::string> mine;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const AnyShardedView& view = tensors[i].view;
+    if (view.mesh().rank() != 0 || view.dims() < 2) continue;
+    if (tensor_of(view).piece.order == Order::left(view.dims())) mine.push_back(std::to_string(i));
   }
-  if (mine.find('F') == std::string::npos) mine.clear();
-  for (const auto& [position, orders] : gather_records(group, "save", mine)) {
-    for (std::size_t i = 0; i < orders.size(); ++i) planned[i].column_major |= orders[i] == 'F';
+  for (const auto& [position, numbers] : gather_records(group, "save", joined(mine))) {
+    for (const std::string& i : strings_in(numbers)) planned[std::stoul(i)].column_major = true;
   }
 }
 
@@ -77,10 +59,11 @@ void save_in_group(const Group& group, std::optional<Format> format, const std::
         throw ShardingError("cannot save " + describe(tensor_of(view)));
       }
       planned.push_back({name, view.mesh(), view.sharding(), view.element_type(), view.sharding()});
-      facts += (facts.empty() ? "'" : "; '") + name + "', " + describe_form(tensor_of(view));
+      facts += (facts.empty() ? "" : "; ") +
+               summary_of("'" + name + "', " + describe_form(tensor_of(view)));
     }
     require_storable(path, *format, planned, options);
-    return summary_of(facts) + " to '" + path + "'";
+    return "[" + summary_of(facts) + "] to '" + path + "'";
   });
   if (group.position() < 0) {
     return note_outside_save(group, path, *format, tensors, options.metadata);

@@ -32,6 +32,8 @@ class Sink {
   /// On the first rank alone. Returns what the others must know.
   virtual std::vector<std::string> create() = 0;
   virtual void join(std::vector<std::string> told) = 0;
+  /// Makes the files that are this rank's own.
+  virtual void open() {}
   virtual void write(std::size_t tensor, const Part& part) = 0;
   /// Puts this rank's data on the disk.
   virtual void finish() = 0;
@@ -46,5 +48,8 @@ class Sink {
 /// For formats whose files all ranks share.
 std::unique_ptr<Sink> make_file_sink(const SavePlan& plan);
 std::unique_ptr<Sink> make_checkpoint_sink(const SavePlan& plan);
+
+/// What a manifest says of a tensor that is written in this layout.
+StoredTensor stored_in_checkpoint(const std::string& name, const Layout& layout, int first_file);
 
 }  // namespace ostraka::detail

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ostraka/io/detail/read_tensor.hpp>
 #include <ostraka/io/detail/replacing.hpp>
 #include <ostraka/io/detail/tensor_writer.hpp>
 
@@ -16,25 +17,20 @@ constexpr const char* saving = "save";
 void fit_to_format(SavePlan& plan) {
   const bool has_orders = plan.format == Format::npy || plan.format == Format::checkpoint;
   std::int64_t dealt = 0;
+  std::map<std::uint64_t, Sharding> known;  // Lists of sizes are long, so equal ones are kept once.
   for (PlannedTensor& tensor : plan.tensors) {
     if (plan.format == Format::npy) tensor.type = npy_stored_type(tensor.type);
     tensor.column_major = tensor.column_major && has_orders && tensor.sharding.dims() > 1;
-    const Holding holding{tensor.mesh, tensor.sharding, tensor.type, tensor.column_major};
-    if (!has_terms(tensor.sharding)) {
-      const Layout spread = spread_layout(holding, dealt, tensor.first_copy_only);
-      if (plan.format == Format::checkpoint || tensor.first_copy_only ||
-          has_long_runs(spread, uncut(tensor.sharding.global_shape()))) {
-        plan.layouts.push_back(spread);
-        continue;
-      }
-    }
-    plan.layouts.push_back(slab_layout(holding, dealt));
+    Layout& layout = plan.layouts.emplace_back(layout_to_save(
+        {tensor.sharding, tensor.type, tensor.column_major, plan.settings().workspace_bytes},
+        plan.format == Format::checkpoint, tensor.first_copy_only, dealt));
+    const Sharding& like = known.emplace(layout.sharding.hash(), layout.sharding).first->second;
+    if (like == layout.sharding) layout.sharding = like;
   }
 }
 
 /// Gives the first member the keys that only others have, such as a later pipeline stage.
 void merge_metadata(const Group& group, Metadata& metadata) {
-  constexpr std::size_t most_records = 16;
   while (group.ranks.size() > 1) {
     std::vector<std::string> keys, missing;
     for (const auto& [key, value] : metadata) keys.push_back(key);
@@ -43,6 +39,8 @@ void merge_metadata(const Group& group, Metadata& metadata) {
       if (std::binary_search(keys.begin(), keys.end(), key)) continue;
       missing.insert(missing.end(), {key, value});
     }
+    // Many ranks may offer one key, so no more of them are heard than the keys so far justify.
+    const std::size_t most_records = 16 + keys.size();
     const Records records = gather_records(group, saving, joined(missing), most_records);
     for (const auto& [position, record] : records) {
       const std::vector<std::string> pairs = strings_in(record);
@@ -52,14 +50,26 @@ void merge_metadata(const Group& group, Metadata& metadata) {
   }
 }
 
+/// Returns what the other ranks must know, and last, the refusal that they have to confirm.
 std::vector<std::string> create_files(const SavePlan& plan, Sink& sink) {
   sink.claim();
+  std::string refusal;
   if (!plan.options.replace) {
     std::vector<std::string> names;
     for (const PlannedTensor& tensor : plan.tensors) names.push_back(tensor.name);
-    require_nothing_dropped(plan.path, plan.format, names);
+    refusal = require_nothing_dropped(plan.path, plan.format, names);
   }
-  return sink.create();
+  std::vector<std::string> told = sink.create();
+  told.push_back(refusal);
+  return told;
+}
+
+/// A checkpoint has too many files for one rank to look at.
+bool is_checkpoint_damaged(const Group& group, const std::string& folder) {
+  Lookup found = look_up_together(group, folder, FolderChoice::checkpoint);
+  return on_any_member(
+      group, saving,
+      lacks_data(TensorFile(folder, std::move(found)), group.position(), group.ranks.size()));
 }
 
 }  // namespace
@@ -92,7 +102,15 @@ TensorWriter::TensorWriter(const Group& group, const std::string& path, Format f
     }
   });
   told = strings_in(first_members(group, saving, joined(told)));
+  const std::string refusal = std::move(told.back());
+  told.pop_back();
   agree(group, saving, [&] { state_->sink->join(std::move(told)); });
+  const bool is_refused = !refusal.empty() && !is_checkpoint_damaged(group, path);
+  agree(group, saving, [&] {
+    if (!is_refused) return state_->sink->open();
+    state_->sink.reset();
+    throw ShardingError(refusal);
+  });
 }
 
 TensorWriter::~TensorWriter() = default;
@@ -122,9 +140,11 @@ void TensorWriter::commit() {
   state_->fault.rethrow();
   sink.keep();
   agree(group, saving, [&] { sink.commit(); });
-  agree(group, saving, [&] { sink.clean_up(); });
-  // The next save may come from any rank, and must find the folder unlocked.
-  agree(group, saving, [&] { state_->sink.reset(); });
+  agree(group, saving, [&] {
+    sink.clean_up();
+    state_->sink
+        .reset();  // The next save may come from any rank, and must find the folder unlocked.
+  });
 }
 
 }  // namespace ostraka::detail

@@ -45,6 +45,8 @@ class OutputFile {
 };
 
 [[noreturn]] void fail_to_write(const std::string& path, const std::string& problem);
+/// For the `errno` of a rank that looks for what another has made.
+[[noreturn]] void fail_to_join(const std::string& path, int error);
 
 /// Waits until the disk has the entries of the folder that holds `path`.
 void sync_folder_of(const std::string& path);

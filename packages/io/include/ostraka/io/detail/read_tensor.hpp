@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostraka/comm/detail/agree.hpp>
 #include <ostraka/io/detail/model_folder.hpp>
 #include <ostraka/io/detail/tensor_file.hpp>
 #include <ostraka/view/any_sharded_view.hpp>
@@ -24,6 +25,10 @@ void verify_read_together(const TensorFile& file, const StoredTensor& tensor, co
 
 /// Returns once the saves to the path that members have called are over. Collective.
 void await_saves(const std::string& path, const Mesh& mesh);
+
+/// What the first member finds, so that the others need not list a folder or open a manifest.
+/// Collective.
+Lookup look_up_together(const Group& group, const std::string& path, FolderChoice choice);
 
 /// Opens the path on every member, and makes sure that no file is missing or short and that all
 /// see the same tensors. Collective.

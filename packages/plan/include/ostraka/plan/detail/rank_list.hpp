@@ -37,6 +37,8 @@ class RankList {
   /// The ranks whose positions in `mesh` differ from this one only on these axes, row-major over
   /// the axes in the order given.
   RankList along(const Grid& mesh, std::span<const int> axes, int position) const;
+  /// The ranks at `count` positions from `first` on.
+  RankList part(int first, int count) const;
   /// The same in every process.
   std::uint64_t hash() const;
 
