@@ -5,7 +5,7 @@
 #include "random_cases.hpp"
 
 #ifdef HAVE_NCCL_DOUBLE
-#include <view/with_nccl_double.hpp>
+#include "with_nccl_double.hpp"
 #endif
 
 using namespace ostraka;
@@ -36,7 +36,7 @@ void check_on(const std::map<std::string, Settings>& all_paths, Synchronize sync
 }  // namespace
 
 TEST_CASE("random halos and boxes equal the serial reference on every path", "[property]") {
-  check_on(paths(), detail::fence_all);
+  check_on(paths(), detail::fence_everything);
 }
 
 #ifdef HAVE_NCCL_DOUBLE
@@ -48,7 +48,7 @@ TEST_CASE("random halos and boxes over NCCL equal the serial reference", "[.nccl
             {"3: small messages", {.message_bytes = 300, .force_device_path = both}},
             {"4: little workspace", {.workspace_bytes = 16384, .force_device_path = both}}},
            synchronize);
-  CHECK(nccl_double::Device::instance().error == ncclSuccess);
-  CHECK(sum_over_world(nccl_double::Device::instance().messages) > 0);
+  CHECK(nccl_double::Device::instance().misuse.empty());
+  CHECK(sum_over_world(nccl_double::Device::instance().counts.messages) > 0);
 }
 #endif

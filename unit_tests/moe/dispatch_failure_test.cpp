@@ -119,7 +119,6 @@ TEST_CASE("without checking, ranks that pass different batches fail instead of m
   const Mesh pair(MPI_COMM_WORLD, "2", {0, 1});
   const Dispatcher d(pair, {.experts = 4, .width = 2});
   const RoutedBatch first = route_evenly(d), second = route_evenly(d);
-  // On the host, since NCCL's messages cannot name their batch.
   const Sheet x(f32, 4, 2, Strides::right, true), y(f32, 4, 2, Strides::right, true);
   if (pair.contains_me()) {
     CHECK_THAT(thrown<CommError>([&] { d.dispatch(world_rank() == 0 ? first : second, x, y); }),

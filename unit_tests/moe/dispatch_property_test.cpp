@@ -6,8 +6,7 @@
 #include "dispatch_reference.hpp"
 
 #ifdef OSTRAKA_HAS_NCCL_DOUBLE
-#include "fake_stream.hpp"
-#include "nccl_transport.hpp"
+#include "with_nccl_double.hpp"
 #endif
 
 using namespace ostraka;
@@ -15,8 +14,7 @@ using namespace ostraka::test;
 
 namespace {
 
-// NCCL needs room for a token from each peer.
-constexpr std::int64_t little_workspace = detail::has_device ? 1 << 16 : 1 << 14;
+constexpr std::int64_t little_workspace = 1 << 14;
 
 const std::pair<const char*, Settings> paths[] = {
     {"default", {}},
@@ -243,21 +241,9 @@ TEST_CASE("the adjoints are adjoint", "[property]") {
 
 #ifdef OSTRAKA_HAS_NCCL_DOUBLE
 TEST_CASE("random routings over the stream transport equal the serial reference", "[.nccl]") {
-  // A kernel, or freeing memory, comes after what the double's stream holds, as it would on a GPU.
-  namespace tools = Kokkos::Tools::Experimental;
-  using nccl_double::Device;
-  tools::set_begin_parallel_for_callback(
-      [](const char*, std::uint32_t, std::uint64_t*) { Device::instance().synchronize(); });
-  tools::set_deallocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char*, const void*,
-                                         std::uint64_t) { Device::instance().synchronize(); });
-  Device::instance().reset();
-  detail::stream_library() = detail::nccl_library();
-  for (const std::int64_t workspace : {64 << 20, 1 << 16}) {
-    const WithSettings with({.workspace_bytes = workspace, .force_device_path = DevicePath::both});
-    check_random_dispatchers(Mesh(MPI_COMM_WORLD, "-1"), 7, 15);
-  }
-  CHECK(Device::instance().error == ncclSuccess);
-  CHECK(sum_over_world(Device::instance().messages) > 0);
-  tools::set_callbacks({});
+  const WithNcclDouble nccl({.workspace_bytes = GENERATE(64 << 20, 1 << 14)});
+  check_random_dispatchers(Mesh(MPI_COMM_WORLD, "-1"), 7, 15);
+  CHECK(nccl_double::Device::instance().misuse.empty());
+  CHECK(sum_over_world(nccl_double::Device::instance().counts.messages) > 0);
 }
 #endif

@@ -3,11 +3,14 @@
 set(folder ${PROJECT_SOURCE_DIR}/packages/comm/nccl)
 set(transport ${folder}/nccl_communicator.cpp ${folder}/nccl_transport.cpp)
 
-add_library(nccl_double STATIC fake_api.cpp fake_stream.cpp ${transport})
-target_include_directories(nccl_double BEFORE PUBLIC . ${folder})
-target_link_libraries(nccl_double PUBLIC Ostraka::comm)
+add_library(nccl_double STATIC fake_api.cpp fake_communicator.cpp fake_device.cpp fake_group.cpp
+  with_nccl_double.cpp ${transport})
+target_include_directories(nccl_double BEFORE PUBLIC . ${folder} PRIVATE ..)
+target_link_libraries(nccl_double PUBLIC Ostraka::view)
 set_target_properties(nccl_double PROPERTIES UNITY_BUILD ON)
 ostraka_enable_warnings(nccl_double)
+
+ostraka_add_test(nccl_double_test SOURCES double_test.cpp LIBRARIES nccl_double RANKS 2)
 
 find_package(NCCL 2.14 QUIET)
 if(NOT NCCL_FOUND)

@@ -1,61 +1,56 @@
-// NCCL's and CUDA's functions, on top of the fake stream.
-#include <array>
+// NCCL's and CUDA's functions, on top of the fake device.
+#include <list>
+#include <support/heap_count.hpp>
 
-#include "fake_stream.hpp"
+#include "fake_device.hpp"
 
 using nccl_double::Device;
 using nccl_double::Kind;
+using ostraka::test::UncountedHeap;
 
 struct FakeEvent {
-  long after = 0;  ///< The groups that come before it.
+  FakeStream* stream = nullptr;
+  long after = 0;  ///< The items that come before it.
 };
 
 namespace {
 
-constexpr int joining_tag = 1;
-
 int group_depth = 0;
-nccl_double::Group open_group;
+std::shared_ptr<nccl_double::Group> open_group;
+bool has_aborts = false;
+
+ncclResult_t misused(const char* text) {
+  Device::instance().note_misuse(text);
+  return ncclInvalidUsage;
+}
 
 ncclResult_t add_call(Kind kind, const void* input, void* output, std::size_t count,
-                      ncclDataType_t type, ncclRedOp_t op, int peer, ncclComm_t comm) {
-  if (comm->in_progress || peer < 0 || peer >= std::ssize(comm->world_ranks)) {
-    Device::instance().error_text = "a bad peer, or a call before the last one has settled";
-    return ncclInvalidUsage;
+                      ncclDataType_t type, ncclRedOp_t op, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
+  const UncountedHeap uncounted;
+  if (comm->is_freed || comm->is_in_progress() || peer < 0 || peer >= comm->size()) {
+    return misused("a bad peer, or a communicator that is gone or has not settled");
+  }
+  if (!open_group) open_group = std::make_shared<nccl_double::Group>(comm, stream);
+  if (open_group->comm != comm || open_group->stream != stream) {
+    return misused("the double's groups keep to one communicator and stream");
   }
   ncclGroupStart();
-  open_group.push_back(
-      {{comm->id, kind, type, op, static_cast<int>(count)}, comm, peer, input, output});
+  open_group->calls.push_back({{kind, type, op, static_cast<int>(count)}, peer, input, output});
+  nccl_double::Counts& counts = Device::instance().counts;
+  if (type != ncclUint64) ++(kind == Kind::message ? counts.messages : counts.collectives);
   return ncclGroupEnd();
 }
 
-/// The ranks tell the id's creator who they are, and it tells them who all are.
-std::vector<int> join(int ranks, ncclUniqueId id, int rank) {
-  MPI_Comm world = Device::instance().comm();
-  std::array<int, 2> me{rank, 0};
-  MPI_Comm_rank(world, &me[1]);
-  std::vector<int> members(ranks);
-  if (me[1] != id.creator) {
-    MPI_Sendrecv(me.data(), 2, MPI_INT, id.creator, joining_tag, members.data(), ranks, MPI_INT,
-                 id.creator, joining_tag, world, MPI_STATUS_IGNORE);
-    return members;
-  }
-  members[rank] = me[1];
-  for (int joined = 1; joined < ranks; ++joined) {
-    std::array<int, 2> other{};
-    MPI_Recv(other.data(), 2, MPI_INT, MPI_ANY_SOURCE, joining_tag, world, MPI_STATUS_IGNORE);
-    members.at(other[0]) = other[1];
-  }
-  for (const int member : members) {
-    if (member != me[1]) MPI_Send(members.data(), ranks, MPI_INT, member, joining_tag, world);
-  }
-  return members;
+cudaError_t query(const FakeStream* stream, long count) {
+  Device::instance().poll();
+  return stream == nullptr || stream->finished >= count ? cudaSuccess : cudaErrorNotReady;
 }
 
 }  // namespace
 
 ncclResult_t ncclGetVersion(int* version) {
-  *version = 21400;
+  *version = 22200;
   return ncclSuccess;
 }
 
@@ -74,28 +69,36 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 
 ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank,
                                     ncclConfig_t* config) {
-  *comm = new FakeCommunicator{id, rank, join(ranks, id, rank), config->blocking == 0};
+  // Never destroyed, so that a use after their end can be told.
+  static auto* const communicators = new std::list<FakeCommunicator>;
+  const UncountedHeap uncounted;
+  if (config->blocking != 0) return misused("the double has no communicators that block");
+  // The other members then stay in progress for ever.
   if (Device::instance().refuse_to_start) return ncclInvalidUsage;
-  return (*comm)->in_progress ? ncclInProgress : ncclSuccess;
+  *comm = &communicators->emplace_back(id, ranks, rank);
+  return ncclInProgress;
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* error) {
-  *error = comm->in_progress ? ncclInProgress : Device::instance().error;
-  comm->in_progress = false;
+  const UncountedHeap uncounted;
+  if (comm->is_freed) return misused("a communicator that is gone");
+  comm->poll();
+  *error = Device::instance().error;
+  if (*error == ncclSuccess && comm->is_in_progress()) *error = ncclInProgress;
   return ncclSuccess;
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
   Device::instance().synchronize();
-  delete comm;
+  comm->is_freed = true;
   return ncclSuccess;
 }
 
+// Its kernels give up at once. Freeing it waits for the device, at the end of the group.
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
-  Device& device = Device::instance();
-  if (device.enqueued() > device.finished()) device.fail(ncclSystemError, "aborted");
-  delete comm;
-  return ncclSuccess;
+  ncclGroupStart();
+  comm->is_aborted = comm->is_freed = has_aborts = true;
+  return ncclGroupEnd();
 }
 
 ncclResult_t ncclGroupStart() {
@@ -104,37 +107,40 @@ ncclResult_t ncclGroupStart() {
 }
 
 ncclResult_t ncclGroupEnd() {
-  if (--group_depth > 0 || open_group.empty()) return ncclSuccess;
-  for (const nccl_double::Call& call : open_group) call.comm->in_progress = true;
-  Device::instance().enqueue(std::move(open_group));
-  open_group = {};
+  const UncountedHeap uncounted;
+  if (--group_depth > 0) return ncclSuccess;
+  if (std::exchange(has_aborts, false)) Device::instance().synchronize();
+  if (!open_group) return ncclSuccess;
+  ++Device::instance().counts.groups;
+  ncclComm_t comm = open_group->comm;
+  comm->submit(std::exchange(open_group, nullptr));
   return ncclInProgress;
 }
 
 ncclResult_t ncclSend(const void* data, std::size_t count, ncclDataType_t type, int peer,
-                      ncclComm_t comm, cudaStream_t /*stream*/) {
-  return add_call(Kind::message, data, nullptr, count, type, ncclSum, peer, comm);
+                      ncclComm_t comm, cudaStream_t stream) {
+  return add_call(Kind::message, data, nullptr, count, type, ncclSum, peer, comm, stream);
 }
 
 ncclResult_t ncclRecv(void* data, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
-                      cudaStream_t /*stream*/) {
-  return add_call(Kind::message, nullptr, data, count, type, ncclSum, peer, comm);
+                      cudaStream_t stream) {
+  return add_call(Kind::message, nullptr, data, count, type, ncclSum, peer, comm, stream);
 }
 
 ncclResult_t ncclAllGather(const void* input, void* output, std::size_t count, ncclDataType_t type,
-                           ncclComm_t comm, cudaStream_t /*stream*/) {
-  return add_call(Kind::all_gather, input, output, count, type, ncclSum, 0, comm);
+                           ncclComm_t comm, cudaStream_t stream) {
+  return add_call(Kind::all_gather, input, output, count, type, ncclSum, 0, comm, stream);
 }
 
 ncclResult_t ncclReduceScatter(const void* input, void* output, std::size_t count,
                                ncclDataType_t type, ncclRedOp_t op, ncclComm_t comm,
-                               cudaStream_t /*stream*/) {
-  return add_call(Kind::reduce_scatter, input, output, count, type, op, 0, comm);
+                               cudaStream_t stream) {
+  return add_call(Kind::reduce_scatter, input, output, count, type, op, 0, comm, stream);
 }
 
 ncclResult_t ncclAllReduce(const void* input, void* output, std::size_t count, ncclDataType_t type,
-                           ncclRedOp_t op, ncclComm_t comm, cudaStream_t /*stream*/) {
-  return add_call(Kind::all_reduce, input, output, count, type, op, 0, comm);
+                           ncclRedOp_t op, ncclComm_t comm, cudaStream_t stream) {
+  return add_call(Kind::all_reduce, input, output, count, type, op, 0, comm, stream);
 }
 
 const char* cudaGetErrorString(cudaError_t /*error*/) { return "not ready"; }
@@ -149,20 +155,21 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return cudaSuccess;
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
-  event->after = Device::instance().enqueued();
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  event->stream = &Device::instance().stream(stream);
+  event->after = event->stream->enqueued();
   return cudaSuccess;
 }
 
-cudaError_t cudaEventQuery(cudaEvent_t event) {
-  Device& device = Device::instance();
-  ++device.queries;
-  device.advance();
-  return device.finished() >= event->after ? cudaSuccess : cudaErrorNotReady;
+cudaError_t cudaEventQuery(cudaEvent_t event) { return query(event->stream, event->after); }
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  const FakeStream& queue = Device::instance().stream(stream);
+  return query(&queue, queue.enqueued());
 }
 
-// One queue serves all streams, so they are in order already.
-cudaError_t cudaStreamWaitEvent(cudaStream_t /*stream*/, cudaEvent_t /*event*/,
-                                unsigned /*flags*/) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  Device& device = Device::instance();
+  device.enqueue(device.stream(stream), {.awaited = event->stream, .count = event->after});
   return cudaSuccess;
 }

@@ -14,7 +14,7 @@ enum ncclResult_t {
   ncclRemoteError,
   ncclInProgress
 };
-enum ncclDataType_t { ncclUint8, ncclInt32, ncclInt64, ncclFloat32, ncclFloat64 };
+enum ncclDataType_t { ncclUint8, ncclInt32, ncclInt64, ncclUint64, ncclFloat32, ncclFloat64 };
 enum ncclRedOp_t { ncclSum, ncclProd, ncclMax, ncclMin };
 
 struct ncclUniqueId {

@@ -7,8 +7,7 @@
 #include "dense.hpp"
 
 #ifdef OSTRAKA_HAS_NCCL_DOUBLE
-#include "fake_stream.hpp"
-#include "nccl_transport.hpp"
+#include "with_nccl_double.hpp"
 #endif
 
 using namespace ostraka;
@@ -142,14 +141,7 @@ TEST_CASE("random expressions equal the serial reference", "[property]") {
 
 #ifdef OSTRAKA_HAS_NCCL_DOUBLE
 TEST_CASE("panels go over the stream transport too", "[.nccl]") {
-  // A kernel must see what the double's stream holds, as it would on a GPU.
-  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
-      [](const char*, std::uint32_t, std::uint64_t*) {
-        nccl_double::Device::instance().synchronize();
-      });
-  nccl_double::Device::instance().reset();
-  detail::stream_library() = detail::nccl_library();
-  const WithSettings settings({.workspace_bytes = 8192, .force_device_path = DevicePath::both});
+  const WithNcclDouble nccl({.workspace_bytes = 8192});
   const Mesh mesh(MPI_COMM_WORLD, "2,-1");
   Cases random(1);
   for (int i = 0; i < 100; ++i) check_random_case(random, mesh, 12);

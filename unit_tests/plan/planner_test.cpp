@@ -1,4 +1,5 @@
 #include <limits>
+#include <ostraka/plan/detail/collective.hpp>
 #include <support/test.hpp>
 
 #include "simulation.hpp"
@@ -133,6 +134,21 @@ TEST_CASE("schedules on 2^24 ranks do not walk the mesh") {
                                            Sharding("4096,4096", {4096, 4096}, "S(1),S(0)"));
     REQUIRE(make_schedule(reshaped, rank).rounds.at(0).sends.empty());
   }
+}
+
+TEST_CASE("a round's reach is that of its group, whatever the size of the mesh") {
+  const auto [from, to] = GENERATE(table<const char*, const char*>(
+      {{"S(0),P", "S(0),R"}, {"S(0),S(1)", "S(0),S(2)"}, {"R,S(1)", "R,S(2)"}, {"R,P", "R,S(1)"}}));
+  for (const int copies : {8, 2048}) {
+    MoveSpec move = move_on({copies, 2}, {copies, 64, 64}, from, to, Strategy::direct);
+    move.nodes = NodeMap(8);
+    const std::optional<Collective> collective = find_collective(move, 5);
+    const Schedule schedule = collective ? collective->fallback : make_schedule(move, 5);
+    CHECK(schedule.reducing_peers <= 1);
+    for (const Round& round : schedule.rounds) CHECK(round.reach == Reach{1, 1});
+  }
+  const MoveSpec strided = move_on({64, 64}, {64, 64}, "S(0),R", "S(1),R", Strategy::direct);
+  CHECK(make_schedule(strided, 5).rounds.at(0).reach == Reach{63, 64});
 }
 
 TEST_CASE("costs on 65,536 ranks") {

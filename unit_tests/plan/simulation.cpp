@@ -72,6 +72,8 @@ void check_order(const Round& round, int rank) {
             "messages are out of order, or two have one peer");
   }
   require(!sends.empty() || !receives.empty(), "a round is empty");
+  const auto others = std::ssize(receives) - std::ranges::count(receives, 0U);
+  require(std::max(std::ssize(sends), others) <= round.reach.peers, "a round has too many peers");
   require(round.from_values != Values::target || (round.terms == 1 && !round.combine.scales()),
           "a round does arithmetic in the target's type");
   require(round.to_values == Values::target || !round.combine.scales(), "a partial sum is scaled");
@@ -88,7 +90,7 @@ using Mail = std::map<std::pair<int, int>, std::deque<Message>>;
 class Rank {
  public:
   Rank(const MoveSpec& move, const Route& route, int rank, const Pieces& source)
-      : schedule(make_schedule(move, route, rank)), rank_(rank) {
+      : schedule(make_schedule(move, route, rank)), rank_(rank), ranks_(move.from_ranks) {
     if (const int position = move.from_ranks.position(rank); position >= 0) {
       set_up(Store::source, move.from.local_shape(position), 0);
       store(Store::source) = source[position];
@@ -114,8 +116,13 @@ class Rank {
       require(round.terms <= schedule.most_terms, "a round has more terms than its schedule");
       require(round.from != round.to || round.to != Store::target || round.terms == 1,
               "a sum is made in place");
-      for (const Send& send : round.sends)
+      require(round.terms == 1 || round.reach.peers <= schedule.reducing_peers,
+              "a reduction is wider than the schedule says");
+      for (const Send& send : round.sends) {
+        require((ranks_.position(send.peer) - ranks_.position(rank_)) % round.reach.spacing == 0,
+                "peers are closer than the round says");
         mail[{rank_, send.peer}].push_back(read(round, send.tile));
+      }
       return sent_ = true;
     }
     for (const Receive& receive : round.receives) {
@@ -167,6 +174,7 @@ class Rank {
       require(
           message.round->terms == round.terms && message.round->from_values == round.from_values,
           "the two ends are in different rounds");
+      require(message.round->reach == round.reach, "the two ends would cut different chunks");
       for (std::size_t i = 0; i < values.size(); ++i) {
         values[i] = reference_combine(round.combine.op, values[i], message.values[i]);
       }
@@ -181,6 +189,7 @@ class Rank {
   }
 
   int rank_;
+  RankList ranks_;
   std::array<std::vector<double>, 4> stores_;
   std::array<DimArray, 2> extents_{};
   std::size_t next_ = 0;
@@ -212,6 +221,7 @@ Outcome simulate(const MoveSpec& move, const Route& route, const Pieces& source)
                 (rank.schedule.identity ? rank.written < elements : rank.written == elements),
             "an element is written twice or never, or an identity is not needed");
     require(rank.schedule.stage_elements == ranks[0].schedule.stage_elements, "stages differ");
+    require(rank.schedule.reducing_peers == ranks[0].schedule.reducing_peers, "workspaces differ");
     outcome.counted.received += rank.received;
     outcome.counted.messages += rank.messages;
     outcome.counted.max_received = std::max(outcome.counted.max_received, rank.received);

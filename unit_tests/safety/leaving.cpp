@@ -5,6 +5,10 @@
 #include <iostream>
 #include <ostraka/ostraka.hpp>
 
+#ifdef OSTRAKA_HAS_NCCL_DOUBLE
+#include "with_nccl_double.hpp"
+#endif
+
 using namespace ostraka;
 
 namespace {
@@ -38,6 +42,7 @@ bool steps_never_mix(const Mesh& mesh) {
 bool run(const std::string& slip, const Mesh& mesh) {
   const ShardedView<double*> u("u", mesh, {9}, "S(0)");
   if (slip == "short_of_memory") return steps_never_mix(mesh);
+  if (slip == "over_nccl") sum(u).item();
   if (slip == "unreceived" && mesh.rank() != 0) gather(u);
   if (slip == "unreceived" || mesh.rank() == 1) return true;
   if (slip == "before_mesh") return throws("finalizing", [] { Mesh(MPI_COMM_WORLD, "y=-1"); });
@@ -53,6 +58,10 @@ int main(int argc, char** argv) {
   int rank = 0;
   {
     const ScopeGuard guard(argc, argv);
+#ifdef OSTRAKA_HAS_NCCL_DOUBLE
+    std::optional<test::WithNcclDouble> nccl;
+    if (slip == "over_nccl") nccl.emplace();
+#endif
     const Mesh mesh(MPI_COMM_WORLD, "x=-1");
     rank = mesh.rank();
     if (!run(slip, mesh)) return 1;

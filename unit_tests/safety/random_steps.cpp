@@ -57,6 +57,18 @@ ProgramStep two_requests(const Setting& s) {
           }};
 }
 
+/// Under NCCL the host starts all three before the first has run.
+ProgramStep on_instance(const Setting& s) {
+  const Table u = s.numbered(s.zeros("S(0)")), v = s.zeros("S(1)"), w = s.zeros("R");
+  return {"moves on an instance", true, [=, terms = s.zeros("P")] {
+            const Kokkos::DefaultExecutionSpace exec;
+            redistribute(exec, u, v);
+            redistribute(exec, v, terms);
+            redistribute(exec, terms, w);
+            return s.is_numbered(w);
+          }};
+}
+
 ProgramStep total(const Setting& s) {
   return {"sum", true,
           [s, u = s.numbered(s.zeros("S(0)"))] { return sum(u * 2).item() == 2 * s.total(); }};
@@ -206,9 +218,9 @@ ProgramStep restart(const Setting& s) {
 
 ProgramStep random_step(RandomShardings& random, const Mesh& mesh, const std::string& folder,
                         int number, int extra_rows) {
-  static const std::array kinds{turn,           two_requests, total,         product,   to_root,
-                                between_meshes, ghosts,       boxes,         program,   tokens,
-                                layer,          to_file,      to_checkpoint, from_file, restart};
+  static const std::array kinds{
+      turn,    two_requests, total, product, to_root,       between_meshes, ghosts,  boxes,
+      program, tokens,       layer, to_file, to_checkpoint, from_file,      restart, on_instance};
   const auto kind = kinds[random.between(0, kinds.size() - 1)];
   // Some messages fit a packet, and some neither a ring nor MPI's buffers.
   const int scale = random.one_in(4) ? 600 : random.between(1, 20);

@@ -8,6 +8,10 @@
 #include "io/scratch.hpp"
 #include "random_steps.hpp"
 
+#ifdef OSTRAKA_HAS_NCCL_DOUBLE
+#include "with_nccl_double.hpp"
+#endif
+
 namespace ostraka::test {
 namespace {
 
@@ -18,6 +22,7 @@ Settings random_settings(RandomShardings& random, double probe_seconds) {
   Settings settings{.ranks_per_node = random.between(0, 3), .probe_seconds = probe_seconds};
   if (random.one_in(3)) settings.shared_memory = SharedMemory::off;
   if (random.one_in(3)) settings.ring_bytes = 200'000;
+  if (detail::is_simulated()) settings.force_device_path = DevicePath::both;
   return settings;
 }
 
@@ -89,9 +94,7 @@ FileChecks run_with_slip(RandomShardings& random, const std::string& folder, Sli
   return checks;
 }
 
-}  // namespace
-
-TEST_CASE("a slip on one rank gives no wrong number and no hang", "[property]") {
+void check_slips() {
   RandomShardings random(test_seed());
   for (int round = 0; round < 5 * test_rounds(12); ++round) {
     INFO("round " << round);
@@ -102,6 +105,27 @@ TEST_CASE("a slip on one rank gives no wrong number and no hang", "[property]") 
     for (const auto& files_are_whole : checks) CHECK(files_are_whole());
   }
 }
+
+void check_late_ranks() {
+  RandomShardings random(test_seed());
+  RandomShardings own(test_seed() * 64 + world_rank());
+  for (int round = 0; round < 2 * test_rounds(12); ++round) {
+    // Probes start far sooner than usual, so that each delay sends them round.
+    const WithSettings settings(random_settings(random, 1e-4));
+    const Mesh mesh(MPI_COMM_WORLD, "x=-1");
+    const Scratch scratch;
+    for (int number = 0; number < program_length; ++number) {
+      const ProgramStep step = random_step(random, mesh, scratch / "", number, 0);
+      INFO("round " << round << ", " << step.name);
+      if (own.one_in(3)) std::this_thread::sleep_for(std::chrono::milliseconds(own.between(1, 20)));
+      CHECK(step.run());
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a slip on one rank gives no wrong number and no hang", "[property]") { check_slips(); }
 
 TEST_CASE("wherever a rank runs out of memory in a save, the old checkpoint or the new is whole") {
   const int stride = std::max(1, 240 / test_rounds(12));
@@ -128,20 +152,22 @@ TEST_CASE("wherever a rank runs out of memory in a save, the old checkpoint or t
 }
 
 TEST_CASE("ranks that are late never make a right program throw", "[property]") {
-  RandomShardings random(test_seed());
-  RandomShardings own(test_seed() * 64 + world_rank());
-  for (int round = 0; round < 2 * test_rounds(12); ++round) {
-    // Probes start far sooner than usual, so that each delay sends them round.
-    const WithSettings settings(random_settings(random, 1e-4));
-    const Mesh mesh(MPI_COMM_WORLD, "x=-1");
-    const Scratch scratch;
-    for (int number = 0; number < program_length; ++number) {
-      const ProgramStep step = random_step(random, mesh, scratch / "", number, 0);
-      INFO("round " << round << ", " << step.name);
-      if (own.one_in(3)) std::this_thread::sleep_for(std::chrono::milliseconds(own.between(1, 20)));
-      CHECK(step.run());
-    }
-  }
+  check_late_ranks();
 }
+
+#ifdef OSTRAKA_HAS_NCCL_DOUBLE
+TEST_CASE("a slip gives no wrong number and no hang over NCCL", "[.nccl-property]") {
+  const WithNcclDouble nccl;
+  check_slips();
+  CHECK(nccl_double::Device::instance().counts.blind_waits == 0);
+  CHECK(nccl_double::Device::instance().counts.groups > 0);
+}
+
+TEST_CASE("late ranks never make a right program throw over NCCL", "[.nccl-property]") {
+  const WithNcclDouble nccl;
+  check_late_ranks();
+  CHECK(nccl_double::Device::instance().misuse.empty());
+}
+#endif
 
 }  // namespace ostraka::test

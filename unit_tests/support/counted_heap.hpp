@@ -6,15 +6,7 @@
 #include <cstdlib>
 #include <new>
 
-namespace ostraka::test {
-
-/// Stays zero under nvcc, which would compile the operators for the device too.
-inline int heap_allocations = 0;
-inline std::size_t heap_bytes = 0;  ///< That they asked for.
-/// The allocation that brings that count to this one fails.
-inline int failing_heap_allocation = -1;
-
-}  // namespace ostraka::test
+#include "heap_count.hpp"
 
 #ifndef __CUDACC__
 // NOLINTBEGIN(misc-definitions-in-headers): a replacement may not be inline.

@@ -18,12 +18,13 @@ ostraka_add_test_run(view_gpu TARGET view_test RANKS 2 LABELS gpu ARGS [property
 ostraka_add_test_run(view_gpu TARGET view_test RANKS 4 LABELS gpu ENVIRONMENT ${gpu_environment})
 
 if(TARGET nccl_double)
-  target_sources(view_test PRIVATE nccl_test.cpp)
+  target_sources(view_test PRIVATE nccl_test.cpp nccl_scale_test.cpp)
   target_link_libraries(view_test PRIVATE nccl_double)
   ostraka_add_test_run(nccl TARGET view_test RANKS 4 ARGS [nccl])
   ostraka_add_test_run(nccl TARGET view_test RANKS 2 6 ARGS [nccl-property])
   ostraka_add_test_run(nccl_conformance TARGET view_test RANKS 16 LABELS conformance
     ARGS [nccl-conformance])
+  ostraka_add_test_run(nccl_scale TARGET view_test RANKS 16 ARGS [nccl-scale])
 endif()
 
 add_executable(unwinding unwinding.cpp)

@@ -7,44 +7,23 @@ using namespace ostraka;
 using namespace ostraka::test;
 using nccl_double::Device;
 
-namespace {
-
-ncclComm_t start_nccl() {
-  ncclUniqueId id{};
-  ncclGetUniqueId(&id);
-  MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
-  ncclComm_t comm = nullptr;
-  ncclConfig_t config;
-  ncclCommInitRankConfig(&comm, world_size(), id, world_rank(), &config);
-  return comm;
-}
-
-}  // namespace
-
 TEST_CASE("random moves over NCCL equal the serial reference", "[.nccl][.nccl-property]") {
   const WithNcclDouble nccl;
   constexpr auto both = DevicePath::both;
   check_random_moves({{"default", {.force_device_path = both}},
-                      {"small messages", {.message_bytes = 3000, .force_device_path = both}},
+                      {"small messages and early probes",
+                       {.message_bytes = 3000, .probe_seconds = 1e-4, .force_device_path = both}},
                       {"little workspace", {.workspace_bytes = 16384, .force_device_path = both}},
                       {"device to host", {.force_device_path = DevicePath::source}}},
                      synchronize);
-  CHECK(Device::instance().error == ncclSuccess);
-  CHECK(sum_over_world(Device::instance().messages) > 0);
+  CHECK(Device::instance().misuse.empty());
+  CHECK(sum_over_world(Device::instance().counts.messages) > 0);
 }
 
 TEST_CASE("the redistribution vectors hold over NCCL", "[.nccl-conformance]") {
   const WithNcclDouble nccl;
   check_redistribution_vectors();
-  CHECK(sum_over_world(Device::instance().collectives) > 0);
-}
-
-TEST_CASE("a rank with many peers serves them in bands", "[.nccl-conformance]") {
-  const WithNcclDouble nccl({.message_bytes = 100});
-  const Mesh mesh(MPI_COMM_WORLD, "-1");
-  REQUIRE(mesh.size() > 9);
-  CHECK(is_numbered(
-      redistribute(numbered_matrix(mesh, {101, 90}, "S(0)"), "S(1)", {Strategy::direct})));
+  CHECK(sum_over_world(Device::instance().counts.collectives) > 0);
 }
 
 TEST_CASE("plans that are collectives call NCCL's own", "[.nccl]") {
@@ -74,8 +53,8 @@ TEST_CASE("plans that are collectives call NCCL's own", "[.nccl]") {
   source.write(pieces[mesh.rank()]);
   redistribute(source.view(), target.view());
   CHECK(count_wrong(target, reference_value(source.view().sharding(), pieces)) == 0);
-  CHECK((Device::instance().collectives > 0) == native);
-  CHECK((sum_over_world(Device::instance().messages) == 0) == native);
+  CHECK((Device::instance().counts.collectives > 0) == native);
+  CHECK((sum_over_world(Device::instance().counts.messages) == 0) == native);
 }
 
 TEST_CASE("every element type crosses NCCL", "[.nccl]") {
@@ -99,17 +78,40 @@ TEST_CASE("a move on an instance never waits for the device", "[.nccl]") {
   const WithNcclDouble nccl;
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const HostExec exec;
-  // Its messages land in the target itself, so no kernel comes after them.
   const auto u = numbered_matrix(mesh, {8, 8}, "S(0)");
   const HostMatrix<double> v("v", mesh, {8, 8}, "S(1)");
   const Redistribution move(u, v);
-  CHECK_THAT(move.explain(), ContainsSubstring("NCCL 2.14.0, sends and receives"));
+  CHECK_THAT(move.explain(), ContainsSubstring("NCCL 2.22.0, sends and receives"));
+  // NCCL connects to a peer when it is first used.
+  move(u, v);
+  fill(v, 0);
+  if (world_rank() != 0) MPI_Barrier(MPI_COMM_WORLD);
   move(exec, u, v);
-  CHECK(!is_numbered(v));
   move.start(exec, u, v).wait(exec);
-  CHECK(Device::instance().queries == 0);
+  if (world_rank() == 0) {
+    CHECK(!is_numbered(v));
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
   move.start(exec, u, v).wait();
   CHECK(is_numbered(v));
+}
+
+TEST_CASE("moves on different streams take turns with the workspace", "[.nccl]") {
+  const WithNcclDouble nccl;
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const HostExec exec;
+  const std::array sources{numbered_matrix(mesh, {8, 8}, "S(0)"),
+                           numbered_matrix(mesh, {8, 8}, "S(0)", 2)};
+  const std::array targets{HostMatrix<double>("v", mesh, {8, 8}, "S(1)"),
+                           HostMatrix<double>("v", mesh, {8, 8}, "S(1)")};
+  // More than the host may be ahead by.
+  for (int i = 0; i < 300; ++i) {
+    const OnStream stream(i % 2);
+    redistribute(exec, sources[i % 2], targets[i % 2]);
+  }
+  detail::fence_everything();
+  CHECK((is_numbered(targets[0]) && is_numbered(targets[1], 2)));
+  CHECK(Device::instance().counts.blind_waits == 0);
 }
 
 TEST_CASE("einsum streams its panels over NCCL", "[.nccl]") {
@@ -121,7 +123,7 @@ TEST_CASE("einsum streams its panels over NCCL", "[.nccl]") {
   const HostMatrix<double> row_sums("row sums", mesh, {n, n}, "S(0),S(1)");
   fill(ones, 1);
   einsum("ik,kj->ij", a, ones, into(row_sums));
-  CHECK(Device::instance().messages > 4);
+  CHECK(Device::instance().counts.messages > 4);
   const auto whole = replicate(row_sums).local();
   for (int i = 0; i < n; ++i) CHECK(whole(i, n - 1 - i) == i * n * n + n * (n - 1) / 2.0);
 }
@@ -148,44 +150,5 @@ TEST_CASE("if NCCL cannot start on one rank, all use MPI and say so", "[.nccl]")
   set_log_sink(earlier);
   if (world_rank() == 0) CHECK_THAT(logged, ContainsSubstring("NCCL cannot start"));
   CHECK(is_numbered(redistribute(numbered_matrix(mesh, {8, 8}, "S(0)"), "S(1)")));
-  CHECK(Device::instance().messages == 0);
-}
-
-TEST_CASE("the double fails on what NCCL forbids", "[.nccl]") {
-  Device& device = Device::instance();
-  device.reset();
-  ncclComm_t comm = start_nccl();
-  const auto settled = [&] {
-    ncclResult_t state = ncclSuccess;
-    ncclCommGetAsyncError(comm, &state);
-    return comm;
-  };
-  const int partner = world_rank() ^ 1;
-  std::array<int, 8> input{};
-  std::array<int, 8> output{};
-  std::string expected;
-  SECTION("sizes that do not match") {
-    ncclGroupStart();
-    ncclSend(input.data(), 2, ncclInt32, partner, comm, nullptr);
-    ncclRecv(output.data(), 1, ncclInt32, partner, comm, nullptr);
-    ncclGroupEnd();
-    expected = "unmatched sizes";
-  }
-  SECTION("an order that differs between ranks") {
-    for (const int call : {world_rank() % 2, 1 - world_rank() % 2}) {
-      if (call == 0) ncclAllGather(input.data(), output.data(), 2, ncclInt32, settled(), nullptr);
-      if (call == 1)
-        ncclAllReduce(input.data(), output.data(), 2, ncclInt32, ncclSum, settled(), nullptr);
-    }
-    expected = "calls in different orders";
-  }
-  SECTION("dependent calls outside a group") {
-    device.patience_seconds = 0.1;
-    ncclSend(input.data(), 2, ncclInt32, partner, settled(), nullptr);
-    ncclRecv(output.data(), 2, ncclInt32, partner, settled(), nullptr);
-    expected = "no matching call";
-  }
-  device.synchronize();
-  CHECK(device.error_text == expected);
-  ncclCommAbort(comm);
+  CHECK(Device::instance().counts.messages == 0);
 }

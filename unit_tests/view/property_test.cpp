@@ -8,5 +8,5 @@ using namespace ostraka;
 using namespace ostraka::test;
 
 TEST_CASE("random moves equal the serial reference on every path", "[property]") {
-  check_random_moves(paths(), detail::fence_all);
+  check_random_moves(paths(), detail::fence_everything);
 }

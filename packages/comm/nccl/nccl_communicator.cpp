@@ -3,8 +3,7 @@
 #include <cstring>
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/sharding/error.hpp>
-
-#include "../src/watchdog.hpp"
+#include <thread>
 
 namespace ostraka::detail {
 namespace {
@@ -19,8 +18,7 @@ constexpr std::string_view starting = "starting NCCL";
 
 }  // namespace
 
-NcclCommunicator::NcclCommunicator(const Group& group)
-    : context_(group.context), ranks_(group.ranks) {
+NcclCommunicator::NcclCommunicator(const Group& group) : ranks_(group.ranks) {
   ncclUniqueId id{};
   agree(group, starting, [&] {
     const ncclResult_t result = group.position() == 0 ? ncclGetUniqueId(&id) : ncclSuccess;
@@ -32,28 +30,45 @@ NcclCommunicator::NcclCommunicator(const Group& group)
     agree(group, starting, [&] {
       ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
       config.blocking = 0;
-      settle(ncclCommInitRankConfig(&handle_, ranks_.size(), id, group.position(), &config),
-             "ncclCommInitRankConfig");
+      const ncclResult_t result =
+          ncclCommInitRankConfig(&handle_, ranks_.size(), id, group.position(), &config);
+      require(result, "ncclCommInitRankConfig");
     });
-  } catch (const Error&) {
+    // NCCL does not tell the others when one member gives up, so they keep asking each other.
+    const double since = MPI_Wtime();
+    bool started = false;
+    do {
+      agree(group, starting, [&] { started = has_started(since, group.context.settings()); });
+    } while (!gather_records(group, starting, started ? "" : "not yet", 1).empty());
+  } catch (...) {
     abort();
     throw;
   }
+}
+
+bool NcclCommunicator::has_started(double since, const Settings& settings) const {
+  constexpr double seconds_between_questions = 2e-3;
+  const double asked = MPI_Wtime();
+  while (!check("ncclCommInitRankConfig")) {
+    if (settings.timeout_seconds > 0 && asked - since > settings.timeout_seconds) {
+      throw CommError("ncclCommInitRankConfig has not ended (timed out: OSTRAKA_TIMEOUT)");
+    }
+    if (MPI_Wtime() - asked > seconds_between_questions) return false;
+    std::this_thread::yield();
+  }
+  return true;
 }
 
 bool NcclCommunicator::check(const char* call) const {
   ncclResult_t state = ncclSuccess;
   const ncclResult_t result = ncclCommGetAsyncError(handle_, &state);
   if (result != ncclSuccess) throw_nccl_error(result, "ncclCommGetAsyncError", handle_);
-  if (state != ncclSuccess && state != ncclInProgress) throw_nccl_error(state, call, handle_);
+  require(state, call);
   return state == ncclSuccess;
 }
 
-void NcclCommunicator::settle(ncclResult_t result, const char* call) const {
+void NcclCommunicator::require(ncclResult_t result, const char* call) const {
   if (result != ncclSuccess && result != ncclInProgress) throw_nccl_error(result, call, handle_);
-  if (check(call)) return;
-  wait_until(
-      context_.settings(), [&] { return check(call); }, NamedWait(call), &context_);
 }
 
 void NcclCommunicator::destroy() noexcept {

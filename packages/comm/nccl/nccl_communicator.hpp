@@ -19,16 +19,19 @@ class NcclCommunicator {
   const RankList& ranks() const { return ranks_; }
   ncclComm_t handle() const { return handle_; }
 
-  /// Takes a call's result, and waits until NCCL has put the call on its stream.
-  void settle(ncclResult_t result, const char* call) const;
+  /// Throws `CommError` if a call's result is an error.
+  void require(ncclResult_t result, const char* call) const;
   /// Throws `CommError` for an asynchronous error. False while a call is still being put in place.
   bool check(const char* call) const;
 
   void destroy() noexcept;
   void abort() noexcept;
 
+  mutable bool has_run_collective = false;
+
  private:
-  Context& context_;
+  bool has_started(double since, const Settings& settings) const;
+
   RankList ranks_;
   ncclComm_t handle_ = nullptr;
 };

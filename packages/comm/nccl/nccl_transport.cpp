@@ -8,6 +8,7 @@
 #include <ostraka/comm/detail/context.hpp>
 #include <ostraka/comm/log.hpp>
 #include <ostraka/sharding/error.hpp>
+#include <utility>
 
 #include "nccl_communicator.hpp"
 
@@ -21,6 +22,27 @@ void check_cuda(cudaError_t result, const char* call) {
   if (result == cudaSuccess) return;
   throw CommError(std::string(call) + " failed: " + cudaGetErrorString(result));
 }
+
+bool is_ready(cudaError_t state) {
+  if (state != cudaErrorNotReady) check_cuda(state, "the device");
+  return state == cudaSuccess;
+}
+
+/// Calls that NCCL takes together. It must be ended, whatever they return.
+class NcclGroup {
+ public:
+  void add(ncclResult_t next) {
+    if (result_ == ncclSuccess || result_ == ncclInProgress) result_ = next;
+  }
+  /// The first error, if there was one.
+  ncclResult_t end() {
+    add(ncclGroupEnd());
+    return result_;
+  }
+
+ private:
+  ncclResult_t result_ = ncclGroupStart();
+};
 
 struct NcclType {
   ncclDataType_t type;
@@ -39,6 +61,18 @@ ncclRedOp_t nccl_op(ReduceOp op) {
   if (op == ReduceOp::max) return ncclMax;
   if (op == ReduceOp::min) return ncclMin;
   return op == ReduceOp::prod ? ncclProd : ncclSum;
+}
+
+ncclResult_t call_collective(const CollectiveCall& call, const CollectiveBuffers& buffers,
+                             ncclComm_t handle, cudaStream_t stream) {
+  const NcclType scalar = nccl_type(call.scalar);
+  const std::size_t count = buffers.bytes / scalar.bytes;
+  if (call.kind == CollectiveKind::all_gather) {
+    return ncclAllGather(buffers.input, buffers.output, count, scalar.type, handle, stream);
+  }
+  const auto reduce = call.kind == CollectiveKind::all_reduce ? ncclAllReduce : ncclReduceScatter;
+  return reduce(buffers.input, buffers.output, count, scalar.type, nccl_op(call.op), handle,
+                stream);
 }
 
 class NcclTransport final : public StreamTransport {
@@ -70,37 +104,31 @@ class NcclTransport final : public StreamTransport {
   void exchange(std::span<const StreamMessage> sends, std::span<const StreamMessage> receives,
                 Stream stream) override {
     const NcclCommunicator& all = communicators_.front();
-    ncclResult_t result = ncclGroupStart();
-    const auto note = [&](ncclResult_t next) {
-      if (result == ncclSuccess || result == ncclInProgress) result = next;
-    };
-    for (const StreamMessage& send : sends) {
-      note(ncclSend(send.data, send.bytes, ncclUint8, send.peer, all.handle(), cuda(stream)));
+    NcclGroup group;
+    for (const StreamMessage& to : sends) {
+      group.add(ncclSend(to.data, to.bytes, ncclUint8, to.peer, all.handle(), cuda(stream)));
     }
     for (const StreamMessage& from : receives) {
-      note(ncclRecv(from.data, from.bytes, ncclUint8, from.peer, all.handle(), cuda(stream)));
+      group.add(ncclRecv(from.data, from.bytes, ncclUint8, from.peer, all.handle(), cuda(stream)));
     }
-    note(ncclGroupEnd());
-    all.settle(result, "NCCL's grouped sends and receives");
+    all.require(group.end(), "NCCL's grouped sends and receives");
   }
 
-  void collective(const CollectiveCall& call, const std::byte* input, std::byte* output,
-                  std::int64_t bytes, Stream stream) override {
-    const NcclCommunicator& group = *find(call.group);
-    const NcclType scalar = nccl_type(call.scalar);
-    const std::size_t count = bytes / scalar.bytes;
-    if (call.kind == CollectiveKind::all_gather) {
-      group.settle(ncclAllGather(input, output, count, scalar.type, group.handle(), cuda(stream)),
-                   "ncclAllGather");
-    } else if (call.kind == CollectiveKind::reduce_scatter) {
-      group.settle(ncclReduceScatter(input, output, count, scalar.type, nccl_op(call.op),
-                                     group.handle(), cuda(stream)),
-                   "ncclReduceScatter");
-    } else {
-      group.settle(ncclAllReduce(input, output, count, scalar.type, nccl_op(call.op),
-                                 group.handle(), cuda(stream)),
-                   "ncclAllReduce");
+  bool collective(const CollectiveCall& call, const CollectiveBuffers& buffers,
+                  Stream stream) override {
+    const NcclCommunicator& members = *find(call.group);
+    NcclGroup group;
+    if (buffers.seal != nullptr) {
+      group.add(ncclAllReduce(buffers.seal, buffers.sum_of_seals, 1, ncclUint64, ncclSum,
+                              members.handle(), cuda(stream)));
     }
+    group.add(call_collective(call, buffers, members.handle(), cuda(stream)));
+    members.require(group.end(), "NCCL's collective");
+    return !std::exchange(members.has_run_collective, true);
+  }
+
+  bool check() override {
+    return std::ranges::all_of(communicators_, [](const auto& one) { return one.check("NCCL"); });
   }
 
   std::uint64_t mark(Stream stream) override {
@@ -109,30 +137,29 @@ class NcclTransport final : public StreamTransport {
   }
 
   void follow(std::uint64_t mark, Stream stream) override {
-    if (ended_) return;
     check_cuda(cudaStreamWaitEvent(cuda(stream), event(mark), 0), "cudaStreamWaitEvent");
   }
 
-  bool reached(std::uint64_t mark) override {
-    if (ended_) throw CommError("NCCL was stopped, since another move failed");
-    const cudaError_t state = cudaEventQuery(event(mark));
-    // A stream also goes on when NCCL has given up, so errors are looked for afterwards.
-    check();
-    if (state != cudaErrorNotReady) check_cuda(state, "the device");
-    return state == cudaSuccess;
+  bool reached(std::uint64_t mark) override { return is_ready(cudaEventQuery(event(mark))); }
+  bool is_idle(Stream stream) override { return is_ready(cudaStreamQuery(cuda(stream))); }
+
+  void close() noexcept override {
+    for (NcclCommunicator& communicator : communicators_) communicator.destroy();
+    destroy_events();
   }
 
-  void check() override {
-    for (const NcclCommunicator& communicator : communicators_) communicator.check("NCCL");
+  // Aborting one communicator waits for the kernels of all, so each must know before any is freed.
+  void abort(std::span<StreamTransport* const> others) noexcept override {
+    NcclGroup group;
+    for (NcclCommunicator& communicator : communicators_) communicator.abort();
+    for (StreamTransport* other : others) other->abort({});
+    group.end();
+    destroy_events();
   }
-
-  void close() noexcept override { end(&NcclCommunicator::destroy); }
-  void abort() noexcept override { end(&NcclCommunicator::abort); }
 
  private:
   static cudaStream_t cuda(Stream stream) { return static_cast<cudaStream_t>(stream); }
 
-  /// An event that has been used again stands for later work, which implies the earlier.
   cudaEvent_t event(std::uint64_t mark) const { return events_[mark % events_.size()]; }
 
   const NcclCommunicator* find(const RankList& group) const {
@@ -141,17 +168,15 @@ class NcclTransport final : public StreamTransport {
     return found == communicators_.end() ? nullptr : &*found;
   }
 
-  void end(void (NcclCommunicator::*how)() noexcept) noexcept {
-    if (ended_) return;
-    for (NcclCommunicator& communicator : communicators_) (communicator.*how)();
-    for (cudaEvent_t event : events_) cudaEventDestroy(event);
-    ended_ = true;
+  void destroy_events() noexcept {
+    for (cudaEvent_t& event : events_) {
+      if (event != nullptr) cudaEventDestroy(std::exchange(event, nullptr));
+    }
   }
 
   std::list<NcclCommunicator> communicators_;  ///< The first has all ranks.
-  std::array<cudaEvent_t, 32> events_{};
+  std::array<cudaEvent_t, most_marks> events_{};
   std::uint64_t marks_ = 0;
-  bool ended_ = false;
 };
 
 std::shared_ptr<StreamTransport> connect_nccl(const Group& everyone) {

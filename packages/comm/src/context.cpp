@@ -4,7 +4,7 @@
 
 #include "endpoint.hpp"
 #include "mpi_support.hpp"
-#include "probes.hpp"
+#include "stream_queue.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -76,10 +76,11 @@ void Context::fail(const std::string& reason) noexcept {
   failure_ = reason;
   // Stopping a stream transport may take long, so the peers hear first.
   endpoint_->fail(failure_);
-  if (stream_transport_) stream_transport_->abort();
+  if (stream_transport_) StreamQueue::instance().abort(*this);
 }
 
 void Context::close(bool free_comm) {
+  StreamQueue::instance().forget(*this);
   if (usable()) {
     failure_ = "MPI has been finalized";
     if (stream_transport_) stream_transport_->close();

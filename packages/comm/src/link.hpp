@@ -59,6 +59,7 @@ struct Link {
 
     std::uint64_t next_ticket = 0;
     std::vector<Channel*> open;  ///< By ticket.
+    bool has_streamed = false;   ///< So that the stream transport has made its connection.
     // By these, a transfer that is being given its peers finds the channel that it already has.
     Channel* newest = nullptr;
     std::uint64_t newest_serial = 0;

@@ -9,7 +9,7 @@
 #include <ostream>
 
 #include "mpi_support.hpp"
-#include "probes.hpp"
+#include "stream_queue.hpp"
 
 namespace ostraka {
 namespace {
@@ -63,6 +63,7 @@ void Mesh::create(MPI_Comm comm, const MeshSpec& spec, const std::vector<int>* c
   } catch (const Error&) {
     bad_setting = std::current_exception();
   }
+  detail::StreamQueue::instance().finish_before_mesh();
   const detail::MakingMesh making;
   MeshState state;
   state.context = detail::Context::acquire(comm, wanted);

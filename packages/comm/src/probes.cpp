@@ -42,7 +42,8 @@ void send_probe(const Dependency& message, Trail trail, std::string_view call) {
 /// The peer is done with a message, so all that it sent of it has come.
 void check_closed(Link& link, const Envelope& answer) {
   const Channel* channel = link.sides[inward].find(answer.ticket);
-  if (channel == nullptr || !channel->packets.empty()) return;
+  if (channel == nullptr) return;
+  if (!channel->packets.empty()) return channel->owner->note_closed({channel, answer.index});
   // The packet may be behind one that a third rank is still writing.
   if (link.outbox && !link.endpoint.outbox()->queue().drained()) return;
   Dependencies unused;

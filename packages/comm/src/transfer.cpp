@@ -1,7 +1,7 @@
 #include <exception>
-#include <ostraka/comm/detail/stream_transfer.hpp>
 #include <ostraka/comm/log.hpp>
 
+#include "stream_queue.hpp"
 #include "transfer_engine.hpp"
 
 namespace ostraka::detail {
@@ -22,7 +22,20 @@ bool Transfer::test() { return engine_->poll(false); }
 
 void Transfer::wait() { engine_->poll(true); }
 
-bool advance_open_transfers() { return Transfer::Engine::advance_all(nullptr); }
+bool advance_open_transfers() {
+  const bool retired = StreamQueue::instance().advance();
+  return Transfer::Engine::advance_all(nullptr) || retired;
+}
+
+void finish_batched_transfers() {
+  const std::vector<Transfer::Engine*>& open = Transfer::Engine::open_engines();
+  const auto is_left = [](const auto* engine) { return engine->is_open() && engine->is_batched(); };
+  for (auto left = std::ranges::find_if(open, is_left); left != open.end();
+       left = std::ranges::find_if(open, is_left)) {
+    const std::shared_ptr<Payload> owner = (*left)->payload();
+    (*left)->poll(true);
+  }
+}
 
 void finish_open_transfers() noexcept {
   const std::vector<Transfer::Engine*>& open = Transfer::Engine::open_engines();
@@ -40,7 +53,7 @@ void finish_open_transfers() noexcept {
     }
     Transfer::Engine::retire_finished();
   }
-  finish_stream_transfers();
+  StreamQueue::instance().finish();
 }
 
 }  // namespace ostraka::detail

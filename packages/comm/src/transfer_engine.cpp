@@ -117,7 +117,10 @@ Earlier Transfer::Engine::find_earlier() const {
 }
 
 bool Transfer::Engine::advance_all(const Engine* starting) noexcept {
+  // A payload may wait in the middle of a step, and that wait must not take the step again.
+  static bool advancing = false;
   begin_sweep();
+  if (std::exchange(advancing, true)) return false;
   bool progressed = false;
   Earlier earlier{};
   for (Engine* engine : open_engines()) {
@@ -125,6 +128,7 @@ bool Transfer::Engine::advance_all(const Engine* starting) noexcept {
     engine->precede(earlier);
   }
   if (progressed) retire_finished();
+  advancing = false;
   return progressed;
 }
 

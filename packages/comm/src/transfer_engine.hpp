@@ -24,6 +24,7 @@ class Transfer::Engine final : public Awaited {
   /// Advances until this transfer is over or, unless `waiting`, until nothing more can be done now.
   bool poll(bool waiting);
   bool is_open() const { return open_; }
+  bool is_batched() const { return state_.options.batched; }
   std::shared_ptr<Payload> payload() const { return state_.run.payload; }
   /// Fails the context, and with it all its open transfers.
   void fail(const std::string& cause) noexcept;

@@ -22,7 +22,7 @@ std::string report(const Awaited& awaited, const Context* context, double second
   for (const Dependency& message : messages) {
     const Channel& channel = *message.channel;
     if (channel.ticket != Channel::no_ticket) ranks.push_back(channel.link->peer);
-    all_started = all_started && channel.heard;
+    all_started = all_started && channel.heard && channel.owner->needs_peers_hosts();
   }
   std::ostringstream text;
   text.precision(4);

@@ -1,161 +1,153 @@
 #include "waves.hpp"
 
+#include <ostraka/sharding/error.hpp>
+#include <tuple>
+
+#include "stream_queue.hpp"
+
 namespace ostraka::detail {
 namespace {
 
-// A rank with more peers than this serves them in several waves, so that chunks stay large.
-constexpr int most_peers_in_wave = 8;
-
-int band_of(const Context& context, int sender, int receiver, int width) {
-  return (receiver - sender + context.size()) % context.size() / width;
-}
-
-std::int64_t chunk_for(const RoundState& state, std::int64_t lane_bytes, int messages) {
-  const std::int64_t limit = state.context.settings().message_bytes;
-  return state.whole_units(std::min(lane_bytes / messages, limit > 0 ? limit : lane_bytes));
-}
+// Ranks with more peers than this serve them band by band, so that chunks stay large.
+constexpr int most_peers_at_once = 32;
+constexpr int peers_in_band = 8;
 
 }  // namespace
 
-StreamTransfer::Waves::Waves(const std::vector<RoundPeers>& rounds) {
-  std::size_t most = 1;
-  for (const RoundPeers& round : rounds) {
-    std::size_t messages = round.sends.size();
-    for (const std::vector<int>& terms : round.receives) messages += terms.size();
-    most = std::max(most, messages);
-  }
-  sends_.reserve(most);
-  receives_.reserve(most);
-  terms_.reserve(most);
-  bands_.reserve(most);
+StreamTransfer::Waves::Waves(const Context& context, RankList members)
+    : me_(context.rank()), members_(std::move(members)) {}
+
+void StreamTransfer::Waves::reserve(int most_peers) {
+  const auto peers = static_cast<std::size_t>(most_peers);
+  entries_.reserve(2 * peers);
+  for (auto& messages : messages_) messages.reserve(2 * peers);
+  for (auto& seals : seals_) seals.reserve(peers);
+  terms_.reserve(peers + 1);
 }
 
-void StreamTransfer::Waves::run_round(const RoundState& state, const RoundPeers& peers, int members,
-                                      const Lanes& lanes, Stream stream) {
-  Payload& payload = *state.run.payload;
-  const Context& context = state.context;
-  const int me = context.rank();
+std::int64_t StreamTransfer::Waves::chunk_for(const Start& start, int chunks) {
+  const std::int64_t limit = start.state.context.settings().message_bytes;
+  const std::int64_t share = start.lanes.bytes / chunks;
+  return start.state.whole_units(limit > 0 ? std::min(share, limit) : share);
+}
+
+void StreamTransfer::Waves::run_round(const Start& start, const StreamRound& round, int number) {
+  const RoundForm& form = start.state.form;
+  const int peers = std::max(std::min(round.reach.peers, members_.size() - 1), 1);
+  const auto units = static_cast<int>(
+      std::clamp<std::int64_t>(start.lanes.bytes / form.unit, 1, most_peers_at_once));
   // The terms of a reduction must all be there at once, so they cannot be split into bands.
-  const bool banded = state.form.terms == 1 && members > most_peers_in_wave + 1;
-  const int width = banded ? most_peers_in_wave : context.size();
-  const std::int64_t chunk =
-      chunk_for(state, lanes.bytes, banded ? width : std::max(members - 1, 1));
+  const bool is_banded = form.terms == 1 && peers > units;
+  const int at_once = is_banded ? std::min(units, peers_in_band) : peers;
+  list_entries(start, round, is_banded ? at_once * round.reach.spacing : members_.size());
 
   std::int64_t longest = 0;
-  bands_.clear();
-  for (int i = 0; i < std::ssize(peers.sends); ++i) {
-    const std::int64_t bytes = payload.outgoing(i).bytes;
-    if (bytes > 0) state.count(&Traffic::messages, peers.sends[i], 1);
-    longest = std::max(longest, bytes);
-    bands_.push_back(band_of(context, me, peers.sends[i], width));
-  }
-  for (int i = 0; i < std::ssize(peers.receives); ++i) {
-    const std::vector<int>& terms = peers.receives[i];
-    const std::int64_t bytes = payload.incoming(i).bytes;
-    if (terms.size() == 1 && terms[0] == me) {
-      const Arrival own{me};
-      if (bytes > 0) payload.unpack(i, 0, bytes, {&own, 1});
-      continue;
-    }
-    longest = std::max(longest, bytes);
-    bands_.push_back(band_of(context, terms[0], me, width));
-  }
-  std::sort(bands_.begin(), bands_.end());
-  bands_.erase(std::unique(bands_.begin(), bands_.end()), bands_.end());
+  for (const Entry& entry : entries_) longest = std::max(longest, entry.message.bytes);
+  const std::int64_t chunk = chunk_for(start, at_once);
   for (std::int64_t offset = 0; offset < longest; offset += chunk) {
-    for (const int band : bands_)
-      run_wave(state, peers, {offset, chunk, band, width}, lanes, stream);
+    for (auto first = entries_.begin(); first != entries_.end();) {
+      const auto last =
+          std::ranges::upper_bound(first, entries_.end(), first->band, {}, &Entry::band);
+      run_wave(start, {{first, last}, offset, chunk, number});
+      first = last;
+    }
   }
 }
 
-void StreamTransfer::Waves::run_wave(const RoundState& state, const RoundPeers& peers,
-                                     const Wave& wave, const Lanes& lanes, Stream stream) {
-  Payload& payload = *state.run.payload;
-  const int me = state.context.rank();
-  const auto bytes_of = [&](const Message& message, int sender, int receiver) {
-    const bool in_band = band_of(state.context, sender, receiver, wave.band_width) == wave.band;
-    return in_band ? std::min(wave.chunk, message.bytes - wave.offset) : 0;
+void StreamTransfer::Waves::list_entries(const Start& start, const StreamRound& round,
+                                         int band_width) {
+  Payload& payload = *start.state.run.payload;
+  const auto band = [&](int sender, int receiver) {
+    const int distance = members_.position(receiver) - members_.position(sender);
+    return (distance + members_.size() - 1) % members_.size() / band_width;
   };
-  const auto place = [&](const Message& message, std::byte* lane, std::size_t index) {
-    return message.contiguous != nullptr ? message.contiguous + wave.offset
-                                         : lane + index * wave.chunk;
-  };
-  /// Calls `visit(receive, message, bytes)` for the receives that have a chunk in this wave.
-  const auto for_each_receive = [&](const auto& visit) {
-    for (int i = 0; i < std::ssize(peers.receives); ++i) {
-      const std::vector<int>& terms = peers.receives[i];
-      const Message message = payload.incoming(i);
-      const std::int64_t bytes = bytes_of(message, terms[0], me);
-      if (bytes > 0 && (terms.size() > 1 || terms[0] != me)) visit(i, message, bytes);
-    }
-  };
-
-  sends_.clear();
-  for (int i = 0; i < std::ssize(peers.sends); ++i) {
+  entries_.clear();
+  for (int i = 0; i < std::ssize(round.peers.sends); ++i) {
+    const int& peer = round.peers.sends[i];
     const Message message = payload.outgoing(i);
-    const std::int64_t bytes = bytes_of(message, me, peers.sends[i]);
-    if (bytes <= 0) continue;
-    sends_.push_back({peers.sends[i], place(message, lanes.sends, sends_.size()), bytes});
-    if (message.contiguous == nullptr)
-      payload.pack(i, wave.offset, bytes, sends_.back().data, false);
-    state.count(&Traffic::bytes_sent, peers.sends[i], bytes);
+    if (message.bytes == 0) continue;
+    start.state.count(&Traffic::messages, peer, 1);
+    entries_.push_back({band(me_, peer), outward, i, {&peer, 1}, message});
   }
-  receives_.clear();
-  for_each_receive([&](int i, const Message& message, std::int64_t bytes) {
-    for (const int peer : peers.receives[i]) {
-      if (peer == me) continue;
-      receives_.push_back({peer, place(message, lanes.receives, receives_.size()), bytes});
-      state.count(&Traffic::bytes_received, peer, bytes);
+  for (int i = 0; i < std::ssize(round.peers.receives); ++i) {
+    const std::vector<int>& terms = round.peers.receives[i];
+    const Message message = payload.incoming(i);
+    if (message.bytes == 0) continue;
+    if (terms.size() == 1 && terms[0] == me_) {
+      const Arrival own{me_};
+      payload.unpack(i, 0, message.bytes, {&own, 1});
+    } else {
+      entries_.push_back({band(terms[0], me_), inward, i, terms, message});
     }
+  }
+  std::ranges::sort(entries_, {}, [](const Entry& entry) {
+    return std::tuple(entry.band, entry.direction, entry.index);
   });
-  if (sends_.empty() && receives_.empty()) return;
-  payload.flush();
-  state.context.stream_transport()->exchange(sends_, receives_, stream);
-
-  const StreamMessage* next = receives_.data();
-  for_each_receive([&](int i, const Message& message, std::int64_t bytes) {
-    terms_.clear();
-    for (const int peer : peers.receives[i]) {
-      terms_.push_back({peer, 0, peer == me ? nullptr : next++->data});
-    }
-    if (message.contiguous == nullptr) payload.unpack(i, wave.offset, bytes, terms_);
-  });
-  payload.flush();
 }
 
-void StreamTransfer::Waves::run_collective(const RoundState& state, const CollectiveCall& call,
-                                           const Lanes& lanes, Stream stream) {
-  Payload& payload = *state.run.payload;
-  const int members = call.group.size();
-  const int inputs = call.kind == CollectiveKind::reduce_scatter ? members : 1;
-  const int outputs = call.kind == CollectiveKind::all_gather ? members : 1;
-  const std::int64_t share = payload.outgoing(0).bytes;
-  std::byte* const source = inputs == 1 ? payload.outgoing(0).contiguous : nullptr;
-  std::byte* const target = outputs == 1 ? payload.incoming(0).contiguous : nullptr;
-  const std::int64_t chunk = chunk_for(state, lanes.bytes, std::max(inputs, outputs));
-
-  for (std::int64_t offset = 0; offset < share; offset += chunk) {
-    const std::int64_t bytes = std::min(chunk, share - offset);
-    for (int i = 0; i < inputs && source == nullptr; ++i) {
-      payload.pack(i, offset, bytes, lanes.sends + i * bytes, false);
+void StreamTransfer::Waves::add_seals(const Start& start, const Wave& wave) {
+  for (const Entry& entry : wave.entries) {
+    std::uint64_t* words = entry.direction == outward ? start.seals.outgoing : start.seals.incoming;
+    std::vector<std::uint64_t>& seals = seals_[entry.direction];
+    for (const int peer : entry.peers) {
+      if (peer == me_) continue;
+      messages_[entry.direction].push_back(
+          {peer, reinterpret_cast<std::byte*>(words + seals.size()), sizeof *words});
+      seals.push_back(start.run.add_message(peer, entry.direction, wave.round,
+                                            entry.message.bytes > wave.chunk));
     }
-    payload.flush();
-    state.context.stream_transport()->collective(
-        call, source != nullptr ? source + offset : lanes.sends,
-        target != nullptr ? target + offset : lanes.receives, bytes, stream);
-    for (int i = 0; i < outputs && target == nullptr; ++i) {
-      const Arrival arrival{call.group[i], 0, lanes.receives + i * bytes};
-      payload.unpack(i, offset, bytes, {&arrival, 1});
-    }
-    payload.flush();
   }
-  // Counted as the direct plan would be, whatever algorithm the library picks.
-  const bool two_rounds = call.kind == CollectiveKind::all_reduce;
-  const std::int64_t moved = (members - 1) * (two_rounds ? 2 * share / members : share);
-  constexpr int others = -1;
-  state.count(&Traffic::bytes_sent, others, moved);
-  state.count(&Traffic::bytes_received, others, moved);
-  state.count(&Traffic::messages, others, std::int64_t{members - 1} * (two_rounds ? 2 : 1));
+  start.seals.stamp(seals_[outward], StreamQueue::instance().serials());
+}
+
+void StreamTransfer::Waves::add_chunks(const Start& start, const Wave& wave) {
+  std::array<std::int64_t, 2> used{};
+  for (const Entry& entry : wave.entries) {
+    const std::int64_t bytes = wave.bytes_of(entry);
+    const bool sends = entry.direction == outward;
+    for (const int peer : entry.peers) {
+      if (bytes <= 0 || peer == me_) continue;
+      std::byte* data = entry.message.contiguous;
+      if (data != nullptr) {
+        data += wave.offset;
+      } else {
+        data = (sends ? start.lanes.sends : start.lanes.receives) + used[entry.direction];
+        if ((used[entry.direction] += wave.chunk) > start.lanes.bytes) {
+          throw Error("a round has more peers than its plan allows for");
+        }
+        if (sends) start.state.run.payload->pack(entry.index, wave.offset, bytes, data, false);
+      }
+      messages_[entry.direction].push_back({peer, data, bytes});
+      start.state.count(sends ? &Traffic::bytes_sent : &Traffic::bytes_received, peer, bytes);
+    }
+  }
+}
+
+void StreamTransfer::Waves::run_wave(const Start& start, const Wave& wave) {
+  Payload& payload = *start.state.run.payload;
+  for (auto& messages : messages_) messages.clear();
+  for (auto& seals : seals_) seals.clear();
+  if (wave.offset == 0) add_seals(start, wave);
+  add_chunks(start, wave);
+  if (messages_[outward].empty() && messages_[inward].empty()) return;
+  payload.flush();
+  make_room_on_stream(start.stream);
+  start.run.transport().exchange(messages_[outward], messages_[inward], start.stream);
+  start.run.place_call();
+  start.seals.check(seals_[inward], StreamQueue::instance().serials());
+
+  const StreamMessage* next = messages_[inward].data() + seals_[inward].size();
+  for (const Entry& entry : wave.entries) {
+    const std::int64_t bytes = wave.bytes_of(entry);
+    if (entry.direction == outward || bytes <= 0) continue;
+    terms_.clear();
+    for (const int peer : entry.peers) {
+      terms_.push_back({peer, entry.message.format, peer == me_ ? nullptr : next++->data});
+    }
+    if (entry.message.contiguous == nullptr)
+      payload.unpack(entry.index, wave.offset, bytes, terms_);
+  }
+  payload.flush();
 }
 
 }  // namespace ostraka::detail

@@ -3,6 +3,7 @@
 #include <ostraka/view/detail/execution.hpp>
 #include <ostraka/view/element_type.hpp>
 
+#include "kernels/device/launch_kernel.hpp"
 #include "local/method.hpp"
 #include "math/passes.hpp"
 
@@ -18,11 +19,11 @@ void launch(const Execution& exec, Space space, const char* label, std::int64_t 
       using Device = Kokkos::DefaultExecutionSpace;
       using Policy = Kokkos::RangePolicy<Device, Kokkos::IndexType<std::int64_t>>;
       return math::queue_on_device(exec, [&](const Device& device) {
-        Kokkos::parallel_for(label, Policy(device, 0, count), body);
+        launch_kernel(label, Policy(device, 0, count), body);
       });
     }
-    if (exec.device != nullptr) fence(*exec.device);
   }
+  if (exec.host == nullptr && exec.device != nullptr) fence(*exec.device);
   using Host = Kokkos::DefaultHostExecutionSpace;
   const auto share = [&](const Host& host) {
     local::share_tasks({nullptr, &host, exec.single_thread}, label, count, count,

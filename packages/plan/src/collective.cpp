@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ostraka/plan/detail/collective.hpp>
+#include <ostraka/sharding/detail/sharding_state.hpp>
 
 namespace ostraka::detail {
 namespace {
@@ -11,8 +12,8 @@ std::optional<CollectiveKind> kind_of(const Placement& from, const Placement& to
   return std::nullopt;
 }
 
-/// The kind that all changing axes share, which it lists in `axes`.
-std::optional<CollectiveKind> common_kind(const MoveSpec& move, std::vector<int>& axes) {
+/// The kind that all changing axes share, which it adds to `axes`.
+std::optional<CollectiveKind> common_kind(const MoveSpec& move, Axes& axes) {
   std::optional<CollectiveKind> common;
   std::array<bool, max_dims> cut_changes{};
   for (int axis = 0; axis < move.from.mesh_shape().axes(); ++axis) {
@@ -27,30 +28,33 @@ std::optional<CollectiveKind> common_kind(const MoveSpec& move, std::vector<int>
     const std::optional<CollectiveKind> kind = kind_of(from, to);
     if (!kind || (common && common != kind)) return std::nullopt;
     common = kind;
-    axes.push_back(axis);
+    axes |= only(axis);
     if (from.is_cut() || to.is_cut()) cut_changes[from.is_cut() ? from.dim() : to.dim()] = true;
   }
   return common;
 }
 
 bool has_equal_pieces(const Sharding& sharding) {
-  const std::vector<std::int64_t> first = sharding.local_shape(0);
-  for (int rank = 1; rank < sharding.mesh_shape().size(); ++rank) {
-    if (sharding.local_shape(rank) != first) return false;
+  const ShardingState& state = state_of(sharding);
+  for (int dim = 0; dim < state.dims(); ++dim) {
+    const Axes cutting = state.cutting_axes[dim];
+    const int parts = state.grid.count(cutting);
+    const std::int64_t share = state.shape[dim] / parts;
+    if (share == 0 || state.shape[dim] % parts != 0) return false;
+    // Only some kinds of cut leave room for doubt.
+    if (state.largest_extent(dim) == share) continue;
+    for (int part = 0; part < parts; ++part) {
+      if (state.local_extent(state.grid.offset(cutting, part), dim) != share) return false;
+    }
   }
-  return sharding.elements() > 0;
+  return true;
 }
 
-RankList group_through(const MoveSpec& move, int position, const std::vector<int>& axes) {
-  const MeshShape& mesh = move.from.mesh_shape();
-  std::vector<int> members;
-  for (int rank = 0; rank < mesh.size(); ++rank) {
-    bool inside = true;
-    for (int axis = 0; axis < mesh.axes() && inside; ++axis) {
-      inside = std::count(axes.begin(), axes.end(), axis) > 0 ||
-               mesh.coordinate(rank, axis) == mesh.coordinate(position, axis);
-    }
-    if (inside) members.push_back(move.from_ranks[rank]);
+RankList group_through(const MoveSpec& move, int position, Axes axes) {
+  const Grid& grid = state_of(move.from).grid;
+  std::vector<int> members(grid.count(axes));
+  for (int member = 0; member < std::ssize(members); ++member) {
+    members[member] = move.from_ranks[grid.project(~axes, position) + grid.offset(axes, member)];
   }
   return RankList(std::move(members));
 }
@@ -99,16 +103,15 @@ Round native_round(const Collective& collective, const Sharding& to, int comm_ra
 
 std::optional<Collective> find_collective(const MoveSpec& move, int comm_rank) {
   const MeshShape& mesh = move.from.mesh_shape();
-  const int position = move.from_ranks.position(comm_rank);
-  if (position < 0 || move.strategy == Strategy::staged || move.from_ranks != move.to_ranks ||
+  if (move.strategy == Strategy::staged || move.from_ranks != move.to_ranks ||
       !same_sizes(mesh, move.to.mesh_shape())) {
     return std::nullopt;
   }
-  std::vector<int> axes;
+  Axes axes = 0;
   const std::optional<CollectiveKind> kind = common_kind(move, axes);
   if (!kind || !has_equal_pieces(move.from) || !has_equal_pieces(move.to)) return std::nullopt;
-  const RankList group = group_through(move, position, axes);
-  if (group.size() == 1) return std::nullopt;
+  const int members = state_of(move.from).grid.count(axes);
+  if (members == 1) return std::nullopt;
 
   Combine combine;
   for (int axis = 0; axis < mesh.axes(); ++axis) {
@@ -118,14 +121,17 @@ std::optional<Collective> find_collective(const MoveSpec& move, int comm_rank) {
     const bool reduced = !move.to.placements()[axis].is_partial();
     if (reduced && from.op() == ReduceOp::avg) combine.divide *= mesh.size(axis);
   }
-  Collective collective{*kind, group, {}, make_schedule(confined(move, combine.op), comm_rank)};
+  Collective collective{*kind, {}, {}, make_schedule(confined(move, combine.op), comm_rank)};
+  const int position = move.from_ranks.position(comm_rank);
+  if (position < 0) return collective;
+  collective.group = group_through(move, position, axes);
   collective.round = native_round(collective, move.to, comm_rank);
   collective.round.combine = combine;
   for (int axis = 0; axis < mesh.axes(); ++axis) {
     if (move.from.placements()[axis].is_replicate() && mesh.size(axis) > 1)
       collective.has_twins = true;
   }
-  collective.round.terms = *kind == CollectiveKind::all_gather ? 1 : group.size();
+  collective.round.terms = *kind == CollectiveKind::all_gather ? 1 : members;
   return collective;
 }
 

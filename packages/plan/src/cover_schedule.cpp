@@ -4,6 +4,7 @@
 #include "copy_choice.hpp"
 #include "cover_checks.hpp"
 #include "halo_by_dims.hpp"
+#include "reach.hpp"
 #include "regions.hpp"
 #include "tiles.hpp"
 
@@ -61,7 +62,11 @@ class CoverPlanner {
     } else if (target >= 0 && !move_.adds && !to_->of(target).empty()) {
       schedule.identity = routing_.identity;
     }
-    for (auto& [turn, round] : rounds_) schedule.rounds.push_back(std::move(round));
+    const Reach reach = cover_reach(move_, routing_);
+    if (routing_.reduces()) schedule.reducing_peers = reach.peers;
+    for (auto& [turn, round] : rounds_) {
+      schedule.rounds.emplace_back(std::move(round)).reach = reach;
+    }
     return schedule;
   }
 

@@ -13,6 +13,7 @@ struct NodeMap::Table {
   std::vector<int> node_of_rank;
   std::vector<std::vector<int>> ranks_of_node;
   std::uint64_t hash = 0;
+  bool in_blocks = true;
 };
 
 NodeMap::NodeMap(int ranks_per_node) : largest_node_(ranks_per_node) {
@@ -34,6 +35,9 @@ NodeMap::NodeMap(const std::vector<int>& node_of_rank) {
     table->node_of_rank.push_back(entry->second);
     table->hash = detail::hash_in(table->hash, entry->second);
     largest_node_ = std::max(largest_node_, static_cast<int>(ranks.size()));
+  }
+  for (int rank = 0; rank < std::ssize(node_of_rank) && table->in_blocks; ++rank) {
+    table->in_blocks = table->node_of_rank[rank] == rank / largest_node_;
   }
   table_ = std::move(table);
 }
@@ -69,6 +73,8 @@ bool detail::covers(const NodeMap& nodes, int rank) {
   return rank >= 0 &&
          rank < (nodes.table_ ? static_cast<int>(nodes.table_->node_of_rank.size()) : max_ranks);
 }
+
+bool detail::is_in_blocks(const NodeMap& nodes) { return !nodes.table_ || nodes.table_->in_blocks; }
 
 bool detail::on_one_node(const NodeMap& nodes, int first, int last) {
   if (nodes.node(first) != nodes.node(last)) return false;

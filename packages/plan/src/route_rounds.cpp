@@ -2,6 +2,7 @@
 
 #include "direct.hpp"
 #include "holdings.hpp"
+#include "reach.hpp"
 #include "sharding_ownership.hpp"
 #include "tiles.hpp"
 
@@ -52,6 +53,8 @@ class SlabPlanner {
   const Box& target_frame() const { return is_last_leg_ ? route_.box : slab_; }
 
   void emit(Round&& round) {
+    // A leg's positions are those of one mesh only.
+    if (route_.legs.size() > 1) round.reach.spacing = 1;
     if (!round.sends.empty() || !round.receives.empty()) visit_(number_, std::move(round));
   }
 
@@ -69,9 +72,11 @@ class SlabPlanner {
       if (&round == rounds.data()) {
         round.from = read_store();
         if (!is_first_leg_ && source >= 0) round.from_extents = finder.source_extents(source);
+        round.reach = first_reach(leg.spec, routing);
         round.terms = routing.terms;
         round.combine = routing.combine;
       } else {
+        round.reach = later_reach(routing);
         round.from = round.to;
         round.from_extents = round.to_extents;
       }
@@ -95,6 +100,7 @@ class SlabPlanner {
     round.from = number > plan.last_staged() ? Store::target : read_store();
     round.from_values = values_after(plan, number - 1);
     round.to_values = values_after(plan, number);
+    round.reach = tree_reach(plan, step);
     round.terms = step.reduces ? plan.most_senders(step) : 1;
     // An average is divided once, when its last terms meet.
     round.combine = number == std::max(plan.last_reducing(), 0) ? combine : Combine{combine.op};

@@ -4,6 +4,7 @@
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/sharding/detail/run_math.hpp>
 
+#include "reach.hpp"
 #include "route_rounds.hpp"
 
 namespace ostraka::detail {
@@ -67,6 +68,7 @@ Schedule make_schedule(const MoveSpec& move, const Route& route, int comm_rank) 
   schedule.staged = !route.is_direct();
   schedule.stage_elements = route.stage_elements;
   schedule.most_terms = route.most_terms;
+  schedule.reducing_peers = reducing_peers(route);
   for_each_round(route, comm_rank,
                  [&](int /*step*/, Round&& round) { schedule.rounds.push_back(std::move(round)); });
   const std::optional<ReduceOp> identity =

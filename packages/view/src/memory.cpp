@@ -34,6 +34,8 @@ void prefer_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] std::s
 
 Allocation allocate_bytes(const Memory& memory, const std::string& label, std::int64_t bytes) {
   require_kokkos();
+  // Kokkos labels device memory through the default instance, and then fences that.
+  if (memory.space == Space::device || is_simulated()) fence(Kokkos::DefaultExecutionSpace());
   Allocation allocation;
   try {
     allocation = memory.allocate(label, static_cast<std::size_t>(bytes));

@@ -38,7 +38,6 @@ Request::~Request() { drop(); }
 void Request::drop() noexcept {
   if (!move_) return;
   move_->requested = false;
-  move_->drop();
   move_.reset();
 }
 

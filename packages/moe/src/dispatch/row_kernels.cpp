@@ -1,8 +1,8 @@
 #include "row_kernels.hpp"
 
 #include <algorithm>
-#include <ostraka/comm/detail/stream_transfer.hpp>
 
+#include "kernels/device/launch_kernel.hpp"
 #include "kernels/host/instruction_set.hpp"
 
 // The kernels' labels are short enough for std::string to hold without allocating.
@@ -61,17 +61,16 @@ template <class T, class Job>
 void run_on_device(const DeviceExec& exec, const Job& job) {
   if constexpr (std::is_same_v<Job, SpreadJob>) {
     if (job.dots != nullptr) {
-      Kokkos::parallel_for(
-          "ostraka::dots",
-          Kokkos::TeamPolicy<DeviceExec>(exec, static_cast<int>(job.count), Kokkos::AUTO),
-          DeviceDots<T>{job});
+      launch_kernel("ostraka::dots",
+                    Kokkos::TeamPolicy<DeviceExec>(exec, static_cast<int>(job.count), Kokkos::AUTO),
+                    DeviceDots<T>{job});
     }
   }
   const std::int64_t warps = (job.width - 1) / (warp * columns_for_thread) + 1;
   const std::int64_t lanes = std::min(warps * warp, std::int64_t{job.width});
   using Policy = Kokkos::RangePolicy<DeviceExec, Kokkos::IndexType<std::int64_t>>;
-  Kokkos::parallel_for("ostraka::rows", Policy(exec, 0, job.count * lanes),
-                       DeviceColumns<T, Job>{job, lanes, job.to.row_stride < job.to.column_stride});
+  launch_kernel("ostraka::rows", Policy(exec, 0, job.count * lanes),
+                DeviceColumns<T, Job>{job, lanes, job.to.row_stride < job.to.column_stride});
 }
 
 template <class Job>
@@ -94,7 +93,6 @@ void RowKernels::open(const Execution& exec, bool on_device) {
   if (exec.host != nullptr) {
     fence(*exec.host);
   } else if (exec.device != nullptr && !on_device) {
-    wait_for_stream_transfers();
     fence(*exec.device);
   }
   if (on_device) {
@@ -135,9 +133,7 @@ template void RowKernels::run(ElementType, const SumJob&, bool);
 template void RowKernels::run(ElementType, const ScatterJob&, bool);
 
 void RowKernels::flush() {
-  if (!std::exchange(running_, false)) return;
-  wait_for_stream_transfers();
-  fence(*device_);
+  if (std::exchange(running_, false)) fence(*device_);
 }
 
 }  // namespace ostraka::detail::experts

@@ -2,21 +2,20 @@
 
 #include <ostraka/comm/detail/context.hpp>
 
+#include "engine/device_seals.hpp"
+
 namespace ostraka::detail::experts {
 namespace {
 
 // Threads need larger pieces of work than one core does, to repay each launch.
 constexpr std::int64_t threaded_slot_bytes = 256 << 10;
 constexpr std::int64_t threaded_slice_bytes = 1 << 20;
-// A stream transfer shares the workspace's reserve among this many peers at most.
-constexpr int peers_in_wave = 8;
 
 /// Chunks hold whole tokens, so a token larger than the workspace's reserve would never go.
-void require_room_for_token(const DispatchForm& form, bool on_stream) {
+void require_room_for_token(const DispatchForm& form) {
   const std::int64_t workspace = form.context().settings().workspace_bytes;
   const std::int64_t item = std::max<std::int64_t>(form.sum_bytes(), sizeof(double));
-  const std::int64_t needed = item * std::min(form.ranks - 1, on_stream ? peers_in_wave : 1);
-  if (needed <= Workspace::reserve_bytes(workspace, Workspace::Use::send)) return;
+  if (form.ranks == 1 || item <= Workspace::reserve_bytes(workspace, Workspace::Use::send)) return;
   throw ShardingError("Dispatcher: tokens of " + std::to_string(form.row_bytes()) +
                       " bytes do not fit a workspace of " + std::to_string(workspace) +
                       " bytes; raise OSTRAKA_WORKSPACE");
@@ -28,7 +27,15 @@ TokenMover::Rounds::Rounds(const DispatchForm& form, int count, bool on_device, 
     : peers(state_of(form.group).ranks, form.me, count, form.most_tokens() > 0),
       transfer(form.context(), on_stream ? std::vector<RoundPeers>() : peers.rounds(),
                form.transfer_options(on_device, form.most_tokens() * form.sum_bytes())) {
-  if (on_stream) stream.emplace(form.context(), peers.rounds(), form.ranks);
+  if (!on_stream) return;
+  stream.emplace(form.context(), std::vector(count, StreamRound{{}, {form.ranks - 1}}),
+                 state_of(form.group).ranks);
+  update_stream();
+}
+
+void TokenMover::Rounds::update_stream() {
+  stream->set_peers(peers.rounds());
+  DeviceSeals::reserve(stream->most_seals());
 }
 
 TokenMover::TokenMover(std::shared_ptr<const DispatchForm> form, bool on_device)
@@ -38,7 +45,7 @@ TokenMover::TokenMover(std::shared_ptr<const DispatchForm> form, bool on_device)
       codec_(*form_, on_device),
       one_round_(*form_, 1, on_device, on_stream_),
       two_rounds_(*form_, 2, on_device, on_stream_) {
-  require_room_for_token(*form_, on_stream_);
+  require_room_for_token(*form_);
   find_workspace();
 }
 
@@ -66,19 +73,24 @@ void TokenMover::start(const Execution& exec, std::shared_ptr<const BatchState> 
   if (call.d_weights != nullptr) accesses_[3] = {footprint_of(*call.d_weights), Access::write};
   for (const auto& [elements, access] : accesses_) finish_before(exec.device, elements, access);
 
+  // Otherwise its steps would have to wait for them.
+  if (on_device_ && !on_stream_) wait_for_stream_transfers();
   find_workspace();
   move_ = call.move;
   const Fingerprint fingerprint =
       CallScope::current() + batch->serial + static_cast<std::uint64_t>(move_);
   rounds_ = move_ == TokenMove::combine_adjoint ? &two_rounds_ : &one_round_;
   set_peers(*batch);
+  if (on_stream_) {
+    rounds_->stream->prepare(
+        stream_of(exec.device != nullptr ? *exec.device : Kokkos::DefaultExecutionSpace()));
+  }
   codec_.bind(exec, std::move(batch), call);
   TransferRun run{
       shared_from_this(), fingerprint, lanes_.get(), {form_->traffic(), nullptr}, overlapped};
   if (overlapped) watch();
   if (!on_stream_) return rounds_->transfer.start(std::move(run));
-  rounds_->stream->open(stream_of(codec_.kernels().device()));
-  rounds_->stream->enqueue(run, nullptr);
+  rounds_->stream->start(run, DeviceSeals(codec_.kernels().device()));
 }
 
 void TokenMover::set_peers(const BatchState& batch) {
@@ -90,24 +102,15 @@ void TokenMover::set_peers(const BatchState& batch) {
       peers.set(round, batch.sources, batch.destinations);
     }
   }
-  if (!on_stream_) return rounds_->transfer.set_peers(peers.rounds());
-  rounds_->stream.emplace(form_->context(), peers.rounds(), form_->ranks);
+  on_stream_ ? rounds_->update_stream() : rounds_->transfer.set_peers(peers.rounds());
 }
 
-bool TokenMover::test() {
-  if (!on_stream_) return rounds_->transfer.test();
-  return batch() == nullptr || rounds_->stream->test(*this);
-}
+bool TokenMover::test() { return on_stream_ ? rounds_->stream->test() : rounds_->transfer.test(); }
 
-void TokenMover::wait() {
-  if (!on_stream_) return rounds_->transfer.wait();
-  if (batch() != nullptr) rounds_->stream->wait(*this);
-  drop();
-}
+void TokenMover::wait() { on_stream_ ? rounds_->stream->wait() : rounds_->transfer.wait(); }
 
 void TokenMover::precede(const Kokkos::DefaultExecutionSpace& exec) {
-  if (!on_stream_) return rounds_->transfer.wait();
-  if (batch() != nullptr) rounds_->stream->precede(stream_of(exec), *this);
+  on_stream_ ? rounds_->stream->precede(stream_of(exec)) : rounds_->transfer.wait();
 }
 
 bool TokenMover::races_with(const Footprint& elements, Access access) const {
@@ -120,9 +123,11 @@ void TokenMover::release() noexcept {
   codec_.release();
 }
 
-void TokenMover::drop() noexcept {
-  // Kokkos waits for the device before it frees a View's memory.
-  if (on_stream_) release();
+void TokenMover::leave_to_stream() noexcept {
+  if (!on_stream_) return;
+  rounds_->stream->detach();
+  // Memory is not freed before the device has done with it.
+  release();
 }
 
 bool TokenMover::begin_round(int round, bool /*earliest*/, RoundForm& form) {
@@ -170,7 +175,7 @@ void TokenMover::abandon() noexcept {
   // A stream transport that is aborted stops at once, but MPI cannot withdraw a send.
   if (lanes_ && !on_stream_) lanes_->leak();
   // Messages touch only the lanes, so the Views may go.
-  codec_.release();
+  on_stream_ ? release() : codec_.release();
 }
 
 std::string TokenMover::describe() const {

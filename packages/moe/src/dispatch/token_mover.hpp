@@ -32,12 +32,13 @@ class TokenMover final : public Payload,
   bool test() override;
   void wait() override;
   void precede(const Kokkos::DefaultExecutionSpace& exec) override;
-  void drop() noexcept override;
+  void leave_to_stream() noexcept override;
 
  private:
   /// A sequence of rounds with the ranks of the latest move's batch.
   struct Rounds {
     Rounds(const DispatchForm& form, int count, bool on_device, bool on_stream);
+    void update_stream();
 
     ChangingPeers peers;
     Transfer transfer;
@@ -53,6 +54,7 @@ class TokenMover final : public Payload,
               std::span<const Arrival> terms) override;
   void flush() override;
   void finish() override;
+  void release() noexcept override;
   void abandon() noexcept override;
   std::string describe() const override;
 
@@ -61,7 +63,6 @@ class TokenMover final : public Payload,
 
   void set_peers(const BatchState& batch);
   void find_workspace();
-  void release() noexcept;
 
   std::shared_ptr<const DispatchForm> form_;
   bool on_device_;

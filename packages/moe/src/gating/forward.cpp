@@ -105,7 +105,7 @@ void GatingState::choose(const Execution& exec, const AnyShardedView& logits) {
     launch(exec, logits.space(), "ostraka::gates", sums,
            SumGates<T>{gates_.tensor(), tokens, block_sums});
   });
-  if (has_device && exec.device != nullptr) fence(*exec.device);
+  if (exec.device != nullptr) fence(*exec.device);
 
   const auto count = static_cast<std::size_t>(tokens * k);
   choices_ = {{chosen, count}, {chosen_gates, count}, k};

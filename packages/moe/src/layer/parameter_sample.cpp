@@ -1,7 +1,6 @@
 #include "parameter_sample.hpp"
 
 #include <cstring>
-#include <ostraka/comm/detail/stream_transfer.hpp>
 
 #include "launch.hpp"
 #include "layer_shardings.hpp"
@@ -75,10 +74,7 @@ const char* ParameterSample::find_changed(const Execution& exec,
   for (std::size_t i = 0, taken = 0; i < counts.size(); taken += counts[i++]) {
     counts[i] = sample(exec, parameters, parameter_kinds[i], after + taken);
   }
-  if (has_device && exec.device != nullptr) {
-    wait_for_stream_transfers();
-    fence(*exec.device);
-  }
+  if (exec.device != nullptr) fence(*exec.device);
   for (std::size_t i = 0, taken = 0; i < counts.size(); taken += counts[i++]) {
     if (std::memcmp(before + taken, after + taken, counts[i] * sizeof(double)) != 0) {
       return parameter_kinds[i].name;

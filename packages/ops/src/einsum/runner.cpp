@@ -123,7 +123,7 @@ void Runner::run(const Program& program, const Execution& exec, const Call& call
 
   // Memory that others will use next must be idle.
   const bool lets_go = program.workspace_bytes > 0 || (temporaries_ && !keep_);
-  if (has_device && lets_go && exec.device != nullptr) fence(*exec.device);
+  if (lets_go && exec.host == nullptr && exec.device != nullptr) fence(*exec.device);
   if (lease.data != nullptr) workspace_->give_back(lease);
   if (!keep_) temporaries_.reset();
   for (int lane = 0; stand_ins_ && lane < lane_count; ++lane) {

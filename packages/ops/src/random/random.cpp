@@ -7,6 +7,7 @@
 #include "copier.hpp"
 #include "describe.hpp"
 #include "fill_kernel.hpp"
+#include "kernels/device/launch_kernel.hpp"
 #include "kernels/host/instruction_set.hpp"
 #include "lifetime.hpp"
 #include "philox_avx2.hpp"
@@ -106,12 +107,12 @@ void draw(const Execution& exec, const AnyShardedView& view, std::uint64_t seed,
       const Device device = exec.device != nullptr ? *exec.device : Device();
       const FillKernel<Distribution, device_span> kernel{rows_of(view, device_span), distribution,
                                                          seed};
-      Kokkos::parallel_for(label, Range<Device>(device, 0, kernel.rows.items), kernel);
+      launch_kernel(label, Range<Device>(device, 0, kernel.rows.items), kernel);
       if (exec.device == nullptr) fence(device);
       return;
     }
-    if (exec.device != nullptr) fence(*exec.device);
   }
+  if (exec.host == nullptr && exec.device != nullptr) fence(*exec.device);
   const Rows rows = rows_of(view, host_span);
 #ifdef OSTRAKA_HAS_AVX2
   if (&instructions() != &portable_instructions()) {

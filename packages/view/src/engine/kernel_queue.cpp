@@ -1,6 +1,6 @@
 #include "kernel_queue.hpp"
 
-#include <ostraka/comm/detail/stream_transfer.hpp>
+#include <utility>
 
 #include "kernels/device_kernels.hpp"
 #include "kernels/host_kernels.hpp"
@@ -17,11 +17,6 @@ std::optional<DeviceBatch>& device_batch() {
 
 }  // namespace
 
-void fence_everything() {
-  wait_for_stream_transfers();
-  fence_all();
-}
-
 void KernelQueue::prepare_device_tables() {
   if (!device_batch()) device_batch().emplace();
 }
@@ -33,7 +28,6 @@ void KernelQueue::open(const Execution& exec, bool host_jobs, bool device_jobs,
   if (exec.host != nullptr) {
     fence(*exec.host);
   } else if (exec.device != nullptr && host_touches_data) {
-    wait_for_stream_transfers();
     fence(*exec.device);
   }
   if (device_jobs)
@@ -46,6 +40,8 @@ void KernelQueue::open(const Execution& exec, bool host_jobs, bool device_jobs,
 }
 
 void KernelQueue::close() {
+  // Jobs that an error left behind must not run with the next move's.
+  if (std::exchange(recorded_, false)) device_batch()->discard();
   device_.reset();
   host_.reset();
 }
@@ -71,10 +67,7 @@ void KernelQueue::leave_to_stream() { device_batch()->leave(*device_, wait_for_s
 void KernelQueue::flush() {
   if (streamed_) finish_streaming();
   launch();
-  if (running_) {
-    wait_for_stream_transfers();
-    device_batch()->wait(*device_);
-  }
+  if (running_) device_batch()->wait(*device_);
   streamed_ = running_ = false;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ostraka/comm/detail/mesh_state.hpp>
 
+#include "device_seals.hpp"
 #include "lifetime.hpp"
 #include "overlap.hpp"
 
@@ -15,11 +16,6 @@ constexpr std::int64_t streaming_bytes = 8 << 20;
 // Threads need larger pieces of work than one core does, to repay each launch.
 constexpr std::int64_t threaded_slot_bytes = 256 << 10;
 constexpr std::int64_t threaded_slice_bytes = 1 << 20;
-
-struct DropOnExit {
-  Move& move;
-  ~DropOnExit() { move.drop(); }
-};
 
 FieldMemory field_memory(const Tensor& tensor, Side side) {
   return {{tensor.piece.data, tensor.piece.type, side, tensor.piece.strides}, tensor.segment};
@@ -45,7 +41,13 @@ Move::Move(MoveForm form, bool persistent, const Panel* panel)
                 plan_.transfer_options()) {
   require_kokkos();
   Context& context = *plan_.form.context;
-  if (plan_.on_stream) stream_transfer_.emplace(context, plan_.peers(), plan_.form.members());
+  if (plan_.on_stream) {
+    const MoveSpec& spec = plan_.spec;
+    stream_transfer_.emplace(
+        context, plan_.stream_rounds(),
+        spec.from_ranks == spec.to_ranks ? spec.from_ranks : RankList::identity(context.size()));
+    DeviceSeals::reserve(stream_transfer_->most_seals());
+  }
   codecs_.reserve(most_codecs);
   while (codecs_.size() < std::clamp<std::size_t>(plan_.schedule.rounds.size(), 1, most_codecs)) {
     codecs_.emplace_back(kernels_, context.rank(), plan_.most_terms, plan_.most_messages);
@@ -77,7 +79,7 @@ void Move::require_idle() {
     throw Error(std::string(plan_.form.operation) +
                 ": this plan has an open request; wait for it, or make a second plan");
   }
-  if (!stream_transfer_) transfer_.wait();
+  wait();
 }
 
 template <class Visit>
@@ -113,14 +115,17 @@ void Move::start(const Execution& exec, const Fields& sources, const Fields& tar
                  bool overlapped) {
   require_kokkos();
   plan_.form.context->require_usable(plan_.form.operation);
-  if (transfer_.is_open()) transfer_.wait();  // An error left it behind.
+  // An error may have left it behind.
+  if (stream_transfer_ ? stream_transfer_->is_open() : transfer_.is_open()) wait();
+  // Otherwise its steps would have to wait for them.
+  if (plan_.uses_device() && !plan_.on_stream) wait_for_stream_transfers();
   finish_racing_requests(exec, sources, Access::read);
   finish_racing_requests(exec, targets, Access::write);
   find_workspaces();
   const bool host_jobs = !plan_.source_on_device || !plan_.target_on_device;
   kernels_.open(exec, host_jobs, plan_.uses_device(),
                 host_jobs || (plan_.gpu_aware && !plan_.on_stream));
-  if (stream_transfer_) stream_transfer_->open(stream_of(kernels_.device()));
+  if (stream_transfer_) stream_transfer_->prepare(stream_of(kernels_.device()));
   bind(sources, targets);
   if (plan_.schedule.identity) fill_identity();
 
@@ -133,36 +138,15 @@ void Move::start(const Execution& exec, const Fields& sources, const Fields& tar
                   {source_traffic, target_traffic == source_traffic ? nullptr : target_traffic},
                   overlapped};
   if (overlapped) watch();
-  if (!stream_transfer_) return transfer_.start(std::move(run));
-  as_collective_ = plan_.runs_as_collective();
-  if (!as_collective_) return stream_transfer_->enqueue(run, nullptr);
-  const Collective& collective = *plan_.collective;
-  const CollectiveCall call{collective.kind, collective.group, plan_.collective_scalar,
-                            collective.round.combine.op};
-  stream_transfer_->enqueue(run, &call);
+  stream_transfer_ ? start_on_stream(std::move(run)) : transfer_.start(std::move(run));
 }
 
-bool Move::test() {
-  if (!stream_transfer_) return transfer_.test();
-  const bool done = views_.empty() || stream_transfer_->test(*this);
-  if (done) release();
-  return done;
-}
+bool Move::test() { return stream_transfer_ ? stream_transfer_->test() : transfer_.test(); }
 
-void Move::wait() {
-  if (!stream_transfer_) return transfer_.wait();
-  const DropOnExit dropped{*this};
-  if (!views_.empty()) stream_transfer_->wait(*this);
-}
+void Move::wait() { stream_transfer_ ? stream_transfer_->wait() : transfer_.wait(); }
 
 void Move::precede(const Kokkos::DefaultExecutionSpace& exec) {
-  if (!stream_transfer_) return transfer_.wait();
-  if (!views_.empty()) stream_transfer_->precede(stream_of(exec), *this);
-}
-
-void Move::drop() noexcept {
-  // Kokkos waits for the device before it frees a View's memory.
-  if (stream_transfer_) release();
+  stream_transfer_ ? stream_transfer_->precede(stream_of(exec)) : transfer_.wait();
 }
 
 void Move::bind(const Fields& sources, const Fields& targets) {
@@ -272,7 +256,8 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
       as_collective_ ? plan_.collective->round : plan_.schedule.rounds[round_index];
   codec_ = &codecs_[round_index % most_codecs];
   codec_->begin(round, end_of(round.from, round.from_extents, round.from_values, Side::source),
-                end_of(round.to, round.to_extents, round.to_values, Side::target), plan_.on_stream);
+                end_of(round.to, round.to_extents, round.to_values, Side::target),
+                plan_.on_stream ? &stream_order_ : nullptr);
   form = {.unit = codec_->unit(), .terms = round.terms, .in_turn = round.adds};
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
@@ -300,12 +285,14 @@ void Move::abandon() noexcept {
 void Move::release() noexcept {
   stop_watching();
   kernels_.close();
-  if (!persistent_) scratch_.reset();
   views_.clear();
+  if (persistent_) return;
+  scratch_.reset();
+  whole_scratch_.reset();
 }
 
 std::string Move::describe() const {
-  if (views_.empty()) return std::string(plan_.form.operation);
+  if (views_.empty()) return std::string(plan_.form.operation) + " of " + plan_.form.describe();
   return describe_move(tensor_of(views_[0]), tensor_of(views_[sources_.size()]),
                        plan_.form.operation);
 }

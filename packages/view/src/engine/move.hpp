@@ -25,7 +25,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   bool test() override;
   void wait() override;
   void precede(const Kokkos::DefaultExecutionSpace& exec) override;
-  void drop() noexcept override;
+  void leave_to_stream() noexcept override;
   /// Throws if a request is open, and finishes one that was dropped.
   void require_idle();
 
@@ -45,6 +45,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   void flush() override { stream_transfer_ ? kernels_.flush_in_order() : kernels_.flush(); }
   void lend(std::span<Loan> loans) override { codec_->lend(loans); }
   void finish() override;
+  void release() noexcept override;
   void abandon() noexcept override;
   std::string describe() const override;
 
@@ -55,7 +56,10 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   void for_each_access(const AnyShardedView& view, Access access, const Visit& visit) const;
   void finish_racing_requests(const Execution& exec, const Fields& views, Access access) const;
 
-  void release() noexcept;
+  // In move_on_stream.cpp.
+  void start_on_stream(TransferRun run);
+  StreamTransfer::Lanes whole_lanes();
+
   void find_workspaces();
   void bind(const Fields& sources, const Fields& targets);
   void set_aside_overlapping_sources(const Fields& sources, const Fields& targets);
@@ -72,6 +76,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   std::shared_ptr<SharedWorkspace> lanes_;
   std::shared_ptr<SharedWorkspace> stages_;
   std::optional<Buffer> scratch_;
+  std::optional<Buffer> whole_scratch_;  ///< For a collective in one call, if a View has gaps.
 
   // The current call.
   std::vector<AnyShardedView> views_;  ///< The sources, then the targets.
@@ -81,6 +86,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   std::vector<FieldMemory> writes_;
   bool streaming_ = false;
   bool as_collective_ = false;
+  Order stream_order_;  ///< Of all messages on a stream.
   Workspace::Lease stage_;
 };
 

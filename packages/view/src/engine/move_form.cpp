@@ -100,9 +100,7 @@ void MoveForm::validate() const {
 
 void MoveForm::require_workspace(int terms) const {
   const std::int64_t workspace = context->settings().workspace_bytes;
-  std::int64_t elements = std::max(terms, staged_fields);
-  if (context->stream_transport()) elements = std::max<std::int64_t>(elements, members());
-  const std::int64_t least = widest_bytes() * elements;
+  const std::int64_t least = widest_bytes() * std::max(terms, staged_fields);
   if (least > Workspace::reserve_bytes(workspace, Workspace::Use::receive)) {
     throw ShardingError("the workspace of " + std::to_string(workspace) +
                         " bytes is too small; set OSTRAKA_WORKSPACE to at least " +

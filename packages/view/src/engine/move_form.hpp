@@ -44,12 +44,6 @@ struct MoveForm {
   /// Throws `ShardingError` unless the lists match each other and this form.
   void require_fit(const Fields& sources, const Fields& targets) const;
 
-  /// At least the number of ranks in either mesh.
-  int members() const {
-    const int both =
-        from.ranks == to.ranks ? from.ranks.size() : from.ranks.size() + to.ranks.size();
-    return std::min(both, context->size());
-  }
   bool has_cover() const { return from.cover || to.cover; }
   /// Whether it fills ghost cells or adds them, in Views that are both its source and its target.
   bool is_halo() const { return from.cover && from.cover->ghosts; }

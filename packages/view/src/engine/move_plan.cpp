@@ -89,7 +89,7 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
   gpu_aware = uses_device() && settings.gpu_aware_mpi.value_or(mpi_takes_device_pointers());
 
   choose_schedule(panel);
-  form.require_workspace(schedule.most_terms);
+  form.require_workspace(std::max(schedule.most_terms, on_stream ? schedule.reducing_peers : 0));
   source_pieces = piece_tiles(form.from, panel, me);
   target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
@@ -133,7 +133,14 @@ void MovePlan::choose_schedule(const Panel* panel) {
     return;
   }
   schedule = std::move(collective->fallback);
-  most_messages = collective->group.size();
+  // An all-gather needs room for an element from each member.
+  const std::int64_t lane =
+      Workspace::reserve_bytes(form.context->settings().workspace_bytes, Workspace::Use::receive);
+  const int members = collective->group.size();
+  if (members == 0 || members > lane / std::max(form.from.type.bytes, form.to.type.bytes)) {
+    return collective.reset();
+  }
+  most_messages = members;
   has_messages = true;
   if (collective->kind == CollectiveKind::all_gather) return;
   collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
@@ -153,6 +160,14 @@ std::vector<RoundPeers> MovePlan::peers() const {
     for (const Receive& receive : round.receives) {
       if (!receive.continues) peers.receives.push_back(receive.peers);
     }
+  }
+  return rounds;
+}
+
+std::vector<StreamRound> MovePlan::stream_rounds() const {
+  std::vector<StreamRound> rounds;
+  for (RoundPeers& round : peers()) {
+    rounds.push_back({std::move(round), schedule.rounds[rounds.size()].reach});
   }
   return rounds;
 }

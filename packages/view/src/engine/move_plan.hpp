@@ -1,7 +1,6 @@
 #pragma once
 
-#include <ostraka/comm/detail/stream_transport.hpp>
-#include <ostraka/comm/detail/transfer.hpp>
+#include <ostraka/comm/detail/stream_transfer.hpp>
 
 #include "move_form.hpp"
 
@@ -20,6 +19,7 @@ struct MovePlan {
   explicit MovePlan(MoveForm move_form, const Panel* panel = nullptr);
 
   std::vector<RoundPeers> peers() const;
+  std::vector<StreamRound> stream_rounds() const;
   TransferOptions transfer_options() const;
   /// Where chunks are packed.
   const Memory& lane_memory() const;

@@ -15,13 +15,8 @@ std::vector<Pending*>& Pending::watched() {
 }
 
 void Pending::wait(const Kokkos::DefaultExecutionSpace& exec) {
-  try {
-    precede(exec);
-  } catch (...) {
-    drop();
-    throw;
-  }
-  drop();
+  precede(exec);
+  leave_to_stream();
 }
 
 void Pending::watch() {

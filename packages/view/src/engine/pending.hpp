@@ -15,8 +15,8 @@ class Pending {
   virtual void wait() = 0;
   /// Orders `exec` after the move. Only a move that is not on a stream has to finish for that.
   virtual void precede(const Kokkos::DefaultExecutionSpace& exec) = 0;
-  /// For a move that nobody will wait for: lets go of its Views as soon as that is safe.
-  virtual void drop() noexcept = 0;
+  /// For a move on a stream that the caller has ordered its work after: lets go of its Views.
+  virtual void leave_to_stream() noexcept = 0;
 
   void wait(const Kokkos::DefaultExecutionSpace& exec);
   /// Ends a blocking call, which need not wait for work that is ordered on the caller's instance.

@@ -15,8 +15,9 @@ RoundCodec::RoundCodec(KernelQueue& kernels, int rank, int most_terms, std::size
       arrivals_(most_terms) {}
 
 void RoundCodec::begin(const Round& round, const RoundEnd& from, const RoundEnd& to,
-                       bool fixed_format) {
-  const bool known = is_like_last(round, from, to);
+                       const Order* fixed_order) {
+  const bool known =
+      is_like_last(round, from, to) && (fixed_order == nullptr || *fixed_order == format_.order);
   round_ = &round;
   from_ = from;
   to_ = to;
@@ -25,7 +26,7 @@ void RoundCodec::begin(const Round& round, const RoundEnd& from, const RoundEnd&
   if (known) return;
   from_strides_ = from.fields[0].operand.strides;
   to_strides_ = to.fields[0].operand.strides;
-  choose_format(fixed_format);
+  choose_format(fixed_order);
   const auto study_all = [&](const auto& tiles, std::vector<Known>& facts, Bundles& messages) {
     messages.clear();
     for (std::size_t i = 0; i < tiles.size(); ++i) {
@@ -44,14 +45,14 @@ bool RoundCodec::is_like_last(const Round& round, const RoundEnd& from, const Ro
          to.fields[0].operand.strides == to_strides_;
 }
 
-void RoundCodec::choose_format(bool fixed_format) {
+void RoundCodec::choose_format(const Order* fixed_order) {
   // A plain copy may convert at either end, so the narrower type travels.
   const bool plain = round_->terms == 1 && !round_->combine.scales();
   wire_type_ = plain && to_.type().bytes < from_.type().bytes ? to_.type() : from_.type();
 
   // A device transposes a chunk in tiles of its own, and its chunks are large.
-  format_ = fixed_format ? WireFormat{Order::right(from_.order.dims()), false}
-                         : WireFormat::between(from_.order, to_.order, !to_.on_device);
+  format_ = fixed_order != nullptr ? WireFormat{*fixed_order, false}
+                                   : WireFormat::between(from_.order, to_.order, !to_.on_device);
   format_code_ = format_.code();
 }
 

@@ -35,8 +35,9 @@ class RoundCodec {
  public:
   RoundCodec(KernelQueue& kernels, int rank, int most_terms, std::size_t most_messages);
 
-  /// With `fixed_format`, all messages are row-major.
-  void begin(const Round& round, const RoundEnd& from, const RoundEnd& to, bool fixed_format);
+  /// With a `fixed_order`, all ranks' messages have that one.
+  void begin(const Round& round, const RoundEnd& from, const RoundEnd& to,
+             const Order* fixed_order);
   std::int64_t unit() const { return wire_type_.bytes; }
 
   // These number messages; the private ones number the round's tiles.
@@ -56,7 +57,7 @@ class RoundCodec {
   };
 
   bool is_like_last(const Round& round, const RoundEnd& from, const RoundEnd& to) const;
-  void choose_format(bool fixed_format);
+  void choose_format(const Order* fixed_order);
   Known study(const Send& send) const;
   Known study(const Receive& receive) const;
   Message message(const Bundles::Bundle& bundle, const std::vector<Known>& known,

@@ -60,6 +60,11 @@ class DeviceBatch::Recorder {
     kernel_.launch(exec, std::exchange(tables_, {}));
   }
 
+  void discard() {
+    index_.clear();
+    tables_ = {};
+  }
+
   void wait(const Kokkos::DefaultExecutionSpace& exec) {
     fence(exec);
     ring_.forget(exec, nullptr);
@@ -113,6 +118,8 @@ void DeviceBatch::add(const Exec& exec, const TileJob& job) {
 }
 
 void DeviceBatch::launch(const Exec& exec) { recorder_->launch(exec); }
+
+void DeviceBatch::discard() { recorder_->discard(); }
 
 void DeviceBatch::wait(const Kokkos::DefaultExecutionSpace& exec) { recorder_->wait(exec); }
 

@@ -30,6 +30,9 @@ class DeviceBatch {
   /// Starts all recorded jobs, without waiting for them, and empties the batch.
   void launch(const Kokkos::DefaultExecutionSpace& exec);
 
+  /// Empties the batch without starting them.
+  void discard();
+
   /// Waits for the jobs that were launched on `exec`.
   void wait(const Kokkos::DefaultExecutionSpace& exec);
 

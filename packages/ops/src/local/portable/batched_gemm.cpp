@@ -2,6 +2,7 @@
 #include <KokkosBatched_Gemm_TeamVector_Impl.hpp>
 #include <algorithm>
 
+#include "kernels/device/launch_kernel.hpp"
 #include "numbers.hpp"
 #include "portable.hpp"
 
@@ -62,7 +63,7 @@ void launch_tiles(const Kokkos::DefaultExecutionSpace& exec, const Products& p,
   const int threads = has_device ? int(std::min<std::int64_t>(kernel.n, 256 / lanes)) : 1;
   for (; kernel.first_tile < tiles; kernel.first_tile += longest_league) {
     const auto league = int(std::min(tiles - kernel.first_tile, longest_league));
-    Kokkos::parallel_for("ostraka::batch", TeamPolicy(exec, league, threads, lanes), kernel);
+    launch_kernel("ostraka::batch", TeamPolicy(exec, league, threads, lanes), kernel);
   }
 }
 

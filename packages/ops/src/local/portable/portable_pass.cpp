@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/device/launch_kernel.hpp"
 #include "numbers.hpp"
 #include "portable.hpp"
 
@@ -129,7 +130,7 @@ void launch_pass(const Exec& exec, const Nest& nest, const Arguments& arguments)
     constexpr int group = PassKernel<T>::group, unroll = PassKernel<T>::unroll;
     const std::int64_t threads = std::min(results, parts_of(results, group * unroll) * group);
     using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
-    return Kokkos::parallel_for("ostraka::fused", Range(exec, 0, threads), kernel);
+    return launch_kernel("ostraka::fused", Range(exec, 0, threads), kernel);
   }
   using Teams = Kokkos::TeamPolicy<Exec>;
   int lanes = 1;
@@ -139,7 +140,7 @@ void launch_pass(const Exec& exec, const Nest& nest, const Arguments& arguments)
   for (; kernel.first_result < results; kernel.first_result += most_results) {
     const auto league =
         int(parts_of(std::min(results - kernel.first_result, most_results), threads));
-    Kokkos::parallel_for("ostraka::sums", Teams(exec, league, threads, lanes), kernel);
+    launch_kernel("ostraka::sums", Teams(exec, league, threads, lanes), kernel);
   }
 }
 

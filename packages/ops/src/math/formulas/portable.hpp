@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blend.hpp"
+#include "kernels/device/launch_kernel.hpp"
 
 // On the host these kernels only serve tests, and inlining would double the time to compile them.
 #if defined(__CUDACC__) || defined(__HIPCC__)
@@ -115,9 +116,9 @@ struct PortableKernel {
     using Threads =
         Kokkos::RangePolicy<Kokkos::DefaultExecutionSpace, Kokkos::IndexType<std::int64_t>>;
     const std::int64_t results = pass.kept.steps();
-    Kokkos::parallel_for(
-        pass.folds ? "ostraka::fold" : "ostraka::map", Threads(exec, 0, results * pass.parts),
-        PortableKernel{pass, results, pass.folded.steps(), folds_along_rows(pass)});
+    launch_kernel(pass.folds ? "ostraka::fold" : "ostraka::map",
+                  Threads(exec, 0, results * pass.parts),
+                  PortableKernel{pass, results, pass.folded.steps(), folds_along_rows(pass)});
   }
 };
 

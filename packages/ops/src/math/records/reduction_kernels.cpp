@@ -1,5 +1,6 @@
 #include "reduction_kernels.hpp"
 
+#include "kernels/device/launch_kernel.hpp"
 #include "math/formulas/statistics.hpp"
 #include "math/host_pass.hpp"
 #include "statistic.hpp"
@@ -48,7 +49,7 @@ void to_global_indices(const Execution& exec, const AnyShardedView& tensor, cons
   using Device = Kokkos::DefaultExecutionSpace;
   using Rows = Kokkos::RangePolicy<Device, Kokkos::IndexType<std::int64_t>>;
   queue_on_device(exec, [&](const Device& device) {
-    Kokkos::parallel_for("ostraka::index", Rows(device, 0, rows), convert);
+    launch_kernel("ostraka::index", Rows(device, 0, rows), convert);
   });
 }
 

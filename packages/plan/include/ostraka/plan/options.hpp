@@ -41,6 +41,8 @@ namespace detail {
 bool covers(const NodeMap& nodes, int rank);
 /// Whether all ranks from `first` to `last` share a node.
 bool on_one_node(const NodeMap& nodes, int first, int last);
+/// Whether each node has the next `largest_node()` ranks, or the last one the rest.
+bool is_in_blocks(const NodeMap& nodes);
 }  // namespace detail
 
 /// Which communicator ranks share a node. Copying it allocates nothing.
@@ -67,6 +69,7 @@ class NodeMap {
  private:
   friend bool detail::covers(const NodeMap& nodes, int rank);
   friend bool detail::on_one_node(const NodeMap& nodes, int first, int last);
+  friend bool detail::is_in_blocks(const NodeMap& nodes);
 
   struct Table;
 

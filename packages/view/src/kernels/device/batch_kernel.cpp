@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "blocks.hpp"
+#include "launch_kernel.hpp"
 #include "transposed_block.hpp"
 
 namespace ostraka::detail {
@@ -65,8 +66,7 @@ Policy make_policy(const Exec& exec, const BatchTables& tables, int team_size) {
 template <bool Computes>
 void launch_teams(const Exec& exec, const BatchTables& tables, int team_size) {
   // The label is short enough for std::string to hold without allocating.
-  Kokkos::parallel_for("ostraka::tiles", make_policy(exec, tables, team_size),
-                       RunBatch<Computes>{tables});
+  launch_kernel("ostraka::tiles", make_policy(exec, tables, team_size), RunBatch<Computes>{tables});
 }
 
 template <bool Computes>

@@ -47,6 +47,7 @@ class Context {
     if (!usable() || !trouble_.empty()) refuse(operation);
   }
   bool usable() const { return failure_.empty(); }
+  const std::string& failure() const { return failure_; }
   /// Refuses further use, since messages may be left over, and tells ranks that may be waiting.
   void fail(const std::string& reason) noexcept;
   /// Keeps memory that abandoned messages may still touch.

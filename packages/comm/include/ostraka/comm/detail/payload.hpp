@@ -85,6 +85,9 @@ class Payload {
 
   /// The last round is over.
   virtual void finish() {}
+  /// A stream transfer calls `finish` once the rounds are on the stream, and this once the stream
+  /// has done with them, unless it has been detached.
+  virtual void release() noexcept {}
   /// The transfer failed. Messages may still touch its memory, so that must stay.
   virtual void abandon() noexcept {}
   /// The operation, for errors.

@@ -69,8 +69,13 @@ class Transfer {
   std::unique_ptr<Engine> engine_;
 };
 
-/// Takes one step of every open transfer, and says whether any of them got further.
+/// Takes one step of every open transfer, and says whether any of them got further. Called from
+/// within such a step, it only looks at the stream transfers.
 bool advance_open_transfers();
+
+/// Waits for those that a device packs or unpacks, whose kernels must not get behind a stream
+/// transfer: its peers may be waiting for them.
+void finish_batched_transfers();
 
 /// Waits for transfers that nobody waited for, or gives them up if an exception is unwinding.
 /// Failures are logged.

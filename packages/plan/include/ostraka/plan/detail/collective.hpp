@@ -11,7 +11,7 @@ enum class CollectiveKind { all_gather, reduce_scatter, all_reduce };
 /// One rank's part in a collective whose members all give and take equally much.
 struct Collective {
   CollectiveKind kind;
-  RankList group;  ///< Row-major over the axes that change.
+  RankList group;  ///< Row-major over the axes that change. Empty on a rank outside the mesh.
   /// An all-gather has one send, and a receive for each member in turn; a reduce-scatter has the
   /// reverse; an all-reduce has one of each. A receive has one term, already reduced.
   Round round;
@@ -22,7 +22,7 @@ struct Collective {
   bool has_twins = false;
 };
 
-/// Whether there is one follows from global facts, so all ranks of the mesh agree.
+/// Whether there is one follows from global facts, so all ranks agree.
 std::optional<Collective> find_collective(const MoveSpec& move, int comm_rank);
 
 }  // namespace ostraka::detail

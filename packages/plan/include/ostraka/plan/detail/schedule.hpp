@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <ostraka/plan/detail/tile.hpp>
+#include <ostraka/sharding/limits.hpp>
 #include <ostraka/sharding/reduce_op.hpp>
 #include <vector>
 
@@ -38,6 +39,17 @@ struct Receive {
   bool continues = false;
 };
 
+/// How widely a round spreads. It is equal on any two ranks that exchange in the round, so that a
+/// stream transport can size its chunks by it. The default is true of every round, but slow.
+struct Reach {
+  /// No rank sends to more other ranks than this, or receives from more.
+  int peers = max_ranks;
+  /// Within one mesh, the positions of a sender and its receiver differ by a multiple of this.
+  int spacing = 1;
+
+  friend bool operator==(const Reach&, const Reach&) = default;
+};
+
 /// One exchange. It has at most one message in each direction between two ranks.
 ///
 /// Ranks with little workspace take messages in the order listed, so one total order over all
@@ -54,6 +66,7 @@ struct Round {
   /// Whether the receives are added to the target, in the order listed. They may then overlap each
   /// other, but none holds an element twice.
   bool adds = false;
+  Reach reach;
   std::vector<Send> sends;
   std::vector<Receive> receives;
 };
@@ -67,6 +80,7 @@ struct Schedule {
   bool staged = false;
   std::int64_t stage_elements = 0;  ///< A bound on the elements in either stage, if there are any.
   int most_terms = 1;
+  int reducing_peers = 0;  ///< The most `reach.peers` of any rank's rounds with several terms.
 };
 
 }  // namespace ostraka::detail

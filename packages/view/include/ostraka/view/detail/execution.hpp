@@ -4,9 +4,6 @@
 
 namespace ostraka::detail {
 
-/// A global fence that first waits, watchfully, for moves that are on a stream.
-void fence_everything();
-
 /// The execution space instance that a caller passed, with its type erased.
 struct Execution {
   /// For a call without an instance: fences everything.
@@ -17,6 +14,7 @@ struct Execution {
   Execution(const Exec& exec) {
     if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) device = &exec;
     if constexpr (std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>) host = &exec;
+    if (device != nullptr && is_simulated()) host = nullptr;
     if (device == nullptr && host == nullptr) fence(exec);
     single_thread = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible && !host;
   }

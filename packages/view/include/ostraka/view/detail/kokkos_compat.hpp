@@ -6,6 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <memory>
+#include <ostraka/view/detail/simulated_device.hpp>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -44,9 +45,26 @@ concept ExecutionSpace = Kokkos::is_execution_space<T>::value;
 template <class T>
 concept KokkosView = Kokkos::is_view<T>::value;
 
-// The label is short enough for std::string to hold without allocating.
+inline bool is_simulated() { return !has_device && simulated_device != nullptr; }
+
+/// The stream that orders the instance's work, for NCCL.
+inline Stream stream_of([[maybe_unused]] const Kokkos::DefaultExecutionSpace& exec) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return exec.cuda_stream();
+#else
+  return is_simulated() ? simulated_device->current_stream() : nullptr;
+#endif
+}
+
+/// Every fence of an instance goes through here, so that none blocks behind a rank that is missing.
+/// Throws `CommError` if a move on a stream has failed.
 template <ExecutionSpace Exec>
 void fence(const Exec& exec) {
+  if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
+    wait_for_stream(stream_of(exec));
+    if (is_simulated()) simulated_device->fence_current_stream();
+  }
+  // The label is short enough for std::string to hold without allocating.
 #if KOKKOS_VERSION >= 30500
   exec.fence("ostraka::fence");
 #else
@@ -64,7 +82,10 @@ int threads_of(const Exec& exec) {
   }
 }
 
-inline void fence_all() {
+/// The same for all instances.
+inline void fence_everything() {
+  wait_for_stream_transfers();
+  if (is_simulated()) simulated_device->fence_all_streams();
 #if KOKKOS_VERSION >= 30500
   Kokkos::fence("ostraka::fence");
 #else
@@ -77,15 +98,6 @@ inline bool kokkos_is_finalized() {
   return Kokkos::is_finalized();
 #else
   return false;
-#endif
-}
-
-/// The stream that orders the instance's work, for NCCL.
-inline void* stream_of([[maybe_unused]] const Kokkos::DefaultExecutionSpace& exec) {
-#ifdef KOKKOS_ENABLE_CUDA
-  return exec.cuda_stream();
-#else
-  return nullptr;
 #endif
 }
 
@@ -114,10 +126,20 @@ struct Allocation {
   std::byte* data = nullptr;
 };
 
+/// Freeing memory that a device can reach waits for all its streams.
+template <class MemorySpace>
+struct WaitBeforeFreeing {
+  void destroy_shared_allocation() {
+    if (!std::is_same_v<MemorySpace, Kokkos::HostSpace> || is_simulated()) {
+      wait_for_stream_transfers_quietly();
+    }
+  }
+};
+
 /// Uninitialised memory that Views can own.
 template <class MemorySpace>
 Allocation allocate_in(const std::string& label, std::size_t bytes) {
-  using Record = Kokkos::Impl::SharedAllocationRecord<MemorySpace, void>;
+  using Record = Kokkos::Impl::SharedAllocationRecord<MemorySpace, WaitBeforeFreeing<MemorySpace>>;
   Record* record = Record::allocate(MemorySpace(), label, bytes);
   Allocation allocation;
   allocation.tracker.assign_allocated_record_to_uninitialized(record);
