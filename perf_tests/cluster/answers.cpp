@@ -84,6 +84,7 @@ void restart(const Mesh& mesh, int fewer) {
   std::iota(ranks.begin(), ranks.end(), 0);
   const Mesh smaller(MPI_COMM_WORLD, "-1", ranks);
   require_near(load("answers", smaller, "S(0)"), pattern, "the checkpoint");
+  require_near(load("answers", smaller, "R"), pattern, "the checkpoint in copies");
   require_near(redistribute(u, smaller, "BC(0,1)"), pattern, "the move to fewer ranks");
 }
 

@@ -26,6 +26,9 @@ Cut cut_of(const ostraka::AnyShardedView& view) {
 }  // namespace
 
 Meshes make_meshes() {
+  // Each of the two ranks gets the shared memory that it would have on a full node.
+  constexpr int full_node = 256;
+  ostraka::configure({.ring_bytes = ostraka::Settings().ring_bytes / full_node * 2});
   Meshes meshes{ostraka::Mesh(MPI_COMM_WORLD, "x=-1"), {}};
   // Congruent communicators share their settings, so the second mesh lies over a reversed one, and
   // its rank list undoes the reversal.

@@ -12,7 +12,7 @@ namespace bench {
 using Exec = Kokkos::DefaultHostExecutionSpace;
 
 struct Meshes {
-  ostraka::Mesh node;      ///< All ranks, as they are by default.
+  ostraka::Mesh node;      ///< All ranks, with the outboxes of a node of 256.
   ostraka::Mesh mpi_only;  ///< The same ranks under OSTRAKA_SHARED_MEMORY=0.
 };
 

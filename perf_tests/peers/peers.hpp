@@ -15,7 +15,7 @@ void add_packed_fields(Race& race, const Check& check, const std::vector<MatrixM
 /// "ring-cached" and "ring-streamed": prototypes of a queue in shared memory.
 void add_prototype_rings(Race& race, const Check& check, const MatrixMove& move);
 /// "floor-memcpy" and "floor-16k": each rank copies as many bytes as its result holds.
-/// "streamed-copy", for comparison only, does so past the cache.
+/// "streamed-copy" does so past the cache.
 void add_copy_floor(Race& race, double* output, Index elements);
 
 /// "pdgemr2d", if ScaLAPACK was found: a row-major n x n matrix from BC(0,from) to BC(1,to).

@@ -10,19 +10,20 @@ namespace {
 struct MpiWorkload {
   std::string name;
   MoveForm form;
-  double speed_over_mpi;   ///< For ordinary Views.
-  double time_over_floor;  ///< For `NodeShared` Views.
+  double speed_over_mpi;          ///< For tensors from the constructor.
+  double wrapped_speed_over_mpi;  ///< For the same memory as wrapped Views.
+  double time_over_floor;         ///< For `NodeShared` Views.
   int calls = 1;
 };
 
-const MpiWorkload mpi_workloads[] = {{"slab", {{4096, 4096}, "S(0)", "S(1)"}, 1.5, 1.4},
-                                     {"uneven", {{4099, 4093}, "S(0)", "S(1)"}, 1.5, 1.4},
-                                     {"pencil", {{256, 256, 256}, "S(0)", "S(2)"}, 1.5, 1.5},
-                                     {"gather0", {{4096, 4096}, "S(0)", "R"}, 1, 1.2},
-                                     {"gather1", {{4096, 4096}, "S(1)", "R"}, 1.5, 1.2},
-                                     {"scatter-sum", {{4096, 4096}, "P", "S(0)"}, 1.4, 2},
-                                     {"allreduce", {{4096, 4096}, "P", "R"}, 1.3, 2},
-                                     {"mid", {{512, 512}, "S(0)", "S(1)"}, 1.2, 1.5, 50}};
+const MpiWorkload mpi_workloads[] = {{"slab", {{4096, 4096}, "S(0)", "S(1)"}, 2, 1.5, 1.4},
+                                     {"uneven", {{4099, 4093}, "S(0)", "S(1)"}, 2, 1.5, 1.4},
+                                     {"pencil", {{256, 256, 256}, "S(0)", "S(2)"}, 2, 1.5, 1.5},
+                                     {"gather0", {{4096, 4096}, "S(0)", "R"}, 1, 1, 1.2},
+                                     {"gather1", {{4096, 4096}, "S(1)", "R"}, 2, 1.5, 1.2},
+                                     {"scatter-sum", {{4096, 4096}, "P", "S(0)"}, 1.7, 1.4, 2},
+                                     {"allreduce", {{4096, 4096}, "P", "R"}, 1.7, 1.3, 2},
+                                     {"mid", {{512, 512}, "S(0)", "S(1)"}, 1.5, 1.2, 1.5, 50}};
 
 /// Once a prototype ring has beaten MPI on the slab, the later rows get no easier target.
 bool cores_share_cache(const std::string& row, const Race& race) {
@@ -42,6 +43,7 @@ void run_against_mpi(const MpiWorkload& workload, const Meshes& meshes) {
 
   Race race(workload.calls);
   add_persistent(race, "ostraka-ordinary", check, ordinary);
+  add_persistent(race, "ostraka-wrapped", check, ordinary.on(meshes.node));
   add_persistent(race, "ostraka-node-shared", shared_check, shared);
   add_persistent(race, "ostraka-mpi-only", check, ordinary.on(meshes.mpi_only));
   add_hand_written_mpi(race, check, move);
@@ -52,8 +54,13 @@ void run_against_mpi(const MpiWorkload& workload, const Meshes& meshes) {
   const std::string& row = workload.name;
   const Timing mpi = race.best("mpi"), floor = race.best("floor");
   const Target target =
-      cores_share_cache(row, race) ? faster(workload.speed_over_mpi) : within(1.1);
-  judge(row, race.best("ostraka-ordinary"), mpi, target, floor);
+      cores_share_cache(row, race) ? faster(workload.wrapped_speed_over_mpi) : within(1.1);
+  // Only the rows that aim for twice MPI's speed are bound by a copy.
+  const Timing streamed = race.best("streamed-copy");
+  const Timing copy = streamed.seconds < floor.seconds ? streamed : floor;
+  judge(row, race.best("ostraka-ordinary"), mpi, faster(workload.speed_over_mpi),
+        workload.speed_over_mpi == 2 ? copy : Timing());
+  judge(row, race.best("ostraka-wrapped"), mpi, target, floor);
   judge(row, race.best("ostraka-node-shared"), floor, within(workload.time_over_floor));
   judge(row, race.best("ostraka-mpi-only"), mpi, within(1.1), floor);
   print_peers(row, race);

@@ -39,7 +39,7 @@ Check halo_check(const Cube& cube, const HaloProblem& halo) {
 }
 
 void run_halo(const std::string& row, const Meshes& meshes, const HaloProblem& problem, int calls,
-              Target target) {
+              Target target, Target wrapped_target) {
   ostraka::Halo halo{.widths = {problem.width}, .periodic = {false, false, false}};
   halo.periodic[problem.cut] = true;
   const ostraka::Shape shape{problem.extent, problem.extent, problem.extent};
@@ -59,31 +59,34 @@ void run_halo(const std::string& row, const Meshes& meshes, const HaloProblem& p
     });
   };
   add("ostraka-ordinary", check, u);
+  add("ostraka-wrapped", check, ostraka::wrap(cube, meshes.node, placements, shape, halo));
   add("ostraka-node-shared", shared_check, shared);
   add("ostraka-mpi-only", check, ostraka::wrap(cube, meshes.mpi_only, placements, shape, halo));
   add_halo_peers(race, check, problem, cube.data());
   race.run();
 
   judge(row, race.best("ostraka-ordinary"), race.best("mpi"), target);
+  judge(row, race.best("ostraka-wrapped"), race.best("mpi"), wrapped_target);
   for (const char* other : {"ostraka-node-shared", "ostraka-mpi-only"}) {
     judge(row, race.best(other), race.best("mpi"), {Target::Kind::none});
   }
   print_peers(row, race);
 }
 
-Row halo_row(const std::string& name, const HaloProblem& problem, int calls, Target target) {
+Row halo_row(const std::string& name, const HaloProblem& problem, int calls, Target target,
+             Target wrapped_target) {
   return {name, [=](const std::string& row, const Meshes& meshes) {
-            run_halo(row, meshes, problem, calls, target);
+            run_halo(row, meshes, problem, calls, target, wrapped_target);
           }};
 }
 
 }  // namespace
 
 std::vector<Row> halo_rows() {
-  return {halo_row("halo-slowest", {256, 2, 0}, 20, faster(1.2)),
-          halo_row("halo-fastest", {256, 2, 2}, 5, faster(1.2)),
-          halo_row("halo-small", {32, 1, 0}, 300, within(1.2)),
-          halo_row("halo-small-z", {32, 1, 2}, 300, within(1.2))};
+  return {halo_row("halo-slowest", {256, 2, 0}, 20, faster(1.5), faster(1.2)),
+          halo_row("halo-fastest", {256, 2, 2}, 5, faster(1.2), faster(1.2)),
+          halo_row("halo-small", {32, 1, 0}, 300, within(1.2), within(1.2)),
+          halo_row("halo-small-z", {32, 1, 2}, 300, within(1.2), within(1.2))};
 }
 
 }  // namespace bench

@@ -20,6 +20,8 @@ inline const std::map<std::string, Settings>& paths() {
       {"MPI with little workspace", {.workspace_bytes = 8192, .shared_memory = off}},
       {"nodes of 2", {.message_bytes = 5000, .ranks_per_node = 2, .check = true}},
       {"nodes of 3 with little workspace", {.workspace_bytes = 16384, .ranks_per_node = 3}},
+      {"dear messages on nodes of 4, with the least workspace",
+       {.workspace_bytes = 4096, .ranks_per_node = 4, .cost_model = {.message_overhead = 1e-3}}},
       {"host staging",
        {.message_bytes = 5000, .gpu_aware_mpi = false, .force_device_path = DevicePath::both}},
       {"device to host", {.workspace_bytes = 65536, .force_device_path = DevicePath::source}},

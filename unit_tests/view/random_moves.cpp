@@ -35,12 +35,13 @@ class RandomMove {
     text_ = to_string(from) + " on " + to_string(from_mesh) + " to " + to_string(to) + " on " +
             to_string(to_mesh) + ", strategy " + std::to_string(static_cast<int>(strategy));
 
-    // Doubles that round show whether terms are reduced in coordinate order.
+    // Doubles that round show whether a direct plan reduces terms in coordinate order.
     const bool doubles =
         from_form.type == element_type_of<double> && from_form.type == to_form.type;
     const bool averages = from_op == ReduceOp::avg || to_op == ReduceOp::avg;
     const double scale = doubles && from_op != ReduceOp::prod ? 1.0 / 3 : 1;
-    const bool any_order = to.has_partial() || detail::stream_library().connect != nullptr;
+    const bool any_order = strategy != Strategy::direct || to.has_partial() ||
+                           detail::stream_library().connect != nullptr;
     tolerance_ = averages ? 1e-5 : (any_order && scale != 1 ? 1e-11 : 0);
     for (int field = shared.one_in(4) ? shared.between(2, 3) : 1; field > 0; --field) {
       const auto pieces = pieces_of(from, [&](std::int64_t element, int term) {

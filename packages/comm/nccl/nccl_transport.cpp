@@ -78,12 +78,17 @@ ncclResult_t call_collective(const CollectiveCall& call, const CollectiveBuffers
 class NcclTransport final : public StreamTransport {
  public:
   explicit NcclTransport(const Group& everyone) {
-    agree(everyone, "starting NCCL", [&] {
-      for (cudaEvent_t& event : events_) {
-        check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-      }
-    });
-    communicators_.emplace_back(everyone);
+    try {
+      agree(everyone, "starting NCCL", [&] {
+        for (cudaEvent_t& event : events_) {
+          check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+        }
+      });
+      communicators_.emplace_back(everyone);
+    } catch (const CommError&) {
+      destroy_events();
+      throw;
+    }
   }
 
   void add_group(const Group& group) override {

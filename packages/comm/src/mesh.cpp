@@ -159,18 +159,7 @@ MPI_Comm Mesh::make_comm() const {
   if (!contains_me()) return MPI_COMM_NULL;
   // MPI's call can neither time out nor advance requests, so first wait here for every member.
   detail::agree_on(*this, "make_comm", [&] { return to_string(*this); });
-  std::vector<int> ranks(size());
-  for (int rank = 0; rank < size(); ++rank) ranks[rank] = comm_rank(rank);
-  MPI_Comm parent = state_->context->comm();
-  MPI_Group everyone = MPI_GROUP_NULL;
-  MPI_Group members = MPI_GROUP_NULL;
-  MPI_Comm_group(parent, &everyone);
-  MPI_Group_incl(everyone, size(), ranks.data(), &members);
-  MPI_Comm comm = MPI_COMM_NULL;
-  const int status = MPI_Comm_create_group(parent, members, detail::make_comm_tag, &comm);
-  MPI_Group_free(&members);
-  MPI_Group_free(&everyone);
-  detail::check_mpi(status, "MPI_Comm_create_group");
+  MPI_Comm comm = detail::make_comm_of(state_->context->comm(), state_->ranks);
   MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
   return comm;
 }

@@ -137,6 +137,20 @@ void MpiPort::abandon_requests() noexcept {
   operations_.clear();
 }
 
+bool MpiPort::has_room_for(const RankList& group) const {
+  // Some MPIs have only 2,048 communicators for a process.
+  constexpr std::size_t most_groups = 64;
+  return group_comms_.size() < most_groups ||
+         std::ranges::count(group_comms_, group, &GroupComm::group) > 0;
+}
+
+MPI_Comm MpiPort::comm_of(const RankList& group) {
+  const auto known = std::ranges::find(group_comms_, group, &GroupComm::group);
+  if (known != group_comms_.end()) return known->comm;
+  group_comms_.push_back({group, make_comm_of(comm_, group)});
+  return group_comms_.back().comm;
+}
+
 void MpiPort::close(bool free_comm) noexcept {
   if (!inbox_) return;
   abandon_requests();
@@ -145,7 +159,10 @@ void MpiPort::close(bool free_comm) noexcept {
   }
   MPI_Waitall(posted_receives, receives_.data(), MPI_STATUSES_IGNORE);
   inbox_.reset();
-  if (free_comm) MPI_Comm_free(&comm_);
+  if (free_comm) {
+    for (GroupComm& made : group_comms_) MPI_Comm_free(&made.comm);
+    MPI_Comm_free(&comm_);
+  }
   comm_ = MPI_COMM_NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <ostraka/plan/detail/rank_list.hpp>
 #include <vector>
 
 #include "packet.hpp"
@@ -23,6 +24,9 @@ class MpiPort {
   ~MpiPort() = default;
 
   MPI_Comm comm() const { return comm_; }
+  /// For MPI's own collectives. The first call for a group is collective over it.
+  MPI_Comm comm_of(const RankList& group);
+  bool has_room_for(const RankList& group) const;
   /// Two transfers between the same ranks may be open at once if their tickets are this close.
   std::uint64_t ticket_window() const { return ticket_window_; }
   /// Keeps apart the chunks of open transfers. The rest of it is from the fingerprint, so that the
@@ -61,7 +65,13 @@ class MpiPort {
   std::byte* inbox_buffer(std::size_t slot) const { return inbox_.get() + slot * buffer_bytes_; }
   void post_receive(std::size_t slot);
 
+  struct GroupComm {
+    RankList group;
+    MPI_Comm comm;
+  };
+
   MPI_Comm comm_ = MPI_COMM_NULL;
+  std::vector<GroupComm> group_comms_;
   std::uint64_t ticket_window_ = 0;
   std::uint64_t fingerprint_tags_ = 0;
 

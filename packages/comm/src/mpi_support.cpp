@@ -14,6 +14,21 @@ void throw_mpi_error(int code, const char* call) {
   throw CommError(std::string(call) + " failed: " + std::string(text.data(), length));
 }
 
+MPI_Comm make_comm_of(MPI_Comm parent, const RankList& ranks) {
+  std::vector<int> listed(ranks.size());
+  for (int position = 0; position < ranks.size(); ++position) listed[position] = ranks[position];
+  MPI_Group everyone = MPI_GROUP_NULL;
+  MPI_Group members = MPI_GROUP_NULL;
+  MPI_Comm_group(parent, &everyone);
+  MPI_Group_incl(everyone, ranks.size(), listed.data(), &members);
+  MPI_Comm comm = MPI_COMM_NULL;
+  const int status = MPI_Comm_create_group(parent, members, make_comm_tag, &comm);
+  MPI_Group_free(&members);
+  MPI_Group_free(&everyone);
+  check_mpi(status, "MPI_Comm_create_group");
+  return comm;
+}
+
 std::uint64_t random_number() {
   static std::mt19937_64 numbers = [] {
     std::random_device entropy;

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <cstdint>
+#include <ostraka/plan/detail/rank_list.hpp>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ inline bool has_completed(MPI_Request& request, MPI_Status* status = MPI_STATUS_
   check_mpi(MPI_Test(&request, &done, status), "MPI_Test");
   return done != 0;
 }
+
+/// Collective over `ranks`. It can neither time out nor advance requests.
+MPI_Comm make_comm_of(MPI_Comm parent, const RankList& ranks);
 
 /// Differs from call to call and from process to process.
 std::uint64_t random_number();

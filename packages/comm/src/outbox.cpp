@@ -38,7 +38,7 @@ std::shared_ptr<Outbox> Outbox::of_process(std::int64_t node_budget, int node_ra
     return outbox;
   }
   auto segment = SharedSegment::create(share / smallest_outbox * smallest_outbox);
-  if (!segment) return nullptr;
+  if (!segment || !segment->reserve_pages()) return nullptr;
   *latest = outbox = std::make_shared<Outbox>(std::move(segment), node_budget);
   return outbox;
 }

@@ -142,6 +142,8 @@ Settings current_settings() {
   read_cost_model(settings.cost_model);
   Variable("OSTRAKA_RANKS_PER_NODE").read_number(settings.ranks_per_node, {{"", 1}}, "a count");
   Variable("OSTRAKA_CHECK").read_word<bool>(settings.check, {}, false, true, "0 or 1");
+  Variable("OSTRAKA_MPI_COLLECTIVES")
+      .read_word<bool>(settings.mpi_collectives, {}, false, true, "0 or 1");
   Variable("OSTRAKA_GPU_AWARE_MPI")
       .read_word<bool>(settings.gpu_aware_mpi, {}, false, true, "0 or 1");
   Variable("OSTRAKA_SHARED_MEMORY")

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <list>
 #include <ostraka/comm/detail/shared_segment.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
@@ -23,10 +24,16 @@ int create_file(std::uint64_t cookie) {
   return memfd_create(file_name(cookie).c_str(), MFD_CLOEXEC);
 }
 
-bool allocate_pages(int descriptor, std::int64_t bytes) {
+bool allocate_pages(int descriptor, std::int64_t offset, std::int64_t bytes) {
   int error = EINTR;
-  while (error == EINTR) error = posix_fallocate(descriptor, 0, bytes);
+  while (error == EINTR) error = posix_fallocate(descriptor, offset, bytes);
   return error == 0;
+}
+
+/// False if the kernel cannot do that at all, as before Linux 6.1.
+bool collapse_pages(std::byte* first, std::int64_t bytes) {
+  constexpr int madv_collapse = 25;  // The C library names it only from glibc 2.37 on.
+  return madvise(first, bytes, madv_collapse) == 0 || errno != EINVAL;
 }
 
 void punch_hole(int descriptor, std::int64_t offset, std::int64_t bytes) {
@@ -35,9 +42,18 @@ void punch_hole(int descriptor, std::int64_t offset, std::int64_t bytes) {
 #else
 // Other systems have no way to open another process's file, so their ranks use MPI.
 int create_file(std::uint64_t /*cookie*/) { return -1; }
-bool allocate_pages(int /*descriptor*/, std::int64_t /*bytes*/) { return false; }
+bool allocate_pages(int /*descriptor*/, std::int64_t /*offset*/, std::int64_t /*bytes*/) {
+  return false;
+}
+bool collapse_pages(std::byte* /*first*/, std::int64_t /*bytes*/) { return false; }
 void punch_hole(int /*descriptor*/, std::int64_t /*offset*/, std::int64_t /*bytes*/) {}
 #endif
+
+std::string huge_page_setting(const std::string& name) {
+  std::string line;
+  std::getline(std::ifstream("/sys/kernel/mm/transparent_hugepage/" + name), line);
+  return line;
+}
 
 rlim_t limit_on(decltype(RLIMIT_FSIZE) resource) {
   rlimit limit{};
@@ -51,10 +67,24 @@ bool could_allocate(std::int64_t bytes) {
   return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
+/// At a multiple of the huge pages' size, since they are mapped as small ones elsewhere.
 std::byte* map_file(int descriptor, std::int64_t bytes, SharedSegment::Access access) {
+  const std::int64_t page = sysconf(_SC_PAGESIZE);
+  const std::int64_t alignment = std::max(page, bytes < huge_page_bytes() ? 0 : huge_page_bytes());
+  const std::size_t length = ceil_div(bytes, page) * page;
+  std::size_t room = length + alignment;
+  void* const addresses = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (addresses == MAP_FAILED) return nullptr;
+  void* aligned = addresses;
+  auto* const data = static_cast<std::byte*>(std::align(alignment, length, aligned, room));
+  if (aligned != addresses) munmap(addresses, length + alignment - room);
+  munmap(data + length, room - length);
   const int protection = PROT_READ | (access == SharedSegment::Access::write ? PROT_WRITE : 0);
-  void* data = mmap(nullptr, bytes, protection, MAP_SHARED, descriptor, 0);
-  return data == MAP_FAILED ? nullptr : static_cast<std::byte*>(data);
+  if (mmap(data, length, protection, MAP_SHARED | MAP_FIXED, descriptor, 0) != MAP_FAILED) {
+    return data;
+  }
+  munmap(data, length);
+  return nullptr;
 }
 
 std::shared_ptr<SharedSegment> open_segment(const SegmentName& name, SharedSegment::Access access) {
@@ -108,6 +138,14 @@ class MappingCache {
 
 }  // namespace
 
+std::int64_t huge_page_bytes() {
+  static const std::int64_t bytes =
+      huge_page_setting("enabled").find("[never]") == std::string::npos
+          ? std::atoll(huge_page_setting("hpage_pmd_size").c_str())
+          : 0;
+  return bytes;
+}
+
 std::shared_ptr<SharedSegment> SharedSegment::create(std::int64_t bytes) {
   // Growing a file past the process's limit would be a signal.
   if (static_cast<rlim_t>(bytes) > limit_on(RLIMIT_FSIZE) || !could_allocate(bytes)) return nullptr;
@@ -117,7 +155,7 @@ std::shared_ptr<SharedSegment> SharedSegment::create(std::int64_t bytes) {
   // Descriptors are given out lowest first. Most stay for the program, MPI and `select`.
   const bool spare = static_cast<rlim_t>(name.descriptor) < limit_on(RLIMIT_NOFILE) / 4 &&
                      name.descriptor < FD_SETSIZE / 2;
-  std::byte* data = spare && allocate_pages(name.descriptor, bytes)
+  std::byte* data = spare && ftruncate(name.descriptor, bytes) == 0
                         ? map_file(name.descriptor, bytes, Access::write)
                         : nullptr;
   if (data != nullptr) return std::make_shared<SharedSegment>(name, data, true);
@@ -139,7 +177,20 @@ SharedSegment::~SharedSegment() {
   if (owned_) close(name_.descriptor);
 }
 
-bool SharedSegment::reserve_pages() const { return allocate_pages(name_.descriptor, name_.bytes); }
+bool SharedSegment::reserve_pages(std::int64_t offset, std::int64_t bytes) const {
+  return allocate_pages(name_.descriptor, offset, bytes);
+}
+
+bool SharedSegment::ask_for_huge_page(std::int64_t offset) const {
+  static const bool by_default = [] {
+    const std::string setting = huge_page_setting("shmem_enabled");
+    return std::ranges::any_of(std::array{"[always]", "[within_size]", "[force]"},
+                               [&](auto word) { return setting.find(word) != std::string::npos; });
+  }();
+  // The kernel needs one small page to start from, and would copy any others.
+  return by_default ||
+         (reserve_pages(offset, 1) && collapse_pages(data_ + offset, huge_page_bytes()));
+}
 
 void SharedSegment::free_pages(const std::byte* first, std::int64_t bytes) const {
   // A forked child shares the pages, but they are not its to free.

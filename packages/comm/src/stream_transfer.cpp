@@ -56,7 +56,7 @@ void StreamTransfer::list_peers() {
   for (const StreamRound& round : rounds_) {
     std::ranges::copy(round.peers.sends, std::back_inserter(peers_[outward]));
     for (const std::vector<int>& terms : round.peers.receives) {
-      std::ranges::remove_copy(terms, std::back_inserter(peers_[inward]), context.rank());
+      std::ranges::remove_copy(terms, std::back_inserter(peers_[inward]), context_.rank());
     }
   }
   const std::size_t messages = peers_[outward].size() + peers_[inward].size();

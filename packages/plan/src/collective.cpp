@@ -52,15 +52,15 @@ bool has_equal_pieces(const Sharding& sharding) {
 
 RankList group_through(const MoveSpec& move, int position, Axes axes) {
   const Grid& grid = state_of(move.from).grid;
-  std::vector<int> members(grid.count(axes));
-  for (int member = 0; member < std::ssize(members); ++member) {
-    members[member] = move.from_ranks[grid.project(~axes, position) + grid.offset(axes, member)];
+  std::vector<int> listed;
+  for (int axis = 0; axis < grid.axes; ++axis) {
+    if (contains(axes, axis)) listed.push_back(axis);
   }
-  return RankList(std::move(members));
+  return move.from_ranks.along(grid, listed, position);
 }
 
 /// The planner shares work among copies, but never among terms that stay, so copies pose as terms.
-MoveSpec confined(MoveSpec move, ReduceOp op) {
+MoveSpec confined(MoveSpec move, CollectiveKind kind, ReduceOp op) {
   std::vector<Placement> from = move.from.placements();
   std::vector<Placement> to = move.to.placements();
   for (std::size_t axis = 0; axis < from.size(); ++axis) {
@@ -68,7 +68,8 @@ MoveSpec confined(MoveSpec move, ReduceOp op) {
   }
   move.from = {move.from.mesh_shape(), move.from.global_shape(), from};
   move.to = {move.to.mesh_shape(), move.to.global_shape(), to};
-  move.strategy = Strategy::direct;
+  // The others' rounds are read off a direct plan, and their payload grows with the group anyway.
+  if (kind != CollectiveKind::all_reduce) move.strategy = Strategy::direct;
   move.keep_partials = true;
   return move;
 }
@@ -121,7 +122,7 @@ std::optional<Collective> find_collective(const MoveSpec& move, int comm_rank) {
     const bool reduced = !move.to.placements()[axis].is_partial();
     if (reduced && from.op() == ReduceOp::avg) combine.divide *= mesh.size(axis);
   }
-  Collective collective{*kind, {}, {}, make_schedule(confined(move, combine.op), comm_rank)};
+  Collective collective{*kind, {}, {}, make_schedule(confined(move, *kind, combine.op), comm_rank)};
   const int position = move.from_ranks.position(comm_rank);
   if (position < 0) return collective;
   collective.group = group_through(move, position, axes);

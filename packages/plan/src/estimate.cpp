@@ -82,6 +82,16 @@ double near_share(const MoveSpec& move, const Routing& routing) {
   return static_cast<double>(near) / std::max(others, 1);
 }
 
+/// On one mesh. Not so for all ranks if an axis cuts a dim that only other axes cut before.
+bool is_among_own_peers(const MoveSpec& move, const Routing& routing) {
+  const Axes moving = moving_axes(move, routing);
+  for (int dim = 0; dim < move.from.dims(); ++dim) {
+    const Axes before = state_of(move.from).cutting_axes[dim] & moving;
+    if (before != 0 && (state_of(move.to).cutting_axes[dim] & moving & ~before) != 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Axes moving_axes(const MoveSpec& move, const Routing& routing) {
@@ -135,10 +145,10 @@ std::vector<Load> direct_loads(const MoveSpec& move, const Routing& routing, con
   const double readers = routing.to.count(routing.needing);
   const double copies = routing.from.count(routing.copies);
   const double near = near_share(move, routing);
-  // On one mesh, one of a rank's several peers is likely to be itself.
+  const bool keeps_a_share = routing.same_mesh && is_among_own_peers(move, routing);
   const auto load = [&](double sends, double receives, double sent, double received, double all) {
     const auto others = [&](double peers) {
-      return routing.same_mesh && peers > 1 ? 1 - 1 / peers : 1;
+      return keeps_a_share && peers > 1 ? 1 - 1 / peers : 1;
     };
     const double elements = std::max(sent * others(sends), received * others(receives));
     const double busy = all * routing.to.count(routing.kept) / std::max({sent, received, 1.0});

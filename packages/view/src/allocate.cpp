@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <ostraka/comm/detail/agree.hpp>
-#include <ostraka/comm/detail/context.hpp>
-#include <ostraka/comm/detail/mesh_state.hpp>
-#include <ostraka/comm/detail/shared_segment.hpp>
 
 #include "describe.hpp"
 #include "lifetime.hpp"
 #include "memory.hpp"
+#include "shared_piece.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -70,29 +68,6 @@ std::int64_t piece_bytes(const Piece& piece) {
   return bytes;
 }
 
-/// Frees the pages of a tensor's segment, which peers may still have mapped.
-struct SharedPiece {
-  explicit SharedPiece(std::shared_ptr<SharedSegment> owned) : segment(std::move(owned)) {}
-  ~SharedPiece() { segment->free_pages(segment->data(), segment->name().bytes); }
-
-  std::shared_ptr<SharedSegment> segment;
-};
-
-/// Leaves the tensor without memory if it cannot be shared.
-void place_in_shared_memory(Tensor& tensor) {
-  const std::int64_t bytes = piece_bytes(tensor.piece);
-  if (!state_of(tensor.mesh).context->shares_memory() || bytes == 0 ||
-      tensor.piece.memory != &memory_of(Space::host)) {
-    return;
-  }
-  std::shared_ptr<SharedSegment> segment = SharedSegment::create(bytes);
-  if (!segment) return;
-  tensor.segment = segment.get();
-  tensor.piece.data = segment->data();
-  tensor.piece.owner =
-      tracker_owning(tensor.label, std::make_shared<SharedPiece>(std::move(segment)));
-}
-
 }  // namespace
 
 AnyShardedView allocate(const std::string& label, const Mesh& mesh, const Shape& shape,
@@ -112,9 +87,8 @@ Tensor allocate_widened(const std::string& label, const Mesh& mesh, const Shape&
                           [&] { return lay_out(label, mesh, shape, placements, form, widen); });
     tensor.is_result = contents == Contents::uninitialized && !node_shared;
     if (!mesh.contains_me()) return;
-    if (node_shared) place_in_shared_memory(tensor);
-    if (tensor.segment != nullptr) return;
     const std::int64_t bytes = piece_bytes(tensor.piece);
+    if (!tensor.is_result && place_in_shared_memory(tensor, bytes, node_shared)) return;
     Allocation allocation = allocate_bytes(*form.memory, label, bytes);
     tensor.piece.data = allocation.data;
     tensor.piece.owner = std::move(allocation.tracker);

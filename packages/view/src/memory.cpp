@@ -55,14 +55,19 @@ void fill_with_zeros(const Memory& memory, std::byte* data, std::int64_t bytes) 
     return fence(exec);
   }
   // Each thread touches first the pages that a loop over the View will give it.
-  constexpr std::int64_t block = 1 << 16;
+  for_each_host_block(
+      "ostraka::zero", bytes, 1 << 16,
+      [=](std::int64_t first, std::int64_t length) { std::memset(data + first, 0, length); });
+}
+
+void for_each_host_block(const char* label, std::int64_t bytes, std::int64_t block,
+                         const std::function<void(std::int64_t, std::int64_t)>& visit) {
   const Kokkos::DefaultHostExecutionSpace exec;
   using Blocks =
       Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<std::int64_t>>;
-  Kokkos::parallel_for("ostraka::zero", Blocks(exec, 0, (bytes + block - 1) / block),
-                       [=](std::int64_t i) {
-                         std::memset(data + i * block, 0, std::min(block, bytes - i * block));
-                       });
+  Kokkos::parallel_for(label, Blocks(exec, 0, (bytes + block - 1) / block), [&](std::int64_t i) {
+    visit(i * block, std::min(block, bytes - i * block));
+  });
   fence(exec);
 }
 

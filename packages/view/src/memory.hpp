@@ -10,6 +10,9 @@ namespace ostraka::detail {
 Allocation allocate_bytes(const Memory& memory, const std::string& label, std::int64_t bytes);
 
 void fill_with_zeros(const Memory& memory, std::byte* data, std::int64_t bytes);
+/// Calls `visit(first, length)` for the blocks of a range, on the host's threads.
+void for_each_host_block(const char* label, std::int64_t bytes, std::int64_t block,
+                         const std::function<void(std::int64_t, std::int64_t)>& visit);
 
 /// Memory for the library's own use. It is freed when Kokkos is finalized, if not before, so its
 /// holder may outlive Kokkos.

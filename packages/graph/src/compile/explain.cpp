@@ -41,9 +41,9 @@ std::vector<Communication> Executable::communications() const {
   std::vector<Communication> list;
   const auto add = [&](const std::string& cause, const Sharding& from, const Sharding& to,
                        std::int64_t bytes, Strategy strategy) {
-    const std::int64_t received =
-        move_cost({from, to, mesh.ranks, mesh.ranks, mesh.context->nodes(), model, strategy, bytes})
-            .received;
+    const MoveSpec move{from,  to,       mesh.ranks, mesh.ranks, mesh.context->nodes(),
+                        model, strategy, bytes};
+    const std::int64_t received = detail::describe(move).total.received;
     if (received == 0) return;
     list.push_back({cause + ": " + change_text(from, to), saturating_multiply(received, bytes)});
   };

@@ -49,6 +49,7 @@ DataFileWriter::DataFileWriter(const std::string& path, const std::vector<Stored
     for (int i = 0; i < entry_bytes; ++i) *byte++ = static_cast<std::byte>(table_end_ >> 8 * i);
     table_end_ += bytes_in_file(tensor, number);
   }
+  planned_end_ = table_end_;
   file_.reserve(table_end_ + checksum_bytes(table_end_));
   append(index.data(), std::ssize(index));
 }
@@ -67,6 +68,8 @@ void DataFileWriter::append(const std::byte* data, std::int64_t bytes) {
 }
 
 void DataFileWriter::finish() {
+  // The old checkpoint must not give way to one that cannot be read.
+  if (data_end_ != planned_end_) file_.fail("its pieces do not have the sizes in its index");
   sums_.finish();
   write_table();
 }

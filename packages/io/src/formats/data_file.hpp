@@ -33,6 +33,7 @@ class DataFileWriter {
   OutputFile file_;
   BlockSums sums_;
   std::int64_t data_end_ = 0;
+  std::int64_t planned_end_ = 0;
   std::int64_t table_end_;
 };
 

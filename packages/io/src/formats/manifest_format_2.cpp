@@ -63,9 +63,19 @@ Holders read_writers(const JsonFields& entry, const MeshShape& grid) {
 
 }  // namespace
 
+std::int64_t listed_sizes(const Sharding& cuts) {
+  std::int64_t sizes = 0;
+  for (const Placement& cut : cuts.placements()) {
+    if (cut.kind() == Placement::Kind::sizes) sizes += std::ssize(cut.sizes());
+  }
+  return sizes;
+}
+
 void read_format_2(const JsonFields& manifest, Catalogue& catalogue) {
   const NumberedFiles& files = catalogue.numbered.emplace(read_files(manifest));
   std::map<std::string, Sharding> known;  // Tensors that are cut alike share their lists of sizes.
+  std::int64_t sizes = 0;
+  std::int64_t files_in_use = 0;
   for (const json& entry : manifest.list("tensors")) {
     StoredTensor& tensor = catalogue.tensors.emplace_back(read_tensor_entry(manifest.file, entry));
     const JsonFields fields{manifest.file, entry, excerpt(tensor.name)};
@@ -77,12 +87,16 @@ void read_format_2(const JsonFields& manifest, Catalogue& catalogue) {
     if (is_new) {
       cuts->second = read_cuts(fields, tensor.shape,
                                [&](auto& placements) { add_sizes(manifest, fields, placements); });
+      sizes += listed_sizes(cuts->second);
+      if (sizes > max_listed_sizes) throw UnreadableFile(manifest.file.path(), too_many_sizes);
     }
     tensor.cuts = cuts->second;
     tensor.writers = read_writers(fields, tensor.cuts.mesh_shape());
     tensor.first_file =
         read_number(fields, "first_file", 0, files.count - tensor.writers.mesh.positions);
+    files_in_use += tensor.writers.mesh.positions;
   }
+  if (files.count > files_in_use) manifest.file.fail("it has more \"files\" than its tensors use");
 }
 
 }  // namespace ostraka::detail

@@ -53,7 +53,7 @@ std::vector<Overlap> overlaps(const Sharding& stored, const Part& part) {
   const int pieces = stored.mesh_shape().size();
   MoveSpec move{stored, part.sharding, RankList::identity(holders + pieces).part(holders, pieces),
                 RankList::identity(holders)};
-  move.element_bytes = part.element_bytes;
+  move.strategy = Strategy::direct;  // Files cannot relay.
 
   std::vector<Overlap> found;
   Schedule schedule = make_schedule(move, part.box, part.position);

@@ -30,7 +30,7 @@ bool SlabMover::is_kept(int dim) const {
 }
 
 void SlabMover::prepare(const Box& round, const Piece& held, const Piece& slab) {
-  // A round that is a tensor of its own gets whatever plan is best. Any other goes directly.
+  // Rounds that are tensors of their own can share a plan.
   const std::optional<Sharding> held_round = sharding_of_box(held_, round);
   const std::optional<Sharding> dealt_round = sharding_of_box(dealt_, round);
   const bool is_tensor = held_round && dealt_round;
@@ -38,8 +38,7 @@ void SlabMover::prepare(const Box& round, const Piece& held, const Piece& slab) 
   target_ = AnyShardedView({tensor_.label, tensor_.mesh, is_tensor ? *dealt_round : dealt_, slab});
   if (loading_) std::swap(source_, target_);
 
-  MoveForm form(tensor_of(source_), tensor_of(target_),
-                {.strategy = is_tensor ? Strategy::automatic : Strategy::direct});
+  MoveForm form(tensor_of(source_), tensor_of(target_), {});
   form.from.ranks = loading_ ? takers_ : group_.ranks;
   form.to.ranks = loading_ ? group_.ranks : takers_;
   if (!is_for_one_round_ && move_->plan().form == form) return;

@@ -28,7 +28,7 @@ std::int64_t stretch_of(const Sharding& stored, int dim) {
 
 class SlabDealer {
  public:
-  SlabDealer(const Holding& tensor, Axes kept, const Sharding& stored)
+  SlabDealer(const HeldTensor& tensor, Axes kept, const Sharding& stored)
       : tensor_(tensor),
         dims_(tensor.sharding.dims()),
         limit_(slab_elements(tensor.workspace_bytes, tensor.type)),
@@ -124,7 +124,7 @@ class SlabDealer {
     return deal;
   }
 
-  const Holding& tensor_;
+  const HeldTensor& tensor_;
   int dims_;
   std::int64_t limit_;
   Deal first_;                       ///< The cuts that come before those into slabs.
@@ -136,7 +136,7 @@ class SlabDealer {
 
 }  // namespace
 
-Layout slab_layout(const Holding& tensor, Axes kept, const Sharding& stored) {
+Layout slab_layout(const HeldTensor& tensor, Axes kept, const Sharding& stored) {
   return SlabDealer(tensor, kept, stored).layout();
 }
 

@@ -7,11 +7,6 @@
 
 namespace ostraka::detail {
 
-/// Returns once all members have called it.
-inline void barrier(const Group& group, std::string_view operation) {
-  gather_records(group, operation, {});
-}
-
 inline bool on_any_member(const Group& group, std::string_view operation, bool mine) {
   return !gather_records(group, operation, mine ? "1" : "", 1).empty();
 }

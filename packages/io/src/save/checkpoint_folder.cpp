@@ -52,11 +52,11 @@ CheckpointFolder::Claim CheckpointFolder::claim(const Settings& settings) {
     // A manifest that cannot be read here may still be mended, or read by a later release.
     if (!is_absent(manifest)) return {{}, OldFiles(listed)};
   }
-  if (const std::optional<NumberedFiles>& files = current.numbered) {
-    std::erase_if(listed, [&](const DataEntry& entry) { return entry.save == files->save; });
-    return {OldFiles(listed), OldFiles(*files)};
-  }
   std::set<DataEntry> needed;
+  for (const DataEntry& entry : listed) {
+    if (current.numbered && entry.save == current.numbered->save) needed.insert(entry);
+  }
+  for (const DataEntry& entry : needed) listed.erase(entry);
   for (const DataFile& file : current.files) {
     if (const auto data = DataEntry::parse(file.path)) needed.insert(*data);
     for (const fs::path& step : fs::path(file.path)) {

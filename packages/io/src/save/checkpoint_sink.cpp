@@ -58,6 +58,12 @@ class CheckpointSink final : public Sink {
     if (std::ssize(text) > max_header_bytes) {
       manifest_->fail("it would be over 100 MB; save the tensors to several folders");
     }
+    std::set<std::uint64_t> seen;
+    std::int64_t sizes = 0;
+    for (const StoredTensor& tensor : catalogue_.tensors) {
+      if (seen.insert(tensor.cuts.hash()).second) sizes += listed_sizes(tensor.cuts);
+    }
+    if (sizes > max_listed_sizes) manifest_->fail(too_many_sizes);
     manifest_->write(text.data(), text.size());
     return {std::to_string(files().save), std::to_string(files().per_folder),
             std::filesystem::path(manifest_->path()).parent_path().lexically_relative(plan_.path),

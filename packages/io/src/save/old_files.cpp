@@ -4,9 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <memory>
-#include <ostraka/sharding/detail/arithmetic.hpp>
 #include <sstream>
 
 #include "formats/headers.hpp"
@@ -41,10 +39,6 @@ OldFiles::OldFiles(const std::set<DataEntry>& entries) {
     runs_.back().end = ++next.number;
   }
 }
-
-OldFiles::OldFiles(const NumberedFiles& files)
-    : runs_{{{files.save, false, 0}, std::min(files.count, files.per_folder)},
-            {{files.save, true, 1}, static_cast<int>(ceil_div(files.count, files.per_folder))}} {}
 
 std::string OldFiles::text() const {
   std::string text;

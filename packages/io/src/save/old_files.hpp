@@ -14,8 +14,6 @@ class OldFiles {
  public:
   OldFiles() = default;
   explicit OldFiles(const std::set<DataEntry>& entries);
-  /// All that such a save may have.
-  explicit OldFiles(const NumberedFiles& files);
 
   std::string text() const;
   static OldFiles from_text(const std::string& text);

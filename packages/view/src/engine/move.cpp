@@ -5,6 +5,7 @@
 #include "device_seals.hpp"
 #include "lifetime.hpp"
 #include "overlap.hpp"
+#include "whole_collective.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -25,11 +26,12 @@ FieldMemory field_memory(const Tensor& tensor, Side side) {
 /// A peer that read them in place would fight this rank for those lines.
 bool sends_short_rows(const MovePlan& plan, const Piece& source) {
   constexpr std::int64_t short_row_bytes = 128;
-  if (!plan.form.is_halo() || plan.schedule.rounds.empty()) return false;
-  const std::vector<Send>& sends = plan.schedule.rounds[0].sends;
-  return std::any_of(sends.begin(), sends.end(), [&](const Send& send) {
+  const auto is_short = [&](const Send& send) {
     return send.tile.extents[source.order[source.dims - 1]] * source.type.bytes < short_row_bytes;
-  });
+  };
+  return plan.form.is_halo() && std::ranges::any_of(plan.schedule.rounds, [&](const Round& round) {
+           return std::ranges::any_of(round.sends, is_short);
+         });
 }
 
 }  // namespace
@@ -126,6 +128,10 @@ void Move::start(const Execution& exec, const Fields& sources, const Fields& tar
   kernels_.open(exec, host_jobs, plan_.uses_device(),
                 host_jobs || (plan_.gpu_aware && !plan_.on_stream));
   if (stream_transfer_) stream_transfer_->prepare(stream_of(kernels_.device()));
+  if (plan_.may_use_mpi_collective() && !overlapped && sources.size() == 1 &&
+      move_by_mpi_collective(plan_, tensor_of(sources[0]), tensor_of(targets[0]))) {
+    return kernels_.close();
+  }
   bind(sources, targets);
   if (plan_.schedule.identity) fill_identity();
 

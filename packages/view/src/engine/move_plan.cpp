@@ -127,27 +127,35 @@ void MovePlan::choose_schedule(const Panel* panel) {
                              me);
     return;
   }
-  if (on_stream && panel == nullptr) collective = find_collective(spec, me);
-  if (!collective) {
+  const bool by_mpi =
+      form.context->settings().mpi_collectives && !uses_device() && form.from.type == form.to.type;
+  if ((on_stream || by_mpi) && panel == nullptr) collective = find_collective(spec, me);
+  if (collective && !suits_vendor()) collective.reset();
+  if (collective && on_stream) {
+    schedule = std::move(collective->fallback);
+    most_messages = std::max(collective->round.sends.size(), collective->round.receives.size());
+    has_messages = true;
+  } else {
     schedule = panel != nullptr ? make_schedule(spec, panel->box, me) : make_schedule(spec, me);
-    return;
   }
-  schedule = std::move(collective->fallback);
-  // An all-gather needs room for an element from each member.
+  if (collective && collective->kind != CollectiveKind::all_gather) {
+    collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
+  }
+}
+
+bool MovePlan::suits_vendor() const {
+  // On a stream, an all-gather needs room for an element from each member. MPI cannot divide.
   const std::int64_t lane =
       Workspace::reserve_bytes(form.context->settings().workspace_bytes, Workspace::Use::receive);
   const int members = collective->group.size();
-  if (members == 0 || members > lane / std::max(form.from.type.bytes, form.to.type.bytes)) {
-    return collective.reset();
+  const Combine& combine = collective->round.combine;
+  if (members == 0 || (on_stream ? members > lane / form.widest_bytes() : combine.scales())) {
+    return false;
   }
-  most_messages = members;
-  has_messages = true;
-  if (collective->kind == CollectiveKind::all_gather) return;
-  collective_scalar = vendor_scalar(form.from.type, collective->round.combine.op);
-  const bool rounds =
-      collective_scalar == VendorScalar::float32 || collective_scalar == VendorScalar::float64;
-  if (collective_scalar == VendorScalar::bytes || (rounds && collective->has_twins))
-    collective.reset();
+  if (collective->kind == CollectiveKind::all_gather) return true;
+  const VendorScalar scalar = vendor_scalar(form.from.type, combine.op);
+  const bool rounds = scalar == VendorScalar::float32 || scalar == VendorScalar::float64;
+  return scalar != VendorScalar::bytes && !(rounds && collective->has_twins);
 }
 
 std::vector<RoundPeers> MovePlan::peers() const {
@@ -227,6 +235,7 @@ std::string MovePlan::explain() const {
     text += gpu_aware ? "GPU-aware MPI" : "MPI through pinned host memory";
   } else {
     text += form.context->shares_memory() ? "shared memory within the node, MPI beyond it" : "MPI";
+    if (collective) text += "; MPI's own collective for blocking calls on dense pieces";
   }
   return text + "\nworkspace: " + std::to_string(form.context->settings().workspace_bytes) +
          " bytes, shared by all plans\n";

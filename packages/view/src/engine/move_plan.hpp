@@ -26,8 +26,10 @@ struct MovePlan {
   const Memory& target_memory() const { return memory_of(form.to.space); }
   bool uses_device() const { return source_on_device || target_on_device; }
   bool runs_as_collective() const {
-    return collective && form.context->stream_transport()->has_group(collective->group);
+    return on_stream && collective &&
+           form.context->stream_transport()->has_group(collective->group);
   }
+  bool may_use_mpi_collective() const { return collective && !on_stream; }
   /// About how much memory a plan with this schedule takes.
   std::int64_t footprint() const;
   std::string explain() const;
@@ -40,7 +42,7 @@ struct MovePlan {
   bool on_stream = false;  ///< Whether the context's stream transport carries it, and not MPI.
   MoveSpec spec;
   Schedule schedule;
-  /// What a stream transport does in place of the schedule, if it has a communicator for the group.
+  /// What a stream transport or MPI may do in place of the schedule.
   std::optional<Collective> collective;
   VendorScalar collective_scalar = VendorScalar::bytes;
   std::vector<Tile> source_pieces;  ///< The whole of the piece, or of each box, unless it is empty.
@@ -52,6 +54,8 @@ struct MovePlan {
 
  private:
   void choose_schedule(const Panel* panel);
+  /// Whether a vendor's call gives our results.
+  bool suits_vendor() const;
 };
 
 }  // namespace ostraka::detail

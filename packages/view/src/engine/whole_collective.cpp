@@ -1,7 +1,10 @@
 #include "whole_collective.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <ostraka/comm/detail/mpi_collectives.hpp>
 
+#include "footprint.hpp"
 #include "wire_format.hpp"
 
 namespace ostraka::detail {
@@ -30,6 +33,17 @@ bool lie_in_turn(const std::vector<Entry>& entries, const Piece& piece, Side sid
   return true;
 }
 
+bool members_lie_in_turn(const Round& round, const Piece& from, const Piece& to,
+                         const Order& order) {
+  return lie_in_turn(round.sends, from, Side::source, order) &&
+         lie_in_turn(round.receives, to, Side::target, order);
+}
+
+bool is_dense(const Tile& whole, const Piece& piece, const Order& order) {
+  return contiguous_offset(whole, {order}, {piece.data, piece.type, Side::source, piece.strides}) ==
+         0;
+}
+
 }  // namespace
 
 std::optional<Order> order_of_whole_collective(const MovePlan& plan, const Tensor& source,
@@ -47,12 +61,31 @@ std::optional<Order> order_of_whole_collective(const MovePlan& plan, const Tenso
       is_dense_on_all_ranks(source) && is_dense_on_all_ranks(target) && from.order == to.order;
   if (!vectors && !dense) return std::nullopt;
   const Order order = vectors ? Order::right(from.dims) : from.order;
-  const Round& round = plan.collective->round;
-  if (!lie_in_turn(round.sends, from, Side::source, order) ||
-      !lie_in_turn(round.receives, to, Side::target, order)) {
-    return std::nullopt;
-  }
+  if (!members_lie_in_turn(plan.collective->round, from, to, order)) return std::nullopt;
   return order;
+}
+
+bool move_by_mpi_collective(const MovePlan& plan, const Tensor& source, const Tensor& target) {
+  const Piece& from = source.piece;
+  const Piece& to = target.piece;
+  const Collective& collective = *plan.collective;
+  Context& context = *plan.form.context;
+  const std::int64_t share = std::min(from.elements(), to.elements()) * from.type.bytes;
+  const bool suits = share <= INT_MAX && can_call_mpi_collective(context, collective.group) &&
+                     is_dense(plan.source_pieces[0], from, from.order) &&
+                     is_dense(plan.target_piece, to, from.order) &&
+                     members_lie_in_turn(collective.round, from, to, from.order) &&
+                     !share_bytes(footprint_of(from), footprint_of(to));
+  // A plan of our own may cross groups, so all of them take the same way.
+  const std::string vote =
+      suits ? as_record(plan.hash) + as_record(WireFormat{from.order}.code()) : "no";
+  if (distinct_records(source.mesh, plan.form.operation, vote, 2).size() > 1 || !suits)
+    return false;
+  call_mpi_collective(
+      context,
+      {collective.kind, collective.group, plan.collective_scalar, collective.round.combine.op},
+      {from.data, to.data, share});
+  return true;
 }
 
 }  // namespace ostraka::detail

@@ -42,6 +42,8 @@ struct Settings {
   /// OSTRAKA_FORCE_DEVICE_PATH: `0`, `source`, `target` or `1`. For tests without a GPU.
   DevicePath force_device_path = DevicePath::none;
   CostModel cost_model{};
+  /// OSTRAKA_MPI_COLLECTIVES: blocking moves that are one of MPI's collectives call it.
+  bool mpi_collectives = false;
 
   friend bool operator==(const Settings&, const Settings&) = default;
 };

@@ -10,7 +10,7 @@ enum class Space {
 };
 
 /// Asks for pieces that the other ranks of the node can read, so that moves from them take one
-/// copy. The allocation is then collective.
+/// copy, however small they are and whatever pages they get. The allocation is then collective.
 struct NodeShared {};
 
 struct AllocationOptions {

@@ -14,13 +14,16 @@ struct SegmentName {
   std::int64_t bytes = 0;
 };
 
+/// The size of the huge pages that ordinary memory can get. Zero if there are none.
+std::int64_t huge_page_bytes();
+
 /// Memory that other processes of the node can map. It is a file without a path, so making it and
 /// mapping it are local, and a crash leaves nothing behind.
 class SharedSegment {
  public:
   enum class Access { read, write };
 
-  /// Zeroed, and with all its pages reserved. Null if the system will not give that.
+  /// Zeroed, with no page reserved yet. Null if the system will not give that.
   static std::shared_ptr<SharedSegment> create(std::int64_t bytes);
   /// Another process's segment, from a bounded cache. Null if the system forbids it.
   static std::shared_ptr<SharedSegment> map(const SegmentName& name, Access access);
@@ -35,7 +38,11 @@ class SharedSegment {
   std::byte* data() const { return data_; }
 
   // For the owner. Touching a page that the system cannot supply would be a SIGBUS.
-  bool reserve_pages() const;
+  bool reserve_pages() const { return reserve_pages(0, name_.bytes); }
+  bool reserve_pages(std::int64_t offset, std::int64_t bytes) const;
+  /// Makes one huge page at a multiple of their size, unless memory is too fragmented for it.
+  /// False if the system has huge pages only for ordinary memory.
+  bool ask_for_huge_page(std::int64_t offset) const;
   /// Frees the whole pages of a range, whoever has them mapped. They then read as zeros.
   void free_pages(const std::byte* first, std::int64_t bytes) const;
 
