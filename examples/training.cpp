@@ -82,9 +82,9 @@ int main(int argc, char** argv) {
     for (int count = 0; count < steps; ++count) {
       right = right && std::abs(run.losses[count] - reference.losses[count]) < 1e-12;
     }
-    // An all-reduce over n ranks delivers each element 2 (n - 1) times.
-    const int reduced = inputs * hidden + hidden + hidden * outputs + 1;
-    if (mesh == dp) right = right && run.bytes == 8 * reduced * 2 * (dp.size() - 1);
+    int64_t listed = 0;
+    for (const auto& communication : program.communications()) listed += communication.bytes;
+    right = right && run.bytes == listed;
     if (mesh.rank() != 0) continue;
     std::cout << mesh << ": the loss falls from " << run.losses.front() << " to "
               << run.losses.back() << ", and a step receives " << run.bytes << " bytes\n";

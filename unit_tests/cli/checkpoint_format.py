@@ -80,5 +80,5 @@ def read_checkpoint(folder):
             ends[file] += piece.size * dtype.itemsize
         tensors[entry["name"]] = whole.reshape(entry["shape"])
     assert ends == {file: len(data) for file, data in files.items()}
-    assert len(files) == len(list(folder.rglob("ostraka-*.bin")))
+    assert len(files) == len(list(folder.rglob(f"ostraka-{manifest['save']}-*.bin")))
     return tensors

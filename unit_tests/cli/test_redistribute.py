@@ -24,8 +24,8 @@ class Numbered(ProgramTest):
                 self.assertIs(result["verified"], True)
                 self.assertGreater(result["seconds"], 0)
                 self.assert_pieces(self.folder, "tensor", whole, (2, 2), target)
-                strategy = "staged" if "staged" in flags else "direct"
-                planned = self.json("plan", *arguments, "--strategy", strategy)
+                strategy = "staged" if "staged" in flags else "auto"
+                planned = self.json("plan", *arguments, "--strategy", strategy, "--ranks-per-node", 4)
                 self.assertEqual(result["received"], planned["received"])
 
     def test_every_reduction_and_element_type(self):

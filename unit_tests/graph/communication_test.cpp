@@ -44,6 +44,7 @@ struct Network {
 }  // namespace
 
 TEST_CASE("a tensor-parallel block has one all-reduce each way", "[program]") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "tp=4");
   Network network(3);
   Values variables = network.graph.parameters();
@@ -57,6 +58,7 @@ TEST_CASE("a tensor-parallel block has one all-reduce each way", "[program]") {
 
 TEST_CASE("a data-parallel step reduces its gradients in buckets, during the backward pass",
           "[program]") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "dp=4");
   Network network(3);
   network.differentiate(network.graph.parameters());
@@ -77,6 +79,7 @@ TEST_CASE("a data-parallel step reduces its gradients in buckets, during the bac
 
 TEST_CASE("a value is moved once for all of its readers, and P waits until it is needed",
           "[program]") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   Graph graph;
   const Value terms = graph.input<double>("terms", {8, 4});
@@ -93,6 +96,7 @@ TEST_CASE("a value is moved once for all of its readers, and P waits until it is
 }
 
 TEST_CASE("the gradient through P(sum) to S(0) is gathered, not divided", "[program]") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   Graph graph;
   const Value terms = graph.input<double>("terms", {8});
@@ -108,6 +112,7 @@ TEST_CASE("the gradient through P(sum) to S(0) is gathered, not divided", "[prog
 }
 
 TEST_CASE("a gathered weight's gradient is reduced and scattered in one move", "[program]") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "dp=4");
   Graph graph;
   const Value x = graph.input<double>("x", {batch, 8});
@@ -121,6 +126,7 @@ TEST_CASE("a gathered weight's gradient is reduced and scattered in one move", "
 }
 
 TEST_CASE("the guard judges forward operations when they are compiled", "[program]") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const auto build = [&](bool is_explicit) {
     Graph graph;

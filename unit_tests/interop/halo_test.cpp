@@ -106,8 +106,11 @@ TEST_CASE("a rank plans its halo on 2^24 ranks from its neighbours alone") {
   const auto ranks = detail::RankList::identity(1 << 24);
   for (const bool corners : {false, true}) {
     const detail::Cover cover(sharding, {{1, 1, 1}, {1, 1, 1}, {true, true, true}, corners});
-    const detail::Schedule schedule = detail::make_schedule(
-        {.move = {sharding, sharding, ranks, ranks}, .from = &cover, .to = &cover}, 255);
+    const detail::Schedule schedule =
+        detail::make_schedule({.move = {sharding, sharding, ranks, ranks, {}, {}, Strategy::direct},
+                               .from = &cover,
+                               .to = &cover},
+                              255);
     CHECK(schedule.rounds.at(0).sends.size() == (corners ? 26 : 6));
     CHECK(schedule.rounds.at(0).receives.size() == (corners ? 26 : 6));
   }

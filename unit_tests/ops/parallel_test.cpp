@@ -41,7 +41,8 @@ TEST_CASE("a batched product with both batch dims cut sends no message") {
 }
 
 TEST_CASE("a 2-D product receives no more than SUMMA", "[traffic]") {
-  const WithSettings settings({.workspace_bytes = GENERATE(64 << 20, 8 << 10)});
+  const WithSettings settings(
+      {.workspace_bytes = GENERATE(64 << 20, 8 << 10), .cost_model = free_messages});
   const auto side = static_cast<std::int64_t>(std::lround(std::sqrt(world_size())));
   const std::int64_t p = world_size() == 16 ? GENERATE(4, 2) : side;
   const std::int64_t q = world_size() / p;

@@ -68,7 +68,8 @@ TEST_CASE("a ring may start its sends before its receives, but exchanges need wo
 TEST_CASE("a stall names a blocking MPI call between start and wait") {
   const WithSettings settings({.shared_memory = SharedMemory::cached, .warn_seconds = 0.2});
   const Mesh mesh(MPI_COMM_WORLD, "x=4");
-  const AnyShardedView source = slice(long_vector(mesh, 0), 0, 0, 1 << 20, 2);
+  // A result is not lent, so its sender has to pass it on chunk by chunk.
+  const AnyShardedView source = slice(long_vector(mesh, 0) + 1.0, 0, 0, 1 << 20, 2);
   const AnyShardedView target = slice(long_vector(mesh, 1), 0, 0, 1 << 20, 2);
   Request request = Redistribution(source, target).start(source, target);
   MPI_Barrier(MPI_COMM_WORLD);

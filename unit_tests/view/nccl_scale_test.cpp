@@ -60,7 +60,7 @@ TEST_CASE("a workspace with room for a few elements serves a mesh of any size", 
 }
 
 TEST_CASE("a halo exchange is one group, however far apart its ranks are", "[.nccl-scale]") {
-  const WithNcclDouble nccl;
+  const WithNcclDouble nccl({.cost_model = free_messages});
   const HaloView<double**, Kokkos::HostSpace> u("u", grid_of(4, 4), {16, 16}, "S(0),S(1)",
                                                 {.widths = {1}, .periodic = {true}});
   HaloExchange{u}(u);

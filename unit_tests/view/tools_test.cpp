@@ -64,6 +64,7 @@ TEST_CASE("a persistent plan allocates nothing, makes no global fence, and label
   const ShardedView<float**, Kokkos::LayoutLeft> v("v", mesh, {900, 700}, "R,R");
   const Kokkos::DefaultExecutionSpace exec;
   const Redistribution move(u, v, {strategy});
+  move(u, v);  // Maps the pieces that peers lend.
 
   const Seen result = watch([&] {
     move(exec, u, v);

@@ -5,6 +5,19 @@
 #include "mpi_support.hpp"
 
 namespace ostraka::detail {
+namespace {
+
+[[noreturn]] void throw_revoked(Link& lender) {
+  // The lender's reason follows by MPI.
+  constexpr double patience_seconds = 1;
+  Endpoint& endpoint = lender.endpoint;
+  const double deadline = MPI_Wtime() + patience_seconds;
+  while (endpoint.trouble().empty() && MPI_Wtime() < deadline) endpoint.drain();
+  endpoint.report(name_ranks({lender.peer}) + " gave up before this rank had read its piece");
+  throw CommError(endpoint.trouble());
+}
+
+}  // namespace
 
 void Inlet::attach(Channel* channel, int peer, std::int64_t expected_chunks) {
   constexpr std::size_t expected_loans = 8;
@@ -137,9 +150,7 @@ void Inlet::consume(const RoundState& state, std::int64_t bytes) {
   } else {
     // The piece must have been read before the answer is, also where loads pass each other.
     std::atomic_thread_fence(std::memory_order_acquire);
-    if (ring_.answer().load() == Ring::Answer::revoked) {
-      throw CommError(name_ranks({peer_}) + " gave up before this rank had read its piece");
-    }
+    if (ring_.answer().load() == Ring::Answer::revoked) throw_revoked(*channel_->link);
     finish_loan();
   }
 }

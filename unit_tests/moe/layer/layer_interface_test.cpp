@@ -130,6 +130,7 @@ TEST_CASE("what is written between forward and backward spoils no gradient") {
   };
   write_and_go_back(true, 9);
   small.step();
+  MPI_Barrier(MPI_COMM_WORLD);
   // The others hear of one rank's error as they wait for it.
   write_and_go_back(world_rank() == 2, 8);
 }

@@ -104,6 +104,7 @@ TEST_CASE("the dim that keepdim leaves may be cut in the output") {
 }
 
 TEST_CASE("along a cut dim only row statistics are sent") {
+  const WithSettings settings({.cost_model = free_messages});
   const Mesh mesh(MPI_COMM_WORLD, "-1");
   constexpr int rows = 8;
   const AnyShardedView x = spread(numbered({rows, 1000}, 0), mesh, "S(1)");

@@ -40,9 +40,9 @@ std::vector<Communication> Executable::communications() const {
   const CostModel& model = plan_.mesh.settings().cost_model;
   std::vector<Communication> list;
   const auto add = [&](const std::string& cause, const Sharding& from, const Sharding& to,
-                       std::int64_t bytes, Strategy strategy) {
-    const MoveSpec move{from,  to,       mesh.ranks, mesh.ranks, mesh.context->nodes(),
-                        model, strategy, bytes};
+                       std::int64_t bytes) {
+    const MoveSpec move{
+        from, to, mesh.ranks, mesh.ranks, mesh.context->nodes(), model, Strategy::automatic, bytes};
     const std::int64_t received = detail::describe(move).total.received;
     if (received == 0) return;
     list.push_back({cause + ": " + change_text(from, to), saturating_multiply(received, bytes)});
@@ -51,14 +51,12 @@ std::vector<Communication> Executable::communications() const {
     const Step& step = plan_.steps[at];
     const Slot& source = plan_.slots[step.inputs[0]];
     if (step.kind == Step::Kind::move || step.kind == Step::Kind::start) {
-      add(step.cause, source.sharding, plan_.slots[step.result].sharding, source.type.bytes,
-          Strategy::automatic);
+      add(step.cause, source.sharding, plan_.slots[step.result].sharding, source.type.bytes);
     }
     if (!tasks_[at].kernel) continue;
     for (const ImplicitMove& move : tasks_[at].kernel->implicit_moves()) {
       const std::int64_t bytes = move.element_bytes > 0 ? move.element_bytes : source.type.bytes;
-      add("within " + step.cause, move.from, move.to, bytes,
-          step.pieces ? Strategy::automatic : Strategy::direct);
+      add("within " + step.cause, move.from, move.to, bytes);
     }
   }
   return list;
