@@ -9,6 +9,8 @@
 namespace simulated {
 namespace {
 
+bool timing = false;
+
 double latest(double seconds) {
   MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   return seconds;
@@ -40,7 +42,9 @@ double seconds_of(const std::function<void()>& work) {
   const double start = latest(MPI_Wtime()) + 0.1;
   const timespec delay{0, static_cast<long>((start - MPI_Wtime()) * 1e9)};
   smpi_nanosleep(&delay, nullptr);
+  timing = true;
   work();
+  timing = false;
   const double seconds = MPI_Wtime() - start;
   // Ranks that finish early must not take the network from the others.
   smpi_usleep(100'000);
@@ -48,6 +52,9 @@ double seconds_of(const std::function<void()>& work) {
 }
 
 }  // namespace simulated
+
+// Each poll is an event of the simulation, so a long wait that is not being timed polls rarely.
+extern "C" int sched_yield() noexcept { return simulated::timing ? 0 : smpi_usleep(20); }
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);

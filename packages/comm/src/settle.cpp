@@ -10,7 +10,7 @@
 namespace ostraka::detail {
 namespace {
 
-static_assert(std::is_trivially_copyable_v<Settings>);
+static_assert(std::is_trivially_copyable_v<Agreement>);
 
 /// The link to a rank of `comm` in the first of the contexts that has it, if any does.
 Link* find_link(MPI_Comm comm, int rank, std::span<Context* const> contexts) {
@@ -97,35 +97,47 @@ Agreement own_votes(const Settings& wanted, Context* existing, bool in_use) {
 
 Agreement settle(MPI_Comm comm, const Settings& wanted, Context* existing, bool in_use,
                  std::span<Context* const> known) {
-  auto agreement = std::make_unique<Agreement>(own_votes(wanted, existing, in_use));
-  std::array<MPI_Request, 3> requests{};
-  check_mpi(MPI_Ibcast(&agreement->settings, sizeof(Settings), MPI_BYTE, 0, comm, requests.data()),
-            "MPI_Ibcast");
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, agreement->most.data(), Agreement::votes, MPI_INT64_T,
-                           MPI_MAX, comm, &requests[1]),
-            "MPI_Iallreduce");
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &agreement->ticket_balance, 1, MPI_INT64_T, MPI_SUM, comm,
-                           &requests[2]),
-            "MPI_Iallreduce");
+  struct Buffers {
+    Agreement own;
+    Agreement agreed;
+  };
+  const Agreement votes = own_votes(wanted, existing, in_use);
+  auto buffers = std::make_unique<Buffers>(Buffers{votes, votes});
+  Agreement& agreed = buffers->agreed;
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+
+  // Through rank 0, since a nonblocking all-reduce may send to every rank, as SimGrid's does.
+  std::array<MPI_Request, 3> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  const auto reduce = [&](const std::int64_t* own, std::int64_t* all, int count, MPI_Op op,
+                          MPI_Request& request) {
+    check_mpi(
+        MPI_Ireduce(own, rank == 0 ? all : nullptr, count, MPI_INT64_T, op, 0, comm, &request),
+        "MPI_Ireduce");
+  };
   const MeshWait wait(comm, existing, known);
   const auto done = [&] {
     wait.require_possible();
     return std::ranges::all_of(requests, [](MPI_Request& open) { return has_completed(open); });
   };
   try {
+    reduce(buffers->own.most.data(), agreed.most.data(), Agreement::votes, MPI_MAX, requests[0]);
+    reduce(&buffers->own.ticket_balance, &agreed.ticket_balance, 1, MPI_SUM, requests[1]);
+    if (rank == 0) wait_until(wanted, done, wait);
+    check_mpi(MPI_Ibcast(&agreed, sizeof agreed, MPI_BYTE, 0, comm, &requests[2]), "MPI_Ibcast");
     wait_until(wanted, done, wait);
   } catch (const CommError&) {
     // A collective cannot be cancelled, so MPI keeps its buffers.
-    [[maybe_unused]] const Agreement* abandoned = agreement.release();
+    [[maybe_unused]] const Buffers* abandoned = buffers.release();
     throw;
   }
-  Settings& settings = agreement->settings;
-  settings.check = agreement->most[Agreement::check] != 0;
-  settings.workspace_bytes = -agreement->most[Agreement::negated_workspace];
-  if (agreement->most[Agreement::no_shared_memory] != 0) settings.shared_memory = SharedMemory::off;
+  Settings& settings = agreed.settings;
+  settings.check = agreed.most[Agreement::check] != 0;
+  settings.workspace_bytes = -agreed.most[Agreement::negated_workspace];
+  if (agreed.most[Agreement::no_shared_memory] != 0) settings.shared_memory = SharedMemory::off;
   if (wanted.timeout_seconds > 0) settings.timeout_seconds = wanted.timeout_seconds;
   if (wanted.gpu_aware_mpi) settings.gpu_aware_mpi = wanted.gpu_aware_mpi;
-  return *agreement;
+  return agreed;
 }
 
 }  // namespace ostraka::detail
