@@ -124,6 +124,21 @@ TEST_CASE("a collective that one far member makes after a move on the host is a 
              ContainsSubstring("in a cycle"));
 }
 
+TEST_CASE("a cycle is found through a rank that is still connecting to one of many", "[.nccl]") {
+  const WithNcclDouble nccl({.timeout_seconds = 20, .probe_seconds = 0.05});
+  const Mesh mesh(MPI_COMM_WORLD, "x=4");
+  const Mesh pair(MPI_COMM_WORLD, "2", {GENERATE(0, 1), 2});
+  const Field root = field("root", mesh, "S(0,sizes=[8,0,0,0])", 1),
+              v = field("v", mesh, "S(0)", 0);
+  MPI_Barrier(MPI_COMM_WORLD);
+  const std::string error = thrown<CommError>([&] {
+    if (world_rank() != 2) redistribute(root, v, {Strategy::direct});
+    detail::agree(pair, "a call on the host", [] {});
+    detail::agree(mesh, "a call of all", [] {});
+  });
+  CHECK_THAT(error, ContainsSubstring("in a cycle") || ContainsSubstring("another call in this"));
+}
+
 TEST_CASE("an error on one rank reaches those whose streams wait for it", "[.nccl]") {
   const WithNcclDouble nccl({.probe_seconds = 0.05});
   const Mesh mesh(MPI_COMM_WORLD, "4");
@@ -133,6 +148,7 @@ TEST_CASE("an error on one rank reaches those whose streams wait for it", "[.ncc
   MPI_Barrier(MPI_COMM_WORLD);
   CHECK_THAT(thrown<Error>([&] { redistribute(u, world_rank() == 3 ? "S(5)" : target); }),
              ContainsSubstring("S(5)"));
+  MPI_Barrier(MPI_COMM_WORLD);  // Rank 3's next call could overtake its word of the error.
   CHECK_THROWS_AS(redistribute(u, target), CommError);
 }
 

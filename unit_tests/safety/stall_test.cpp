@@ -82,7 +82,7 @@ TEST_CASE("a stall names a blocking MPI call between start and wait") {
   request.wait();
   set_log_sink(earlier);
   if (world_rank() != 1) return;
-  CHECK_THAT(logged, ContainsSubstring("redistribute from 'u'") && ContainsSubstring("rank 0") &&
+  CHECK_THAT(logged, ContainsSubstring("redistribute from 'add'") && ContainsSubstring("rank 0") &&
                          ContainsSubstring("blocking MPI call between start and wait"));
 }
 

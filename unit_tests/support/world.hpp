@@ -38,9 +38,11 @@ inline int test_seed() {
 }
 inline int test_rounds(int usual) { return from_environment("OSTRAKA_TEST_ROUNDS", usual); }
 
-/// Only bytes cost time here, so automatic plans move the fewest.
-inline constexpr CostModel free_messages{
-    .latency_within_node = 0, .latency_between_nodes = 0, .message_overhead = 0};
+/// Messages cost no time here and copies much, so automatic plans move the fewest bytes.
+inline constexpr CostModel free_messages{.latency_within_node = 0,
+                                         .latency_between_nodes = 0,
+                                         .copy_bandwidth = 1e6,
+                                         .message_overhead = 0};
 
 /// Applies to the meshes that are made while it lives, if no older mesh is alive.
 class WithSettings {

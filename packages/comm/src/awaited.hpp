@@ -34,7 +34,7 @@ class Awaited {
   virtual Stage add_dependencies_of(const Dependency& /*message*/, Dependencies& /*list*/) const {
     return Stage::under_way;
   }
-  /// The peer has answered a probe: it has done its part in one of the inward messages.
+  /// The peer has answered a probe: it has done its part in one of the messages.
   virtual void note_closed(const Dependency& /*message*/) const {}
   /// Whether a peer that has started the call must come back to Ostraka for it to go on.
   virtual bool needs_peers_hosts() const { return true; }

@@ -22,7 +22,8 @@ struct Envelope {
     failed,
     diverged,
     probe,
-    closed  ///< The message that a probe asked for has been sent, or was empty.
+    closed,  ///< The message that a probe asked for has been sent, or was empty.
+    taken    ///< Nothing keeps the receiver from the message that a probe asked about.
   };
 
   bool is_message() const { return kind <= Kind::lent; }

@@ -81,6 +81,9 @@ void Prober::answer(const Awaited* blocked) {
       Link& link = endpoint->link(packet.peer);
       if (packet.envelope().kind == Envelope::Kind::probe) {
         answer_probe(link, packet, blocked);
+      } else if (packet.envelope().kind == Envelope::Kind::taken) {
+        const Channel* channel = link.sides[outward].find(packet.envelope().ticket);
+        if (channel != nullptr) channel->owner->note_closed({channel, packet.envelope().index});
       } else if (endpoint->trouble().empty()) {
         check_closed(link, packet.envelope());
       }
@@ -113,9 +116,9 @@ void Prober::answer_probe(Link& link, const Packet& probe, const Awaited* blocke
              channel != nullptr &&
              channel->owner->add_dependencies_of(message, next) != Awaited::Stage::over) {
     std::erase(next, message);  // Both ends are at it, so it is in flight.
-  } else if (trail.direction == outward) {
-    return endpoint.tell(
-        link, {.ticket = asked.ticket, .index = asked.index, .kind = Envelope::Kind::closed}, {});
+  } else {
+    const auto kind = trail.direction == outward ? Envelope::Kind::closed : Envelope::Kind::taken;
+    return endpoint.tell(link, {.ticket = asked.ticket, .index = asked.index, .kind = kind}, {});
   }
   pass_on(link, probe, next);
 }

@@ -29,7 +29,8 @@ void StreamRun::add_messages(std::size_t count, Need need, Dependencies& list) c
   for (const Message& message : std::span(messages_).first(count)) {
     const std::pair<const Link*, std::size_t> receiver(message.channel->link,
                                                        message.first_of_call);
-    if (!std::ranges::binary_search(senders, receiver)) list.push_back(message.dependency(need));
+    if (message.granted >= need || std::ranges::binary_search(senders, receiver)) continue;
+    list.push_back(message.dependency(need));
   }
 }
 
@@ -56,6 +57,10 @@ void StreamRun::add_connections(Dependencies& list) const {
 void StreamRun::add_messages_before(const Message& own, Need need, std::uint32_t hops,
                                     Dependencies& list) const {
   if (need > call && add_earlier_runs(list)) return;
+  // No message of a call leaves before all its peers are connected.
+  if (need > call && own.first_of_call == messages_[called_ - 1].first_of_call) {
+    add_connections(list);
+  }
   if (is_collective_) {
     const Message& ring = messages_.back();
     if (hops > 0) list.push_back({ring.channel, (hops - 1) * needs + need});
@@ -78,10 +83,8 @@ Awaited::Stage StreamRun::add_dependencies_of(const Dependency& message, Depende
   }
   const std::size_t before = list.size();
   add_messages_before(*own, static_cast<Need>(message.index % needs), message.index / needs, list);
-  if (message.channel->direction == inward) {
-    return message.channel->heard ? Stage::under_way : Stage::needs_packet;
-  }
-  // A message that nothing holds up is as good as sent.
+  if (message.channel->direction == inward && !message.channel->heard) return Stage::needs_packet;
+  // A message that nothing holds up is as good as over.
   return list.size() > before ? Stage::under_way : Stage::over;
 }
 

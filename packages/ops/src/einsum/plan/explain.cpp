@@ -32,7 +32,7 @@ Cost cost_of(const EinsumPlan& plan, const EinsumStep& step, const StepTensor& t
   const bool is_result = &tensor == &step.result;
   Cost cost = redistribute_cost(is_result ? tensor.used : tensor.stored,
                                 is_result ? tensor.stored : tensor.used, problem.element_bytes, {},
-                                problem.model, Strategy::direct);
+                                problem.model);
   const std::int64_t repeats = count_moves(plan, step, tensor);
   cost.received = saturating_multiply(cost.received, repeats);
   cost.seconds *= static_cast<double>(repeats);
