@@ -168,14 +168,6 @@ Route choose_route(const MoveSpec& move, const Box& box) {
   const auto slab = std::span(direct.slab_extents).first(move.from.dims());
   if (move.strategy == Strategy::direct || std::ranges::count(slab, 0) > 0) return direct;
 
-  if (const char* x = getenv("XFUSE"); x && routing.has_second_round()) {
-    const int kb = atoi(x);
-    MoveSpec m = move;
-    if (kb) m.max_stage_elements = kb * 128;
-    return Route(m, box,
-                 {Leg(TreePlan(std::make_shared<const TreeMove>(move),
-                               {TreeShape::Lanes::most, 256, 2, kb ? 8 : 0, kb > 0}))});
-  }
   const bool optional =
       move.strategy == Strategy::automatic && direct.most_terms <= move.most_terms;
   const std::vector<Load> loads = direct_loads(move, routing, direct.slab_extents);

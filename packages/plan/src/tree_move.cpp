@@ -87,7 +87,7 @@ TreePlan::TreePlan(std::shared_ptr<const TreeMove> tree_move, const TreeShape& s
   for (const int axis : exchanges) add_pass(axis);
   for (const int axis : scatters) add_pass(axis);
   last_staged_ = std::max(static_cast<int>(steps_.size()) - 1, 0);
-  add_all_reduce(shape.split_levels, shape.fused);
+  add_all_reduce(shape.split_levels);
   std::for_each(gathers.rbegin(), gathers.rend(), [&](int axis) { add_pass(axis); });
 }
 
@@ -108,7 +108,7 @@ void TreePlan::add_pass(int axis) {
   }
 }
 
-void TreePlan::add_all_reduce(int split_levels, bool fused) {
+void TreePlan::add_all_reduce(int split_levels) {
   if (split_axes_.empty()) return;
   choose_split_dim();
   if (split_dim_ < 0) split_levels = 0;
@@ -127,7 +127,6 @@ void TreePlan::add_all_reduce(int split_levels, bool fused) {
       add_step(axis, level, Way::up, false);
     }
   });
-  if (fused && last_staged_ + 1 < std::ssize(steps_)) ++last_staged_;
 }
 
 /// The outermost dim that gives even slices, or else the longest.

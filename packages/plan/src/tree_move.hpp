@@ -46,8 +46,6 @@ struct TreeShape {
   /// How many levels of an all-reduce split the piece, which saves bytes. The rest exchange all
   /// that they hold, which saves steps.
   int split_levels = 0;
-  /// Whether an all-reduce passes its sums on from a stage, and does not read the target again.
-  bool fused = false;
 };
 
 /// The steps of a move along trees of one shape.
@@ -97,7 +95,7 @@ class TreePlan {
  private:
   void add_step(int axis, int level, Way way, bool reduces);
   void add_pass(int axis);
-  void add_all_reduce(int split_levels, bool fused);
+  void add_all_reduce(int split_levels);
   void choose_split_dim();
 
   std::shared_ptr<const TreeMove> move_;

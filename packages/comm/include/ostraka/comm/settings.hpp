@@ -24,7 +24,7 @@ struct Settings {
   /// OSTRAKA_MESSAGE_LIMIT: the largest single message. Zero picks one for each memory space.
   std::int64_t message_bytes = 0;
   /// OSTRAKA_RING_BUDGET: the shared memory that the outboxes of a node take together.
-  std::int64_t ring_bytes = std::int64_t{32} << 20;
+  std::int64_t ring_bytes = std::int64_t{256} << 20;
   /// OSTRAKA_SHARED_MEMORY: `auto`, `0`, `cached` or `streamed`.
   SharedMemory shared_memory = SharedMemory::automatic;
   /// OSTRAKA_RANKS_PER_NODE: if positive, each machine counts as nodes of this many ranks.
