@@ -84,29 +84,21 @@ void Endpoint::stop_sharing_memory() {
   for (auto& [peer, link] : links_) link.outbox.reset();
 }
 
-void Endpoint::send(Link& link, Packets packet, int& unsent) {
-  if (link.outbox && packet.front().envelope().content_bytes <= PacketQueue::capacity &&
-      link.queue.push(link.peer_context, rank_, packet.front())) {
-    return recycle(packet);
-  }
-  port_.send(std::move(packet), unsent);
-}
-
 void Endpoint::tell(Link& link, Envelope envelope, std::string_view content) {
   // Short enough that MPI sends it without waiting for the peer.
   constexpr std::size_t longest_notice = 900;
   content = content.substr(0, longest_notice);
   envelope.content_bytes = static_cast<std::int32_t>(content.size());
-  Packets packet = new_packet(link.peer, envelope);
-  content.copy(reinterpret_cast<char*>(packet.front().content()), content.size());
+  Packet packet(link.peer, envelope);
+  content.copy(reinterpret_cast<char*>(packet.content()), content.size());
   port_.send(std::move(packet), unsent_notices_);
 }
 
 bool Endpoint::receive_from_node() {
   const PacketQueue::Slot* slot = outbox_ ? outbox_->queue().front() : nullptr;
   if (slot == nullptr) return false;
-  Packets packet = new_packet(slot->source, slot->envelope);
-  std::memcpy(packet.front().content(), slot->content, slot->envelope.content_bytes);
+  Packet packet(slot->source, slot->envelope);
+  std::memcpy(packet.content(), slot->content, slot->envelope.content_bytes);
   const std::uint32_t context = slot->context;
   outbox_->queue().pop();
   if (context == serial_) {
@@ -120,8 +112,8 @@ bool Endpoint::receive_from_node() {
 }
 
 bool Endpoint::receive_by_mpi() {
-  Packets packet = port_.receive();
-  if (packet.empty()) return false;
+  Packet packet = port_.receive();
+  if (!packet) return false;
   deliver(std::move(packet));
   return true;
 }
@@ -134,22 +126,21 @@ bool Endpoint::drain() {
   return messages_delivered_ != before;
 }
 
-void Endpoint::deliver(Packets packet) {
-  const Packet& front = packet.front();
-  const Envelope& envelope = front.envelope();
+void Endpoint::deliver(Packet packet) {
+  const Envelope& envelope = packet.envelope();
   if (envelope.is_message() && !failed_) {
     ++messages_delivered_;
-    return link(front.peer).deliver(std::move(packet));
+    Link& from = link(packet.peer());
+    return from.deliver(std::move(packet));
   }
   if (envelope.kind == Envelope::Kind::failed) {
-    report(name_ranks({front.peer}) + " gave up: " + std::string(front.text()));
+    report(name_ranks({packet.peer()}) + " gave up: " + std::string(packet.text()));
   } else if (envelope.kind == Envelope::Kind::diverged) {
-    link(front.peer)
-        .note_divergence(from_record<Divergence>(front.text()), front.text(sizeof(Divergence)));
+    link(packet.peer())
+        .note_divergence(from_record<Divergence>(packet.text()), packet.text(sizeof(Divergence)));
   } else if (!envelope.is_message()) {
-    inquiries_.splice(inquiries_.end(), packet);
+    inquiries_.append(std::move(packet));
   }
-  recycle(packet);
 }
 
 std::optional<int> Endpoint::stray_sender() const {

@@ -33,8 +33,21 @@ class Endpoint {
   const std::shared_ptr<Outbox>& outbox() const { return outbox_; }
   void stop_sharing_memory();
 
-  /// Never waits: what finds the peer's queue full goes by MPI, and counts in `unsent`.
-  void send(Link& link, Packets packet, int& unsent);
+  /// Sends a packet whose content `write` fills in. Never waits: what finds the peer's queue full
+  /// goes by MPI, and counts in `unsent`.
+  template <class Write>
+  void send(Link& link, const Envelope& envelope, int& unsent, const Write& write) {
+    if (link.outbox && envelope.content_bytes <= PacketQueue::capacity &&
+        link.queue.push(link.peer_context, rank_, envelope, write)) {
+      return;
+    }
+    Packet packet(link.peer, envelope);
+    write(packet.content());
+    port_.send(std::move(packet), unsent);
+  }
+  void send(Link& link, const Envelope& envelope, int& unsent) {
+    send(link, envelope, unsent, [](std::byte*) {});
+  }
   /// By MPI, so that it comes after all that was sent before.
   void tell(Link& link, Envelope envelope, std::string_view content);
   // Each delivers one packet, if one has come.
@@ -43,7 +56,7 @@ class Endpoint {
   /// Delivers all that has come, and says whether any of it starts a message.
   bool drain();
   /// Probes and their answers, which wait until this rank is idle.
-  Packets& inquiries() { return inquiries_; }
+  PacketList& inquiries() { return inquiries_; }
   /// A peer whose message no call here has asked for.
   std::optional<int> stray_sender() const;
 
@@ -76,7 +89,7 @@ class Endpoint {
     std::uint64_t count;
   };
 
-  void deliver(Packets packet);
+  void deliver(Packet packet);
   /// The last few that this rank has used, of those for which `wanted` holds.
   std::vector<Link*> recent_links(const std::function<bool(const Link&)>& wanted);
 
@@ -88,7 +101,7 @@ class Endpoint {
   std::unordered_map<int, Link> links_;
   std::uint64_t messages_delivered_ = 0;
   int unsent_notices_ = 0;
-  Packets inquiries_;
+  PacketList inquiries_;
 
   std::string trouble_;
   bool failed_ = false;

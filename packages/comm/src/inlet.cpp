@@ -48,7 +48,7 @@ bool Inlet::connect(RoundState& state, Arrival& arrival) {
 bool Inlet::receive_packet() {
   Link& link = *channel_->link;
   // A packet that found the node's queue full is taken once the rank is idle.
-  while ((packet_ = channel_->take(index_)).empty()) {
+  while (!(packet_ = channel_->packets.take_message(index_))) {
     if (!(link.outbox ? link.endpoint.receive_from_node() : link.endpoint.receive_by_mpi())) {
       return false;
     }
@@ -59,7 +59,7 @@ bool Inlet::receive_packet() {
 bool Inlet::read_envelope(RoundState& state, Arrival& arrival) {
   if (!receive_packet()) return false;
   Link& link = *channel_->link;
-  const Envelope envelope = packet_.front().envelope();
+  const Envelope envelope = packet_.envelope();
   if (remaining_ < 0) remaining_ = envelope.message_bytes;
   const bool by_mpi = envelope.kind == Envelope::Kind::by_mpi;
   if (envelope.message_bytes != remaining_ ||
@@ -79,19 +79,18 @@ bool Inlet::read_envelope(RoundState& state, Arrival& arrival) {
   has_envelope_ = true;
   if (envelope.kind == Envelope::Kind::enclosed && remaining_ > 0) {
     path_ = Path::enclosed;
-    next_ = packet_.front().content();
+    next_ = packet_.content();
     available_ = remaining_;
     return true;
   }
   path_ = by_mpi ? Path::mpi : remaining_ > 0 ? Path::ring : Path::own;
-  recycle(packet_);
+  packet_ = {};
   return true;
 }
 
 bool Inlet::borrow(Arrival& arrival) {
-  const Packet& offer = packet_.front();
-  const std::span loans(reinterpret_cast<Loan*>(offer.content()),
-                        offer.envelope().content_bytes / sizeof(Loan));
+  const std::span loans(reinterpret_cast<Loan*>(packet_.content()),
+                        packet_.envelope().content_bytes / sizeof(Loan));
   for (Loan& loan : loans) {
     borrowed_.push_back(SharedSegment::map(loan.segment, SharedSegment::Access::read));
     if (!borrowed_.back()) {
@@ -111,7 +110,7 @@ bool Inlet::borrow(Arrival& arrival) {
 void Inlet::finish_loan() {
   ring_.pop();
   borrowed_.clear();
-  recycle(packet_);
+  packet_ = {};
 }
 
 void Inlet::post_receives() {
@@ -141,7 +140,7 @@ void Inlet::consume(const RoundState& state, std::int64_t bytes) {
   if (available_ > 0) {
     if (path_ != Path::loan) next_ += bytes;
   } else if (path_ == Path::enclosed) {
-    recycle(packet_);
+    packet_ = {};
   } else if (path_ == Path::ring) {
     ring_.pop();
   } else if (path_ == Path::mpi) {

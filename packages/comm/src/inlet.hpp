@@ -49,7 +49,7 @@ class Inlet {
   std::int64_t remaining_ = 0;
   std::int64_t available_ = 0;  ///< In the current chunk, from `next_`.
   const std::byte* next_ = nullptr;
-  Packets packet_;
+  Packet packet_;
   Ring ring_;
   std::vector<std::shared_ptr<SharedSegment>> borrowed_;
   MpiStream stream_;

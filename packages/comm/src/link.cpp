@@ -19,11 +19,9 @@ void Channel::open(std::uint64_t call) {
   heard = false;
   link->check_divergence(*this);
 
-  Packets& early = link->early;
-  while (direction == inward && !early.empty() && early.front().envelope().ticket == ticket) {
-    Packets packet;
-    packet.splice(packet.end(), early, early.begin());
-    accept(std::move(packet));
+  PacketList& early = link->early;
+  while (direction == inward && !early.empty() && early.first().ticket == ticket) {
+    accept(early.take_first());
   }
 }
 
@@ -32,22 +30,13 @@ void Channel::close() {
   open.erase(std::find(open.begin(), open.end(), this));
   if (packets.empty()) return;
   link->report_mismatch();
-  recycle(packets);
+  packets = {};
 }
 
-void Channel::accept(Packets packet) {
-  if (packet.front().envelope().fingerprint != fingerprint) return link->report_mismatch();
-  packets.splice(packets.end(), packet);
+void Channel::accept(Packet packet) {
+  if (packet.envelope().fingerprint != fingerprint) return link->report_mismatch();
+  packets.append(std::move(packet));
   heard = true;
-}
-
-Packets Channel::take(std::uint32_t index) {
-  Packets taken;
-  const auto found = std::find_if(packets.begin(), packets.end(), [&](const Packet& packet) {
-    return packet.envelope().index == index;
-  });
-  if (found != packets.end()) taken.splice(taken.end(), packets, found);
-  return taken;
 }
 
 Channel* Link::Side::find(std::uint64_t ticket) const {
@@ -61,16 +50,13 @@ Link::Link(Endpoint& link_endpoint, int link_peer) : endpoint(link_endpoint), pe
   for (Side& side : sides) side.open.reserve(expected_channels);
 }
 
-void Link::deliver(Packets packet) {
-  const std::uint64_t ticket = packet.front().envelope().ticket;
+void Link::deliver(Packet packet) {
+  const std::uint64_t ticket = packet.envelope().ticket;
   if (ticket < sides[inward].next_ticket) {
     Channel* channel = sides[inward].find(ticket);
     return channel != nullptr ? channel->accept(std::move(packet)) : report_mismatch();
   }
-  const auto before = std::find_if(early.rbegin(), early.rend(), [&](const Packet& other) {
-    return other.envelope().ticket <= ticket;
-  });
-  early.splice(before.base(), packet);
+  early.insert_by_ticket(std::move(packet));
 }
 
 void Link::note_divergence(const Divergence& word, std::string_view cause) {

@@ -27,9 +27,7 @@ struct Channel {
   void open(std::uint64_t call);
   void close();
   /// Takes a packet with this channel's ticket, unless it is from another call.
-  void accept(Packets packet);
-  /// The packet of one message, if it has come.
-  Packets take(std::uint32_t index);
+  void accept(Packet packet);
 
   Link* link = nullptr;
   Direction direction = outward;
@@ -41,7 +39,7 @@ struct Channel {
   std::uint64_t errors = 0;  ///< The link's, when it opened.
   int unsent_packets = 0;
   bool heard = false;  ///< Whether any packet has come.
-  Packets packets{};
+  PacketList packets{};
 };
 
 /// A peer's word that its calls from these tickets on come after so many errors. A call here that
@@ -68,7 +66,7 @@ struct Link {
   Link(Endpoint& link_endpoint, int link_peer);
 
   /// Takes a packet that starts a message.
-  void deliver(Packets packet);
+  void deliver(Packet packet);
   void note_divergence(const Divergence& word, std::string_view cause);
   /// Reports it if the peer's word rules out the channel.
   void check_divergence(const Channel& channel);
@@ -78,7 +76,7 @@ struct Link {
   Endpoint& endpoint;
   int peer;
   std::array<Side, 2> sides;
-  Packets early;  ///< For channels that have not opened yet, by ticket.
+  PacketList early;  ///< For channels that have not opened yet, by ticket.
   std::uint64_t last_use = 0;
 
   /// The errors that this rank has thrown in calls that the peer takes part in.

@@ -46,32 +46,33 @@ void MpiPort::reserve_requests(std::size_t count) {
   completed_.reserve(count);
 }
 
-MPI_Request* MpiPort::add(const Operation& operation) {
+MPI_Request* MpiPort::add(Operation operation) {
   if (requests_.size() == requests_.capacity()) reserve_requests(2 * requests_.size() + 1);
-  operations_.push_back(operation);
   ++*operation.open;
+  operations_.push_back(std::move(operation));
   tested_in_sweep_ = 0;
   return &requests_.emplace_back(MPI_REQUEST_NULL);
 }
 
-void MpiPort::send(Packets packet, int& open) {
-  const auto sent = packet.begin();
-  sending_.splice(sending_.end(), packet);
-  check_mpi(MPI_Isend(&sent->envelope(), sent->wire_bytes(), MPI_BYTE, sent->peer, packet_tag,
-                      comm_, add({&open, sent, false})),
+void MpiPort::send(Packet packet, int& open) {
+  MPI_Request* request = add({&open, std::move(packet), false});
+  ++packets_under_way_;
+  const Packet& sent = operations_.back().packet;
+  check_mpi(MPI_Isend(&sent.envelope(), sent.wire_bytes(), MPI_BYTE, sent.peer(), packet_tag, comm_,
+                      request),
             "MPI_Isend");
   ++packet_balance_;
 }
 
 void MpiPort::send_chunk(const std::byte* data, std::int64_t bytes, int peer, int tag, int& open) {
   check_mpi(MPI_Isend(data, static_cast<int>(bytes), MPI_BYTE, peer, tag, comm_,
-                      add({&open, sending_.end(), false})),
+                      add({&open, {}, false})),
             "MPI_Isend");
 }
 
 void MpiPort::receive_chunk(std::byte* data, std::int64_t bytes, int peer, int tag, int& open) {
   check_mpi(MPI_Irecv(data, static_cast<int>(bytes), MPI_BYTE, peer, tag, comm_,
-                      add({&open, sending_.end(), true})),
+                      add({&open, {}, true})),
             "MPI_Irecv");
 }
 
@@ -86,17 +87,14 @@ void MpiPort::test_requests() {
   if (count <= 0) return;
   std::size_t kept = 0;
   for (std::size_t i = 0; i < requests_.size(); ++i) {
-    const Operation operation = operations_[i];
+    Operation operation = std::move(operations_[i]);
     if (requests_[i] != MPI_REQUEST_NULL) {
       requests_[kept] = requests_[i];
-      operations_[kept++] = operation;
+      operations_[kept++] = std::move(operation);
       continue;
     }
     --*operation.open;
-    if (operation.packet == sending_.end()) continue;
-    Packets sent;
-    sent.splice(sent.end(), sending_, operation.packet);
-    recycle(sent);
+    if (operation.packet) --packets_under_way_;
   }
   requests_.resize(kept);
   operations_.resize(kept);
@@ -108,7 +106,7 @@ void MpiPort::post_receive(std::size_t slot) {
             "MPI_Irecv");
 }
 
-Packets MpiPort::receive() {
+Packet MpiPort::receive() {
   if (inbox_empty_in_sweep_ == sweep || !inbox_) return {};
   // MPI fills receives in the order in which they were posted.
   MPI_Status status;
@@ -119,8 +117,8 @@ Packets MpiPort::receive() {
   const std::byte* buffer = inbox_buffer(oldest_receive_);
   Envelope envelope;
   std::memcpy(&envelope, buffer, sizeof envelope);
-  Packets packet = new_packet(status.MPI_SOURCE, envelope);
-  std::memcpy(packet.front().content(), buffer + sizeof envelope, envelope.content_bytes);
+  Packet packet(status.MPI_SOURCE, envelope);
+  std::memcpy(packet.content(), buffer + sizeof envelope, envelope.content_bytes);
   post_receive(oldest_receive_);
   oldest_receive_ = (oldest_receive_ + 1) % posted_receives;
   --packet_balance_;
@@ -129,6 +127,7 @@ Packets MpiPort::receive() {
 
 void MpiPort::abandon_requests() noexcept {
   for (std::size_t i = 0; i < requests_.size(); ++i) {
+    if (operations_[i].packet) abandoned_.append(std::move(operations_[i].packet));
     if (requests_[i] == MPI_REQUEST_NULL) continue;
     if (operations_[i].receives) MPI_Cancel(&requests_[i]);
     MPI_Request_free(&requests_[i]);

@@ -34,15 +34,15 @@ class MpiPort {
   int chunk_tag(std::uint64_t ticket, std::uint64_t fingerprint) const;
 
   // Each adds one to `open`, and `test_requests` takes it off when MPI is done.
-  void send(Packets packet, int& open);
+  void send(Packet packet, int& open);
   void send_chunk(const std::byte* data, std::int64_t bytes, int peer, int tag, int& open);
   void receive_chunk(std::byte* data, std::int64_t bytes, int peer, int tag, int& open);
   void test_requests();
-  std::size_t packets_under_way() const { return sending_.size(); }
+  std::size_t packets_under_way() const { return packets_under_way_; }
   void reserve_requests(std::size_t count);
 
   /// The next packet in the order of arrival, or none.
-  Packets receive();
+  Packet receive();
 
   /// Withdraws what can be withdrawn, after a failure. Packets can still be sent and received.
   void abandon_requests() noexcept;
@@ -57,11 +57,11 @@ class MpiPort {
 
   struct Operation {
     int* open;
-    Packets::iterator packet;  ///< In `sending_`, or its end for a chunk.
+    Packet packet;  ///< Empty for a chunk.
     bool receives;
   };
 
-  MPI_Request* add(const Operation& operation);
+  MPI_Request* add(Operation operation);
   std::byte* inbox_buffer(std::size_t slot) const { return inbox_.get() + slot * buffer_bytes_; }
   void post_receive(std::size_t slot);
 
@@ -85,7 +85,8 @@ class MpiPort {
   std::vector<MPI_Request> requests_;
   std::vector<Operation> operations_;
   std::vector<int> completed_;
-  Packets sending_;
+  std::size_t packets_under_way_ = 0;
+  PacketList abandoned_;  ///< MPI may still read them.
   std::uint64_t tested_in_sweep_ = 0;
 };
 

@@ -8,41 +8,54 @@ namespace ostraka::detail {
 namespace {
 
 constexpr std::size_t most_pooled_packets = 512;
-
-Packets& packet_pool() {
-  static auto* const pool = new Packets;
-  return *pool;
-}
+constexpr std::align_val_t line_alignment{64};
 
 }  // namespace
 
-void Packet::reserve(std::int64_t content_bytes) {
-  if (content_bytes <= capacity_) return;
-  lines_.reset(new Line[1 + ceil_div(content_bytes, sizeof(Line))]);
-  capacity_ = content_bytes;
+Packet::Head* Packet::allocate(std::int64_t capacity) {
+  const std::int64_t lines = ceil_div(std::max(capacity, usual_capacity), sizeof(Head));
+  void* memory = ::operator new((1 + lines) * sizeof(Head), line_alignment);
+  return new (memory) Head{nullptr, static_cast<std::int32_t>(lines), 0, {}};
 }
 
-Packets new_packet(int peer, const Envelope& envelope) {
-  Packets& pool = packet_pool();
-  if (pool.empty()) pool.emplace_back();
-  Packet& packet = pool.front();
-  packet.reserve(envelope.content_bytes);
-  packet.peer = peer;
-  new (&packet.envelope()) Envelope(envelope);
-  Packets taken;
-  taken.splice(taken.end(), pool, pool.begin());
-  return taken;
+void Packet::recycle(Head* head) noexcept {
+  if (pooled >= most_pooled_packets) return ::operator delete(head, line_alignment);
+  head->next = std::exchange(pool, head);
+  ++pooled;
 }
 
-void recycle(Packets& packets) {
-  Packets& pool = packet_pool();
-  if (pool.size() >= most_pooled_packets) return packets.clear();
-  pool.splice(pool.begin(), packets);
+void Packet::reserve(std::size_t count) {
+  while (pooled < std::min(count, most_pooled_packets)) recycle(allocate(usual_capacity));
 }
 
-void reserve_packets(std::size_t count) {
-  Packets& pool = packet_pool();
-  while (pool.size() < std::min(count, most_pooled_packets)) pool.emplace_back();
+Packet::Packet(int peer, const Envelope& envelope) {
+  if (pool != nullptr) {
+    head_ = std::exchange(pool, pool->next);
+    --pooled;
+  }
+  if (head_ == nullptr || head_->lines * std::int64_t{sizeof(Head)} < envelope.content_bytes) {
+    ::operator delete(head_, line_alignment);
+    head_ = allocate(envelope.content_bytes);
+  }
+  head_->peer = peer;
+  head_->envelope = envelope;
+}
+
+void PacketList::insert_by_ticket(Packet packet) {
+  const std::uint64_t ticket = packet.envelope().ticket;
+  Head* before = !empty() && last_->envelope.ticket <= ticket ? last_ : nullptr;
+  while (following(before) != nullptr && following(before)->envelope.ticket <= ticket) {
+    before = following(before);
+  }
+  insert_after(before, std::move(packet));
+}
+
+Packet PacketList::take_message(std::uint32_t index) {
+  Head* before = nullptr;
+  while (following(before) != nullptr && following(before)->envelope.index != index) {
+    before = following(before);
+  }
+  return take_after(before);
 }
 
 }  // namespace ostraka::detail

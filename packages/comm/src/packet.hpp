@@ -3,9 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <list>
-#include <memory>
 #include <string_view>
+#include <utility>
 
 namespace ostraka::detail {
 
@@ -40,44 +39,103 @@ struct Envelope {
   Kind kind = Kind::enclosed;
 };
 
-/// An envelope and its content, which follow each other in memory as they do on the wire.
+/// An envelope and its content, which follow each other in memory as they do on the wire. The
+/// memory comes from a pool and goes back to it.
 class Packet {
  public:
   /// What every packet has room for.
   static constexpr std::int64_t usual_capacity = 8 << 10;
+  /// Makes sure that the pool has this many, up to a bound.
+  static void reserve(std::size_t count);
 
-  Packet() { reserve(usual_capacity); }
+  Packet() = default;
+  /// The content is still to be written.
+  Packet(int peer, const Envelope& envelope);
+  Packet(Packet&& other) noexcept : head_(std::exchange(other.head_, nullptr)) {}
+  Packet& operator=(Packet other) noexcept {
+    std::swap(head_, other.head_);
+    return *this;
+  }
+  ~Packet() {
+    if (head_ != nullptr) recycle(head_);
+  }
 
-  Envelope& envelope() const { return *reinterpret_cast<Envelope*>(content() - sizeof(Envelope)); }
-  std::byte* content() const { return reinterpret_cast<std::byte*>(lines_.get() + 1); }
+  explicit operator bool() const { return head_ != nullptr; }
+  int peer() const { return head_->peer; }
+  Envelope& envelope() const { return head_->envelope; }
+  std::byte* content() const { return reinterpret_cast<std::byte*>(head_ + 1); }
   int wire_bytes() const { return static_cast<int>(sizeof(Envelope)) + envelope().content_bytes; }
   /// The content from `offset` on.
   std::string_view text(std::size_t offset = 0) const {
     return {reinterpret_cast<const char*>(content()) + offset, envelope().content_bytes - offset};
   }
 
-  /// Loses the content if it has to grow.
-  void reserve(std::int64_t content_bytes);
-
-  int peer = 0;
-
  private:
-  struct alignas(64) Line {
-    std::byte bytes[64];
-  };
+  friend class PacketList;
 
-  std::unique_ptr<Line[]> lines_;
-  std::int64_t capacity_ = 0;
+  struct alignas(64) Head {
+    Head* next;
+    std::int32_t lines;  ///< Of content that there is room for.
+    std::int32_t peer;
+    Envelope envelope;
+  };
+  static_assert(offsetof(Head, envelope) + sizeof(Envelope) == sizeof(Head));
+
+  explicit Packet(Head* head) : head_(head) {}
+  static Head* allocate(std::int64_t capacity);
+  static void recycle(Head* head) noexcept;
+
+  static inline Head* pool = nullptr;
+  static inline std::size_t pooled = 0;
+
+  Head* head_ = nullptr;
 };
 
-/// Packets pass from list to list, and at last back to a pool, without any allocation.
-using Packets = std::list<Packet>;
+/// Packets in a row. They are linked through their own memory, since `std::list` would take a
+/// third of a short message's time.
+class PacketList {
+ public:
+  PacketList() = default;
+  PacketList(PacketList&& other) noexcept
+      : first_(std::exchange(other.first_, nullptr)), last_(other.last_) {}
+  PacketList& operator=(PacketList other) noexcept {
+    std::swap(first_, other.first_);
+    last_ = other.last_;
+    return *this;
+  }
+  ~PacketList() {
+    while (take_first()) continue;
+  }
 
-/// A list of one packet with this envelope, whose content is still to be written.
-Packets new_packet(int peer, const Envelope& envelope);
-/// Empties the list.
-void recycle(Packets& packets);
-/// Makes sure that the pool has this many, up to a bound.
-void reserve_packets(std::size_t count);
+  bool empty() const { return first_ == nullptr; }
+  const Envelope& first() const { return first_->envelope; }
+
+  void append(Packet packet) { insert_after(empty() ? nullptr : last_, std::move(packet)); }
+  /// After those with the same ticket or an earlier one.
+  void insert_by_ticket(Packet packet);
+  /// Each gives an empty packet if there is none.
+  Packet take_first() { return take_after(nullptr); }
+  Packet take_message(std::uint32_t index);
+
+ private:
+  using Head = Packet::Head;
+
+  Head*& following(Head* before) { return before == nullptr ? first_ : before->next; }
+  void insert_after(Head* before, Packet packet) {
+    Head* head = std::exchange(packet.head_, nullptr);
+    head->next = std::exchange(following(before), head);
+    if (head->next == nullptr) last_ = head;
+  }
+  Packet take_after(Head* before) {
+    Head* head = following(before);
+    if (head == nullptr) return {};
+    following(before) = head->next;
+    if (head == last_) last_ = before;
+    return Packet(head);
+  }
+
+  Head* first_ = nullptr;
+  Head* last_ = nullptr;  ///< Unless it is empty.
+};
 
 }  // namespace ostraka::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <cstring>
 
 #include "packet.hpp"
 
@@ -34,8 +33,9 @@ class PacketQueue {
   PacketQueue(std::byte* memory, std::int64_t slots)
       : counters_(reinterpret_cast<Counters*>(memory)), slots_(slots) {}
 
-  /// False if the queue is full.
-  bool push(std::uint32_t context, int source, const Packet& packet) {
+  /// Has `write` fill in the content of a packet. False if the queue is full.
+  template <class Write>
+  bool push(std::uint32_t context, int source, const Envelope& envelope, const Write& write) {
     std::int64_t position = counters_->claimed.load(std::memory_order_relaxed);
     do {
       if (position - read_ >= slots_) read_ = counters_->read.load(std::memory_order_acquire);
@@ -43,11 +43,19 @@ class PacketQueue {
     } while (!counters_->claimed.compare_exchange_weak(position, position + 1));
     Slot& slot = slot_at(position);
     // The reader watches the slot's first line, so that is written in one go, and last.
-    std::memcpy(slot.content, packet.content(), packet.envelope().content_bytes);
-    slot.context = context;
-    slot.source = source;
-    slot.envelope = packet.envelope();
-    slot.number.store(position + 1, std::memory_order_release);
+    const auto publish = [&](std::uint32_t addressee, const Envelope& written) {
+      slot.context = addressee;
+      slot.source = source;
+      slot.envelope = written;
+      slot.number.store(position + 1, std::memory_order_release);
+    };
+    try {
+      write(slot.content);
+    } catch (...) {
+      publish(no_context, {});  // Or the packets behind it would never be read.
+      throw;
+    }
+    publish(context, envelope);
     return true;
   }
 
@@ -61,6 +69,8 @@ class PacketQueue {
   bool drained() const { return counters_->claimed.load() == read_; }
 
  private:
+  static constexpr std::uint32_t no_context = UINT32_MAX;
+
   struct Counters {
     alignas(line_pair_bytes) std::atomic<std::int64_t> claimed;
     alignas(line_pair_bytes) std::atomic<std::int64_t> read;

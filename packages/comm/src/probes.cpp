@@ -76,9 +76,9 @@ void Prober::answer(const Awaited* blocked) {
   for (Endpoint* endpoint : Endpoint::all()) {
     if (endpoint->inquiries().empty()) continue;
     while (endpoint->receive_from_node()) continue;
-    const Packets inquiries = std::exchange(endpoint->inquiries(), {});
-    for (const Packet& packet : inquiries) {
-      Link& link = endpoint->link(packet.peer);
+    PacketList inquiries = std::exchange(endpoint->inquiries(), {});
+    while (const Packet packet = inquiries.take_first()) {
+      Link& link = endpoint->link(packet.peer());
       if (packet.envelope().kind == Envelope::Kind::probe) {
         answer_probe(link, packet, blocked);
       } else if (packet.envelope().kind == Envelope::Kind::taken) {

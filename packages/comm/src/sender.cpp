@@ -41,14 +41,14 @@ bool Sender::advance(RoundState& state, bool earliest) {
   return phase_ != before;
 }
 
-Packets Sender::packet(Envelope::Kind kind, std::int64_t content_bytes) const {
-  return new_packet(link().peer, {.ticket = channel_->ticket,
-                                  .fingerprint = channel_->fingerprint,
-                                  .message_bytes = message_.bytes,
-                                  .index = index_,
-                                  .format = message_.format,
-                                  .content_bytes = static_cast<std::int32_t>(content_bytes),
-                                  .kind = kind});
+Envelope Sender::envelope(Envelope::Kind kind, std::int64_t content_bytes) const {
+  return {.ticket = channel_->ticket,
+          .fingerprint = channel_->fingerprint,
+          .message_bytes = message_.bytes,
+          .index = index_,
+          .format = message_.format,
+          .content_bytes = static_cast<std::int32_t>(content_bytes),
+          .kind = kind};
 }
 
 bool Sender::choose_path(RoundState& state) {
@@ -70,19 +70,17 @@ bool Sender::choose_path(RoundState& state) {
     enclose(state);
     return true;
   }
-  Packets notice = packet(Envelope::Kind::by_mpi, 0);
-  notice.front().envelope().chunk_bytes = static_cast<std::int32_t>(state.chunk_bytes);
-  post(std::move(notice));
+  Envelope notice = envelope(Envelope::Kind::by_mpi);
+  notice.chunk_bytes = static_cast<std::int32_t>(state.chunk_bytes);
+  post(notice);
   phase_ = Phase::needs_lane;
   return true;
 }
 
 void Sender::enclose(RoundState& state) {
-  Packets whole = packet(Envelope::Kind::enclosed, message_.bytes);
-  if (message_.bytes > 0) {
-    state.run.payload->pack(number_, 0, message_.bytes, whole.front().content(), false);
-  }
-  post(std::move(whole));
+  post(envelope(Envelope::Kind::enclosed, message_.bytes), [&](std::byte* content) {
+    if (message_.bytes > 0) state.run.payload->pack(number_, 0, message_.bytes, content, false);
+  });
   count_sent(state, message_.bytes);
   phase_ = Phase::done;
 }
@@ -95,13 +93,13 @@ bool Sender::take_ring(std::int64_t slots, std::int64_t chunk_bytes) {
   return true;
 }
 
-void Sender::post_ring(Packets packet) {
-  Envelope& envelope = packet.front().envelope();
-  envelope.ring_offset =
+Envelope Sender::ring_envelope(Envelope::Kind kind, std::int64_t content_bytes) const {
+  Envelope notice = envelope(kind, content_bytes);
+  notice.ring_offset =
       static_cast<std::int32_t>(ring_memory_.data - link().endpoint.outbox()->segment().data());
-  envelope.ring_slots = static_cast<std::uint8_t>(ring_.slots());
-  envelope.chunk_bytes = static_cast<std::int32_t>(ring_.chunk_bytes());
-  post(std::move(packet));
+  notice.ring_slots = static_cast<std::uint8_t>(ring_.slots());
+  notice.chunk_bytes = static_cast<std::int32_t>(ring_.chunk_bytes());
+  return notice;
 }
 
 Sender::Attempt Sender::lend(RoundState& state) {
@@ -111,11 +109,11 @@ Sender::Attempt Sender::lend(RoundState& state) {
     return Attempt::unsuitable;
   }
   if (!take_ring(0, 0)) return Attempt::no_room;
-  Packets offer = packet(Envelope::Kind::lent, loan_bytes);
-  state.run.payload->lend(
-      {reinterpret_cast<Loan*>(offer.front().content()), static_cast<std::size_t>(message_.loans)});
   ring_.push();
-  post_ring(std::move(offer));
+  post(ring_envelope(Envelope::Kind::lent, loan_bytes), [&](std::byte* content) {
+    state.run.payload->lend(
+        {reinterpret_cast<Loan*>(content), static_cast<std::size_t>(message_.loans)});
+  });
   offset_ = message_.bytes;
   phase_ = Phase::lent;
   return Attempt::sent;
@@ -166,7 +164,7 @@ bool Sender::fill_slot(RoundState& state) {
   state.run.payload->pack(number_, offset_, bytes, slot, streaming);
   if (streaming) state.run.payload->flush();
   ring_.push();
-  if (offset_ == 0) post_ring(packet(Envelope::Kind::in_ring, 0));
+  if (offset_ == 0) post(ring_envelope(Envelope::Kind::in_ring));
   count_sent(state, bytes);
   if (offset_ < message_.bytes) return true;
   link().endpoint.outbox()->give_back(ring_memory_, ring_);

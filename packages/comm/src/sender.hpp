@@ -32,16 +32,19 @@ class Sender {
   enum class Attempt { sent, no_room, unsuitable };
 
   Link& link() const { return *channel_->link; }
-  Packets packet(Envelope::Kind kind, std::int64_t content_bytes) const;
-  void post(Packets packet) { link().endpoint.send(link(), std::move(packet), unsent()); }
-  int& unsent() const { return channel_->unsent_packets; }
+  Envelope envelope(Envelope::Kind kind, std::int64_t content_bytes = 0) const;
+  /// `write`, if given, fills in the content.
+  template <class... Write>
+  void post(const Envelope& envelope, const Write&... write) {
+    link().endpoint.send(link(), envelope, channel_->unsent_packets, write...);
+  }
 
   bool choose_path(RoundState& state);
   void enclose(RoundState& state);
   Attempt lend(RoundState& state);
   Attempt open_ring(RoundState& state);
   bool take_ring(std::int64_t slots, std::int64_t chunk_bytes);
-  void post_ring(Packets packet);
+  Envelope ring_envelope(Envelope::Kind kind, std::int64_t content_bytes = 0) const;
   bool watch_loan(RoundState& state);
   bool fill_slot(RoundState& state);
   bool open_stream(RoundState& state, bool earliest);

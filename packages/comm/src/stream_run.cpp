@@ -14,9 +14,7 @@ namespace {
 void send_fingerprint(const Channel& channel) {
   static int unsent = 0;
   Link& link = *channel.link;
-  link.endpoint.send(
-      link, new_packet(link.peer, {.ticket = channel.ticket, .fingerprint = channel.fingerprint}),
-      unsent);
+  link.endpoint.send(link, {.ticket = channel.ticket, .fingerprint = channel.fingerprint}, unsent);
 }
 
 }  // namespace
@@ -72,7 +70,7 @@ bool StreamRun::has_heard_all() const {
 
 void StreamRun::close() noexcept {
   for (Channel& channel : channels_) {
-    if (channel.messages > 0 || !context->usable()) recycle(channel.packets);
+    if (channel.messages > 0 || !context->usable()) channel.packets = {};
     if (channel.ticket != Channel::no_ticket) channel.close();
   }
   channels_.clear();

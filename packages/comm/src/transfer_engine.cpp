@@ -38,7 +38,7 @@ Transfer::Engine::Engine(Context& context, const std::vector<RoundPeers>& rounds
   }
   // Peers may be a round or a call ahead.
   constexpr std::size_t packets_for_each_message = 4;
-  reserve_packets(packets_for_each_message * most_messages);
+  Packet::reserve(packets_for_each_message * most_messages);
   const std::int64_t chunks =
       std::min(options.expected_bytes / options.chunk_bytes + 1, MpiStream::max_depth);
   context.endpoint().port().reserve_requests((chunks + packets_for_each_message) * most_messages);
