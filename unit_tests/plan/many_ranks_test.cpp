@@ -71,6 +71,25 @@ TEST_CASE("large moves and those with few peers stay direct") {
   CHECK(!staged("2", 4096, "P", "R"));
 }
 
+TEST_CASE("the time of a move counts the groups that straddle nodes") {
+  const auto seconds = [](int ranks_per_node, Strategy strategy) {
+    const MeshShape mesh{25, 10};
+    const Shape shape{250, 250, 250};
+    CostModel model;
+    model.copy_bandwidth = model.bandwidth_within_node = 1e18;
+    return redistribute_cost(Sharding(mesh, shape, "S(0),S(1)"), Sharding(mesh, shape, "S(0),S(2)"),
+                             sizeof(double), NodeMap(ranks_per_node), model, strategy)
+        .seconds;
+  };
+  // Five ranks of a node each send half of their piece to the next node.
+  const double on_the_wire = 5 * 250e3 / CostModel().network_bandwidth;
+  for (const Strategy strategy : {Strategy::automatic, Strategy::direct}) {
+    CHECK(seconds(25, strategy) >= on_the_wire);
+    CHECK(seconds(25, strategy) < 2 * on_the_wire);
+    CHECK(seconds(20, strategy) < on_the_wire / 4);
+  }
+}
+
 TEST_CASE("a node takes in what its ranks all need once, however they lie on the nodes") {
   constexpr int ranks = 96;
   constexpr std::int64_t elements = ranks * 1000;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/sharding/detail/sharding_state.hpp>
@@ -39,6 +40,10 @@ struct Parts {
                                        : extent / static_cast<double>(placement.factor()));
         contiguous = false;
       }
+      // Its largest parts may be few, and leave no coordinate without any.
+      if (placement.kind() == Placement::Kind::balanced && count == 1) {
+        block = std::min(block, static_cast<double>(state.shape[dim]) / cut.size());
+      }
       period = cyclic && count == 1 ? saturating_multiply(placement.block(), cut.size()) : 0;
       count *= cut.size();
     }
@@ -67,21 +72,6 @@ struct Parts {
   bool contiguous = true;
 };
 
-/// The share of the first target position's possible senders that are on its node.
-double near_share(const MoveSpec& move, const Routing& routing) {
-  if (on_one_node(routing)) return 1;
-  if (routing.nodes.largest_node() == 1) return 0;
-  const Axes along = routing.same_mesh ? moving_axes(move, routing) : ~0U;
-  const int reader = routing.to_ranks[0];
-  int near = 0;
-  for (const int rank : routing.nodes.ranks(routing.nodes.node(reader))) {
-    const int source = routing.from_ranks.position(rank);
-    if (rank != reader && source >= 0 && routing.from.project(~along, source) == 0) ++near;
-  }
-  const int others = routing.from.count(along) - (routing.from_ranks.position(reader) >= 0 ? 1 : 0);
-  return static_cast<double>(near) / std::max(others, 1);
-}
-
 /// On one mesh. Not so for all ranks if an axis cuts a dim that only other axes cut before.
 bool is_among_own_peers(const MoveSpec& move, const Routing& routing) {
   const Axes moving = moving_axes(move, routing);
@@ -102,6 +92,38 @@ Axes moving_axes(const MoveSpec& move, const Routing& routing) {
     for (const AxisCut& cut : std::span(from.cuts[dim]).subspan(common)) moving |= only(cut.axis());
   }
   return moving & ~routing.owned;
+}
+
+Locality locality_along(const Routing& routing, Axes along) {
+  if (on_one_node(routing)) return {1, 1};
+  // Groups that straddle nodes show on the first nodes already.
+  constexpr int sampled_nodes = 2;
+  Locality worst{1, 1};
+  double most_far = 0;
+  for (int sample = 0, first = 0; sample < sampled_nodes && first < routing.to.positions;
+       ++sample) {
+    const std::vector<int> ranks = routing.nodes.ranks(routing.nodes.node(routing.to_ranks[first]));
+    std::map<int, int> senders_in_group;
+    for (const int rank : ranks) {
+      const int source = routing.from_ranks.position(rank);
+      if (source >= 0) ++senders_in_group[routing.from.project(~along, source)];
+    }
+    double far = 0;
+    for (const int rank : ranks) {
+      if (routing.to_ranks.position(rank) < 0) continue;
+      const int source = routing.from_ranks.position(rank);
+      const int itself = source >= 0 ? 1 : 0;
+      const int group = source >= 0 ? routing.from.project(~along, source) : 0;
+      const double near = static_cast<double>(senders_in_group[group] - itself) /
+                          std::max(routing.from.count(along) - itself, 1);
+      worst.near = std::min(worst.near, near);
+      far += 1 - near;
+      ++first;
+    }
+    most_far = std::max(most_far, far);
+  }
+  if (worst.near < 1) worst.sharers = std::max(most_far / (1 - worst.near), 1.0);
+  return worst;
 }
 
 double seconds_of(const Load& load, const CostModel& model, std::int64_t element_bytes) {
@@ -144,7 +166,8 @@ std::vector<Load> direct_loads(const MoveSpec& move, const Routing& routing, con
 
   const double readers = routing.to.count(routing.needing);
   const double copies = routing.from.count(routing.copies);
-  const double near = near_share(move, routing);
+  const Locality locality =
+      locality_along(routing, routing.same_mesh ? moving_axes(move, routing) : ~0U);
   const bool keeps_a_share = routing.same_mesh && is_among_own_peers(move, routing);
   const auto load = [&](double sends, double receives, double sent, double received, double all) {
     const auto others = [&](double peers) {
@@ -156,8 +179,8 @@ std::vector<Load> direct_loads(const MoveSpec& move, const Routing& routing, con
                 receives * others(receives),
                 elements,
                 0,
-                near,
-                std::clamp<double>(busy, 1, routing.nodes.largest_node())};
+                locality.near,
+                std::clamp(busy, 1.0, locality.sharers)};
   };
   if (!routing.reduces()) {
     Load only = load(targets * readers / copies, sources, source_piece * readers / copies,

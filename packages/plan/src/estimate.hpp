@@ -21,6 +21,14 @@ struct Load {
   double sharers = 1;   ///< The ranks that use its node's network card as much.
 };
 
+/// `Load`'s figures where each rank exchanges alike with all of its group, for the worst placed.
+struct Locality {
+  double near = 0;
+  double sharers = 1;
+};
+/// A group is the source's ranks that differ only on these axes.
+Locality locality_along(const Routing& routing, Axes along);
+
 double seconds_of(const Load& load, const CostModel& model, std::int64_t element_bytes);
 
 /// The rounds of a direct plan for one slab of these extents.

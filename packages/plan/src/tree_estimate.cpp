@@ -120,8 +120,10 @@ Load tree_load(const TreePlan& plan, int number, const DimArray& slab) {
   load.copied = message * (step.reduces                  ? 1
                            : number > plan.last_staged() ? load.receives
                                                          : senders);
-  load.near = plan.tree(step.axis).kind(step.level) == AxisTree::Kind::nodes ? 0 : 1;
-  if (load.near == 0) {
+  if (plan.tree(step.axis).kind(step.level) != AxisTree::Kind::nodes) {
+    load.near = plan.move().localities[step.axis].near;
+    load.sharers = plan.move().localities[step.axis].sharers;
+  } else {
     Boundaries at = before;
     at[step.axis] = step.level;
     load.sharers = sharers_of_a_card(plan, at);

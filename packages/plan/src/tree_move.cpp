@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 
-#include "estimate.hpp"
-
 namespace ostraka::detail {
 namespace {
 
@@ -54,6 +52,8 @@ TreeMove::TreeMove(const MoveSpec& move, Axes first_source, Axes first_target)
     if (from.holders[axis] == 1 && to.holders[axis] == 1) moving &= ~only(axis);
     if (!contains(moving, axis)) continue;
     layouts[axis] = AxisLayout::along(routing.from, axis, move.from_ranks, move.nodes);
+    localities[axis] =
+        layouts[axis]->nodes() == 1 ? locality_along(routing, only(axis)) : Locality{1, 1};
   }
 }
 

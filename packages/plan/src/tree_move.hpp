@@ -5,7 +5,7 @@
 #include <ostraka/sharding/detail/sharding_state.hpp>
 
 #include "axis_tree.hpp"
-#include "routing.hpp"
+#include "estimate.hpp"
 
 namespace ostraka::detail {
 
@@ -30,6 +30,8 @@ struct TreeMove {
   End to;
   Axes moving = 0;
   std::array<std::shared_ptr<const AxisLayout>, max_axes> layouts;
+  /// Of the axes whose layout is one node. Other groups than its own may straddle two.
+  std::array<Locality, max_axes> localities;
 };
 
 /// The choices that the cost model makes, for all axes at once.
