@@ -65,15 +65,15 @@ void MpiPort::send(Packet packet, int& open) {
 }
 
 void MpiPort::send_chunk(const std::byte* data, std::int64_t bytes, int peer, int tag, int& open) {
-  check_mpi(MPI_Isend(data, static_cast<int>(bytes), MPI_BYTE, peer, tag, comm_,
-                      add({&open, {}, false})),
-            "MPI_Isend");
+  check_mpi(
+      MPI_Isend(data, static_cast<int>(bytes), MPI_BYTE, peer, tag, comm_, add({&open, {}, false})),
+      "MPI_Isend");
 }
 
 void MpiPort::receive_chunk(std::byte* data, std::int64_t bytes, int peer, int tag, int& open) {
-  check_mpi(MPI_Irecv(data, static_cast<int>(bytes), MPI_BYTE, peer, tag, comm_,
-                      add({&open, {}, true})),
-            "MPI_Irecv");
+  check_mpi(
+      MPI_Irecv(data, static_cast<int>(bytes), MPI_BYTE, peer, tag, comm_, add({&open, {}, true})),
+      "MPI_Irecv");
 }
 
 void MpiPort::test_requests() {
