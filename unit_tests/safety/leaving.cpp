@@ -34,7 +34,8 @@ bool steps_never_mix(const Mesh& mesh) {
   std::ifstream("/proc/self/statm") >> tight.rlim_cur;
   tight.rlim_cur = tight.rlim_cur * sysconf(_SC_PAGESIZE) + (8 << 20);
   if (mesh.rank() == 1) setrlimit(RLIMIT_AS, &tight);
-  const bool first = throws("cannot allocate", [&] { replicate(u); });
+  const bool first =
+      throws(mesh.rank() == 1 ? "cannot allocate" : "rank 1 met an error", [&] { replicate(u); });
   setrlimit(RLIMIT_AS, &usual);
   return first && throws("", [&] { replicate(u); });
 }

@@ -59,8 +59,7 @@ void Endpoint::count_error(const RankList& first, const RankList& second, std::s
 void Endpoint::tell_divergence(Link& link, bool finalizing) {
   const Divergence word{{link.sides[inward].next_ticket, link.sides[outward].next_ticket},
                         finalizing ? Divergence::finalizing : link.errors};
-  std::string cause = finalizing ? "is finalizing, and has not made this call"
-                                 : "met an error that this rank did not";
+  std::string cause = finalizing ? "is finalizing, and has not made this call" : met_an_error;
   if (link.errors > (finalizing ? link.divergence.errors : 0)) {
     cause += (finalizing ? "; its last error was: " : ": ") + last_error_;
   }

@@ -34,7 +34,11 @@ void Channel::close() {
 }
 
 void Channel::accept(Packet packet) {
-  if (packet.envelope().fingerprint != fingerprint) return link->report_mismatch();
+  constexpr std::uint64_t most_errors_apart = 1 << 16;
+  const std::uint64_t apart = packet.envelope().fingerprint - fingerprint;
+  if (apart >= most_errors_apart) return link->report_mismatch();
+  // The same call, after more errors. Its notice of them goes by MPI, which may be slower.
+  if (apart > 0) return link->endpoint.report(name_ranks({link->peer}) + " " + met_an_error);
   packets.append(std::move(packet));
   heard = true;
 }

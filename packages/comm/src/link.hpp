@@ -51,6 +51,8 @@ struct Divergence {
   std::uint64_t errors = 0;
 };
 
+constexpr const char* met_an_error = "met an error that this rank did not";
+
 struct Link {
   struct Side {
     Channel* find(std::uint64_t ticket) const;
