@@ -67,7 +67,7 @@ class Cluster:
 
     def run(self, module: pathlib.Path, arguments: Sequence[str], selector: str = "ompi") -> str:
         """What rank 0 prints. `selector` is the MPI whose collective algorithms are used."""
-        settings = {**SIMGRID_SETTINGS, "smpi/coll-selector": selector}
+        settings: dict[str, object] = {**SIMGRID_SETTINGS, "smpi/coll-selector": selector}
         environment = {name: str(value) for name, value in OSTRAKA_SETTINGS.items()}
         with tempfile.TemporaryDirectory() as folder:
             pathlib.Path(folder, "platform.xml").write_text(self.platform())

@@ -70,7 +70,9 @@ TEST_CASE("a halo exchange is one group, however far apart its ranks are", "[.nc
 TEST_CASE("a contiguous collective goes in one call", "[.nccl]") {
   const WithNcclDouble nccl({.workspace_bytes = 4096});
   const Mesh mesh(MPI_COMM_WORLD, "4");
-  const auto [from, to, is_left, is_contiguous] =
+  std::string from, to;
+  bool is_left = false, is_contiguous = false;
+  std::tie(from, to, is_left, is_contiguous) =
       GENERATE(table<std::string, const char*, bool, bool>({{"P", "R", false, true},
                                                             {"P(avg)", "R", true, true},
                                                             {"S(0)", "R", false, true},

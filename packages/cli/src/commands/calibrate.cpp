@@ -18,8 +18,8 @@ constexpr std::int64_t long_message_bytes = std::int64_t{32} << 20;
 /// The ranks that have a partner, each followed by it or following it.
 struct Partners {
   std::vector<int> within_node, between_nodes;
-  std::vector<int>
-      first_of_nodes;  ///< Those of `between_nodes` that have their node's lowest rank.
+  /// Those of `between_nodes` that have their node's lowest rank.
+  std::vector<int> first_of_nodes;
 };
 
 Partners find_partners(const Mesh& world) {
@@ -94,7 +94,10 @@ double overhead_seconds(const std::vector<int>& pairs) {
 }
 
 std::vector<Figure> measure(const Mesh& world) {
-  const auto [near, far, leaders] = find_partners(world);
+  const Partners partners = find_partners(world);
+  const std::vector<int>& near = partners.within_node;
+  const std::vector<int>& far = partners.between_nodes;
+  const std::vector<int>& leaders = partners.first_of_nodes;
   std::vector<Figure> figures;
   const auto add = [&](const char* field, const std::vector<int>& pairs, const auto& value) {
     figures.push_back({field, &pairs == &near ? "two ranks on one node" : "ranks on two nodes"});
