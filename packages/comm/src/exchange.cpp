@@ -46,17 +46,22 @@ void Exchange::set_peers(const Context& context, const RoundPeers& peers,
 }
 
 void Exchange::begin(RoundState& state, const Earlier& earlier) {
-  state.chunk_bytes = chunk_bytes(state);
-  state.messages = messages_;
-  state.sends_on_node = sends_on_node_;
+  form_ = state.form;
+  resume(state);
   state.impatient = false;
   short_of_room_since_ = -1;
-  in_turn_ = state.form.in_turn;
   first_sender_ = first_receiver_ = 0;
   for (Sender& sender : senders_) sender.begin(state);
   for (Receiver& receiver : receivers_) receiver.begin(state);
   // Receives that are posted before the sends spare MPI from buffering.
   connect_receivers(state, !earlier[inward], true);
+}
+
+void Exchange::resume(RoundState& state) const {
+  state.form = form_;
+  state.chunk_bytes = chunk_bytes(state);
+  state.messages = messages_;
+  state.sends_on_node = sends_on_node_;
 }
 
 bool Exchange::advance(RoundState& state, const Earlier& earlier, bool posting_only) {
@@ -65,15 +70,16 @@ bool Exchange::advance(RoundState& state, const Earlier& earlier, bool posting_o
   const bool sent = advance_senders(state, !earlier[outward]);
   if (posting_only) return connect_receivers(state, !earlier[inward], false) || sent;
   const bool progressed = advance_receivers(state, !earlier[inward], !sent) || sent;
-  if (state.short_of_room) track_patience(state, progressed);
+  if (progressed) short_of_room_since_ = -1;
+  if (state.short_of_room) track_patience(state);
   return progressed;
 }
 
-void Exchange::track_patience(RoundState& state, bool progressed) {
+void Exchange::track_patience(RoundState& state) {
   // Longer than a reader takes to drain a ring.
   constexpr double patience_seconds = 500e-6;
   const double now = MPI_Wtime();
-  if (progressed || short_of_room_since_ < 0) short_of_room_since_ = now;
+  if (short_of_room_since_ < 0) short_of_room_since_ = now;
   state.impatient = now - short_of_room_since_ > patience_seconds;
 }
 

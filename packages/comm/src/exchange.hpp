@@ -26,10 +26,16 @@ class Exchange {
 
   int messages() const { return messages_; }
 
+  std::span<Sender> senders() { return senders_; }
+
   void begin(RoundState& state, const Earlier& earlier);
+  /// Makes the state this round's again, after another has had it.
+  void resume(RoundState& state) const;
   /// Gives every message one step, and says whether any got further. With `posting_only`, nothing
   /// is done that could as well be done later.
   bool advance(RoundState& state, const Earlier& earlier, bool posting_only);
+  /// Takes what has come through shared memory, while the round before is not over.
+  bool receive_ahead(RoundState& state) { return advance_receivers(state, false, true); }
   bool done() const {
     return first_sender_ == senders_.size() && first_receiver_ == receivers_.size();
   }
@@ -46,7 +52,7 @@ class Exchange {
   bool advance_senders(RoundState& state, bool earliest);
   bool connect_receivers(RoundState& state, bool earliest, bool known_paths_only);
   bool advance_receivers(RoundState& state, bool earliest, bool idle);
-  void track_patience(RoundState& state, bool progressed);
+  void track_patience(RoundState& state);
 
   void add_sender_dependencies(std::size_t sender, const Earlier& earlier,
                                Dependencies& list) const;
@@ -59,7 +65,7 @@ class Exchange {
   std::span<Receiver> receivers_;
   int messages_ = 0;
   int sends_on_node_ = 0;
-  bool in_turn_ = false;
+  RoundForm form_;
   std::size_t leading_sender_ = 0;
   std::size_t first_sender_ = 0;  ///< Those before it are done.
   std::size_t first_receiver_ = 0;

@@ -20,7 +20,7 @@ void Exchange::add_receiver_dependencies(std::size_t receiver, const Earlier& ea
                                          Dependencies& list) const {
   if (receiver >= receivers_.size()) return;
   // One that waits for its turn is not looked at, so its peers only seem silent.
-  if (in_turn_) receiver = std::min(receiver, first_receiver_);
+  if (form_.in_turn) receiver = std::min(receiver, first_receiver_);
   if (!receivers_[receiver].needs_lane()) return receivers_[receiver].add_silent_terms(list);
   if (earlier[inward] != nullptr) return earlier[inward]->add_dependencies(list);
   if (receiver > first_receiver_) add_receiver_dependencies(first_receiver_, earlier, list);

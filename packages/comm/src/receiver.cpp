@@ -1,5 +1,7 @@
 #include "receiver.hpp"
 
+#include "relay.hpp"
+
 namespace ostraka::detail {
 
 std::span<Inlet> Receiver::attach(int index, std::size_t terms) {
@@ -44,7 +46,7 @@ bool Receiver::connect(RoundState& state, bool earliest) {
     connected = inlets_[term].connect(state, arrivals_[term]) && connected;
     if (inlets_[term].path() == Inlet::Path::mpi) ++streams;
   }
-  if (!connected) return false;
+  if (!connected || (streams > 0 && state.ahead)) return false;
   if (message_.bytes < 0) {
     state.run.payload->announce(index_, inlets_[0].bytes());
     message_ = state.run.payload->incoming(index_);
@@ -84,7 +86,10 @@ bool Receiver::advance(RoundState& state, bool earliest) {
   if (bytes == 0) return was_connecting;
   unpacked_ = streams ? bytes : std::min(bytes, state.whole_units(state.form.slice_bytes));
 
-  if (phase_ == Phase::buffered) {
+  if (state.relay != nullptr) {
+    unpacked_ = state.relay->unpack(state, offset_, unpacked_, arrivals_);
+    if (unpacked_ == 0) return was_connecting;
+  } else if (phase_ == Phase::buffered) {
     state.run.payload->unpack(index_, offset_, unpacked_, arrivals_);
   } else if (offset_ + unpacked_ == message_.bytes) {
     state.run.payload->landed(index_, arrivals_[0]);

@@ -29,6 +29,11 @@ class Ring {
     return sizeof(Counters) + slots * slot_stride(chunk_bytes);
   }
 
+  /// The size of a slot, if a ring with the most slots may take so many bytes.
+  static constexpr std::int64_t slot_in(std::int64_t bytes) {
+    return (bytes - bytes_for(0, 0)) / most_slots / line_pair_bytes * line_pair_bytes;
+  }
+
   Ring() = default;
   Ring(std::byte* memory, std::int64_t slots, std::int64_t chunk_bytes)
       : counters_(reinterpret_cast<Counters*>(memory)), slots_(slots), chunk_bytes_(chunk_bytes) {}

@@ -8,6 +8,8 @@
 
 namespace ostraka::detail {
 
+class Relay;
+
 /// What the senders and receivers of a transfer's current round share.
 struct RoundState {
   Context& context;
@@ -23,6 +25,9 @@ struct RoundState {
   bool short_of_room = false;
   /// Such senders then go without, since that rank may be waiting for them.
   bool impatient = false;
+  Relay* relay = nullptr;  ///< If set, it unpacks for the round's one receiver.
+  /// Whether the round before is not over. The chunks of its MPI messages must then go first.
+  bool ahead = false;
 
   bool is_on_node(const Link& link) const { return options.shared_memory && link.outbox; }
   /// Whether a message that MPI carries fits its packet. Both of its ends know.

@@ -133,9 +133,7 @@ Sender::Attempt Sender::open_ring(RoundState& state) {
   // The terms of a reduction are read side by side, so their rings cannot take turns.
   const std::int64_t room = link().endpoint.outbox()->room();
   const std::int64_t least = state.form.terms > 1 ? 0 : std::min(room, good_ring_bytes);
-  const std::int64_t share =
-      std::max(room / std::max(state.sends_on_node, 1), least) - Ring::bytes_for(0, 0);
-  const std::int64_t slot = share / Ring::most_slots / line_pair_bytes * line_pair_bytes;
+  const std::int64_t slot = Ring::slot_in(std::max(room / std::max(state.sends_on_node, 1), least));
   const bool fits_whole = Ring::slot_stride(message_.bytes) <= slot * Ring::most_slots;
   if (!fits_whole && slot < std::max(smallest_useful_slot, state.form.unit)) {
     return Attempt::unsuitable;
@@ -156,6 +154,12 @@ Sender::Attempt Sender::open_ring(RoundState& state) {
   return Attempt::sent;
 }
 
+bool Sender::open_relay_ring(std::int64_t slot_bytes) {
+  if (!take_ring(Ring::most_slots, slot_bytes)) return false;
+  phase_ = Phase::ring;
+  return true;
+}
+
 bool Sender::fill_slot(RoundState& state) {
   std::byte* slot = ring_.vacant();
   if (slot == nullptr) return false;
@@ -163,13 +167,17 @@ bool Sender::fill_slot(RoundState& state) {
   const bool streaming = route_.stream_chunk(bytes);
   state.run.payload->pack(number_, offset_, bytes, slot, streaming);
   if (streaming) state.run.payload->flush();
+  send_slot(state, bytes);
+  return true;
+}
+
+void Sender::send_slot(RoundState& state, std::int64_t bytes) {
   ring_.push();
   if (offset_ == 0) post(ring_envelope(Envelope::Kind::in_ring));
   count_sent(state, bytes);
-  if (offset_ < message_.bytes) return true;
+  if (offset_ < message_.bytes) return;
   link().endpoint.outbox()->give_back(ring_memory_, ring_);
   phase_ = Phase::done;
-  return true;
 }
 
 bool Sender::open_stream(RoundState& state, bool earliest) {

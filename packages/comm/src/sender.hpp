@@ -11,6 +11,7 @@ class Sender {
   /// Makes it the channel's next message. `number` is the payload's for it.
   void attach(Channel& channel, int number, std::int64_t expected_chunks);
 
+  Link& link() const { return *channel_->link; }
   Dependency message() const { return {channel_, index_}; }
   bool done() const { return phase_ == Phase::done; }
   bool needs_lane() const { return phase_ == Phase::needs_lane; }
@@ -27,11 +28,15 @@ class Sender {
   void end_round() { route_.end(); }
   void abandon() noexcept;
 
+  /// For a `Relay`, which fills the slots itself. False if the outbox has no room.
+  bool open_relay_ring(std::int64_t slot_bytes);
+  std::byte* vacant_slot() { return ring_.vacant(); }
+  void send_slot(RoundState& state, std::int64_t bytes);
+
  private:
   enum class Phase { queued, lent, ring, needs_lane, mpi, done };
   enum class Attempt { sent, no_room, unsuitable };
 
-  Link& link() const { return *channel_->link; }
   Envelope envelope(Envelope::Kind kind, std::int64_t content_bytes = 0) const;
   /// `write`, if given, fills in the content.
   template <class... Write>

@@ -85,8 +85,7 @@ void Transfer::Engine::open_channels() {
 
 void Transfer::Engine::start(TransferRun run) {
   state_.run = std::move(run);
-  round_ = 0;
-  begun_ = false;
+  round_ = begun_ = 0;
   watchdog_.note_progress();
   try {
     open_channels();
@@ -132,22 +131,67 @@ bool Transfer::Engine::advance_all(const Engine* starting) noexcept {
   return progressed;
 }
 
+bool Transfer::Engine::begin_round(std::size_t round, const Earlier& earlier) {
+  const bool earliest = open_engines().front() == this;
+  if (!state_.run.payload->begin_round(static_cast<int>(round), earliest, state_.form))
+    return false;
+  begun_ = round + 1;
+  rounds_[round].begin(state_, earlier);
+  return true;
+}
+
+void Transfer::Engine::begin_relay(const Earlier& earlier) {
+  state_.ahead = true;
+  if (begin_round(round_ + 1, earlier)) relay_.begin(state_, rounds_[round_ + 1].senders());
+  resume(round_);
+}
+
+bool Transfer::Engine::receive_ahead() {
+  resume(round_ + 1);
+  const bool progressed = rounds_[round_ + 1].receive_ahead(state_);
+  resume(round_);
+  return progressed;
+}
+
+void Transfer::Engine::resume(std::size_t round) {
+  state_.run.payload->resume_round(static_cast<int>(round));
+  rounds_[round].resume(state_);
+  state_.ahead = round > round_;
+  state_.relay = round + 1 < begun_ ? &relay_ : nullptr;
+  if (state_.relay != nullptr) state_.sends_on_node += relay_.rings();
+}
+
+void Transfer::Engine::end_round() {
+  if (++round_ < begun_) {
+    state_.run.payload->flush();
+    return resume(round_);
+  }
+  rounds_[round_ - 1].end();
+  if (!relay_.is_open()) return;
+  // Its senders time their paths, which must not depend on which round did the work.
+  rounds_[round_ - 2].end();
+  relay_.end();
+}
+
 bool Transfer::Engine::step(const Earlier& earlier, bool posting_only) {
-  Payload& payload = *state_.run.payload;
   bool progressed = false;
-  for (; round_ < rounds_.size(); ++round_, begun_ = false) {
+  while (round_ < rounds_.size()) {
     Exchange& round = rounds_[round_];
-    if (!begun_) {
-      const bool earliest = open_engines().front() == this;
-      if (!payload.begin_round(static_cast<int>(round_), earliest, state_.form)) return progressed;
-      begun_ = progressed = true;
-      round.begin(state_, earlier);
+    if (begun_ == round_) {
+      if (!begin_round(round_, earlier)) return progressed;
+      progressed = true;
+      // A rank that goes off to compute would leave its peers' rings full.
+      if (state_.form.relayed && !state_.run.overlapped &&
+          Relay::suits(state_, rounds_[round_ + 1].senders())) {
+        begin_relay(earlier);
+      }
     }
     progressed = round.advance(state_, earlier, posting_only) || progressed;
+    if (state_.relay != nullptr) progressed = receive_ahead() || progressed;
     // Packets that have gone are looked after while there is nothing better to do.
     if (!progressed) state_.context.endpoint().port().test_requests();
     if (!round.done()) return progressed;
-    round.end();
+    end_round();
   }
   return finish() || progressed;
 }
@@ -197,7 +241,7 @@ void Transfer::Engine::abandon(const std::string& cause) noexcept {
   // freed after Kokkos has finalized.
   static auto* const abandoned = new std::vector<std::shared_ptr<Payload>>;
   failure_ = describe() + ": " + cause;
-  if (begun_ && round_ < rounds_.size()) rounds_[round_].abandon();
+  if (round_ < begun_) rounds_[round_].abandon();
   if (state_.run.workspace != nullptr) state_.run.workspace->abandon();
   state_.run.payload->abandon();
   abandoned->push_back(state_.run.payload);
@@ -228,7 +272,7 @@ bool Transfer::Engine::poll(bool waiting) {
 }
 
 const Exchange* Transfer::Engine::current_round() const {
-  return open_ && begun_ && round_ < rounds_.size() ? &rounds_[round_] : nullptr;
+  return open_ && round_ < begun_ ? &rounds_[round_] : nullptr;
 }
 
 void Transfer::Engine::add_dependencies(Dependencies& list) const {

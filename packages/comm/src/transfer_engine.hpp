@@ -3,6 +3,7 @@
 #include <list>
 
 #include "exchange.hpp"
+#include "relay.hpp"
 #include "watchdog.hpp"
 
 namespace ostraka::detail {
@@ -38,6 +39,11 @@ class Transfer::Engine final : public Awaited {
   void open_channels();
   bool advance(const Earlier& earlier, bool posting_only) noexcept;
   bool step(const Earlier& earlier, bool posting_only);
+  bool begin_round(std::size_t round, const Earlier& earlier);
+  void begin_relay(const Earlier& earlier);
+  bool receive_ahead();
+  void resume(std::size_t round);
+  void end_round();
   /// Makes `earlier` what it is for the transfers after this one.
   void precede(Earlier& earlier) const;
   Earlier find_earlier() const;
@@ -52,7 +58,8 @@ class Transfer::Engine final : public Awaited {
   std::array<bool, 2> has_messages_{};  ///< By direction.
   std::vector<Exchange> rounds_;
   std::size_t round_ = 0;
-  bool begun_ = false;
+  std::size_t begun_ = 0;  ///< The rounds that have begun. With a relay, two are open.
+  Relay relay_;
   bool open_ = false;
   std::string failure_;
   Watchdog watchdog_;

@@ -6,6 +6,7 @@
 
 #include "reach.hpp"
 #include "route_rounds.hpp"
+#include "tiles.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -34,6 +35,16 @@ bool leaves_gaps(const Schedule& schedule, const Sharding& to, const Box& box, i
     for (const Receive& receive : round.receives) unwritten -= receive.tile.elements();
   }
   return unwritten > 0;
+}
+
+bool is_relayed(const Round& round, const Round& next) {
+  if (round.from != Store::source || round.to != Store::target || next.from != Store::target ||
+      round.receives.size() != 1 || round.receives[0].peers.size() == 1 || next.sends.empty()) {
+    return false;
+  }
+  const Tile& reduced = round.receives[0].tile;
+  return is_in_target_order(reduced) && std::ranges::count(next.sends, target_to_target(reduced),
+                                                           &Send::tile) == std::ssize(next.sends);
 }
 
 }  // namespace
@@ -71,6 +82,10 @@ Schedule make_schedule(const MoveSpec& move, const Route& route, int comm_rank) 
   schedule.reducing_peers = reducing_peers(route);
   for_each_round(route, comm_rank,
                  [&](int /*step*/, Round&& round) { schedule.rounds.push_back(std::move(round)); });
+  for (std::size_t next = 1; next < schedule.rounds.size(); ++next) {
+    schedule.rounds[next - 1].relayed =
+        is_relayed(schedule.rounds[next - 1], schedule.rounds[next]);
+  }
   const std::optional<ReduceOp> identity =
       schedule.staged ? Routing(move).identity : route.legs[0].routing.identity;
   const int target = move.to_ranks.position(comm_rank);

@@ -63,6 +63,13 @@ Tile target_to_target(const Tile& tile) {
   return result;
 }
 
+bool is_in_target_order(const Tile& tile) {
+  for (int dim = 0; dim < tile.dims; ++dim) {
+    if (!std::ranges::is_sorted(segments_of(tile, dim), {}, &Segment::target_start)) return false;
+  }
+  return true;
+}
+
 Segments target_to_target(std::vector<Segment> segments) {
   std::sort(segments.begin(), segments.end(),
             [](const Segment& a, const Segment& b) { return a.target_start < b.target_start; });

@@ -15,6 +15,8 @@ void append_dim(Tile& tile, const Segments& segments);
 
 /// The same indices, for a copy between two pieces that are both numbered as the target is.
 Tile target_to_target(const Tile& tile);
+/// Whether that leaves every element at its position.
+bool is_in_target_order(const Tile& tile);
 Segments target_to_target(std::vector<Segment> segments);
 
 /// A way to cut tiles into boxes of near-equal size, one for each rank that reduces.

@@ -260,11 +260,13 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
   if (round_index > 0) flush();
   const Round& round =
       as_collective_ ? plan_.collective->round : plan_.schedule.rounds[round_index];
-  codec_ = &codecs_[round_index % most_codecs];
+  resume_round(round_index);
   codec_->begin(round, end_of(round.from, round.from_extents, round.from_values, Side::source),
                 end_of(round.to, round.to_extents, round.to_values, Side::target),
                 plan_.on_stream ? &stream_order_ : nullptr);
   form = {.unit = codec_->unit(), .terms = round.terms, .in_turn = round.adds};
+  // A smaller target is still in the cache when the next round reads it.
+  form.relayed = round.relayed && streaming_ && codec_->keeps_format();
   if (kernels_.host_threads() > 1) {
     form.slot_bytes = threaded_slot_bytes * kernels_.host_threads();
     form.slice_bytes = threaded_slice_bytes * kernels_.host_threads();
@@ -272,6 +274,8 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
   if (!plan_.has_messages || plan_.target_on_device) form.slice_bytes = max_tensor_bytes;
   return true;
 }
+
+void Move::resume_round(int round) { codec_ = &codecs_[round % most_codecs]; }
 
 void Move::finish() {
   flush();

@@ -31,6 +31,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
 
  private:
   bool begin_round(int round, bool earliest, RoundForm& form) override;
+  void resume_round(int round) override;
   Message outgoing(int send) override { return codec_->outgoing(send); }
   Message incoming(int receive) override { return codec_->incoming(receive); }
   void pack(int send, std::int64_t offset, std::int64_t bytes, std::byte* to,
@@ -40,6 +41,10 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   void unpack(int receive, std::int64_t offset, std::int64_t bytes,
               std::span<const Arrival> terms) override {
     codec_->unpack(receive, offset, bytes, terms);
+  }
+  bool unpack_through(std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms,
+                      std::byte* copy) override {
+    return codec_->unpack_through(offset, bytes, terms, copy);
   }
   void landed(int receive, const Arrival& message) override { codec_->landed(receive, message); }
   void flush() override { stream_transfer_ ? kernels_.flush_in_order() : kernels_.flush(); }

@@ -93,7 +93,10 @@ MovePlan::MovePlan(MoveForm move_form, const Panel* panel)
   source_pieces = piece_tiles(form.from, panel, me);
   target_piece = piece_tile(form.to, panel, me);
   for (Round& round : schedule.rounds) {
-    if (panel && panel->sends_only) round.receives.clear();
+    if (panel && panel->sends_only) {
+      round.receives.clear();
+      round.relayed = false;
+    }
     if (round.from == Store::source && source_on_device != target_on_device && !form.has_cover()) {
       send_own_tile(round, me);
     }

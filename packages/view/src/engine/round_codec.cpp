@@ -127,6 +127,14 @@ Operand RoundCodec::in_place(const Arrival& term, const Tile& tile, std::size_t 
   return operand;
 }
 
+void RoundCodec::find_terms(std::span<const Arrival> terms, const Tile& tile, std::size_t field,
+                            const Window& window, const Order& order, std::int64_t before) {
+  for (std::size_t t = 0; t < terms.size(); ++t) {
+    terms_[t] = terms[t].data == nullptr ? in_place(terms[t], tile, field)
+                                         : packed(terms[t].data + before, order, window.extents);
+  }
+}
+
 void RoundCodec::unpack(int number, std::int64_t offset, std::int64_t bytes,
                         std::span<const Arrival> terms) {
   if (const auto& message = incoming_[number]; message.tiles == 1) {
@@ -164,11 +172,7 @@ void RoundCodec::unpack_tile(int receive, std::int64_t offset, std::int64_t byte
 
   walk(tile, format, offset, bytes,
        [&](std::size_t field, const Window& window, std::int64_t before) {
-         for (std::size_t t = 0; t < terms.size(); ++t) {
-           terms_[t] = terms[t].data == nullptr
-                           ? in_place(terms[t], tile, field)
-                           : packed(terms[t].data + before, format.order, window.extents);
-         }
+         find_terms(terms, tile, field, window, format.order, before);
          const Operand& target = target_of(tile, field);
          if (round_->adds) terms_[terms.size()] = target;
          kernels_.run(to_.on_device, {tile,
@@ -180,6 +184,25 @@ void RoundCodec::unpack_tile(int receive, std::int64_t offset, std::int64_t byte
        });
   // The next tile may add to the same elements, so it needs a batch of its own.
   if (lead == nullptr || round_->adds) kernels_.launch();
+}
+
+bool RoundCodec::unpack_through(std::int64_t offset, std::int64_t bytes,
+                                std::span<const Arrival> terms, std::byte* copy) {
+  const auto is_unlike = [&](const Arrival& term) {
+    return term.data != nullptr && term.format != format_code_;
+  };
+  if (std::ranges::any_of(terms, is_unlike)) return false;
+  const Tile& tile = round_->receives[0].tile;
+  walk(tile, format_, offset, bytes,
+       [&](std::size_t field, const Window& window, std::int64_t before) {
+         find_terms(terms, tile, field, window, format_.order, before);
+         const Operand results = packed(copy + before, format_.order, window.extents);
+         kernels_.run(to_.on_device,
+                      {tile, window, results, {terms_.data(), terms.size()}, round_->combine});
+         kernels_.run(to_.on_device,
+                      {tile, window, target_of(tile, field), {&results, 1}, {}, to_.streaming});
+       });
+  return true;
 }
 
 void RoundCodec::lend(std::span<Loan> loans) const {

@@ -39,12 +39,16 @@ class RoundCodec {
   void begin(const Round& round, const RoundEnd& from, const RoundEnd& to,
              const Order* fixed_order);
   std::int64_t unit() const { return wire_type_.bytes; }
+  /// Whether the results, if they were sent on, would be packed as the terms are.
+  bool keeps_format() const { return from_.order == to_.order && from_.type() == to_.type(); }
 
   // These number messages; the private ones number the round's tiles.
   Message outgoing(int send) const { return message(outgoing_[send], sends_, from_); }
   Message incoming(int receive) const { return message(incoming_[receive], receives_, to_); }
   void pack(int number, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
   void unpack(int number, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
+  bool unpack_through(std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms,
+                      std::byte* copy);
   void landed(int number, const Arrival& message);
   void lend(std::span<Loan> loans) const;
 
@@ -85,6 +89,9 @@ class RoundCodec {
   }
   /// A term that is read where it lies: this rank's own, or one that is lent.
   Operand in_place(const Arrival& term, const Tile& tile, std::size_t field) const;
+  /// Sets `terms_` for a window that begins so many bytes into the arrivals' range.
+  void find_terms(std::span<const Arrival> terms, const Tile& tile, std::size_t field,
+                  const Window& window, const Order& order, std::int64_t before);
   std::int64_t message_bytes(const Tile& tile) const {
     return tile.elements() * unit() * static_cast<std::int64_t>(fields());
   }

@@ -119,15 +119,21 @@ OSTRAKA_AVX2_KERNEL void transpose_streaming(const Plane& plane) {
   transpose_plane<Isa, true>(plane);
 }
 
-template <Addend Type>
-OSTRAKA_AVX2_KERNEL void sum_streaming(const Plane& first, const Plane& second) {
-  stream_rows<Isa>(first, SummedRows<Type>{RowReader(first), RowReader(second)});
+template <Addend Type, bool Streaming>
+OSTRAKA_AVX2_KERNEL void sum(const Plane& first, const Plane& second) {
+  const SummedRows<Type> rows{RowReader(first), RowReader(second)};
+  Streaming ? stream_rows<Isa>(first, rows) : store_rows(first, rows);
 }
 
-SumKernel find_streaming_sum(Addend addend) {
-  if (addend == Addend::float32) return sum_streaming<Addend::float32>;
-  if (addend == Addend::float64) return sum_streaming<Addend::float64>;
-  return addend == Addend::int32 ? sum_streaming<Addend::int32> : sum_streaming<Addend::int64>;
+template <bool Streaming>
+SumKernel find_sum(Addend addend) {
+  if (addend == Addend::float32) return sum<Addend::float32, Streaming>;
+  if (addend == Addend::float64) return sum<Addend::float64, Streaming>;
+  return addend == Addend::int32 ? sum<Addend::int32, Streaming> : sum<Addend::int64, Streaming>;
+}
+
+SumKernel find_pair_sum(Addend addend, bool streaming) {
+  return streaming ? find_sum<true>(addend) : find_sum<false>(addend);
 }
 
 void finish_streaming() { _mm_sfence(); }
@@ -150,7 +156,7 @@ const InstructionSet* avx2_instructions() {
                                       .copy_streaming = avx2::copy_streaming,
                                       .transpose = avx2::transpose,
                                       .transpose_streaming = avx2::transpose_streaming,
-                                      .find_streaming_sum = avx2::find_streaming_sum,
+                                      .find_pair_sum = avx2::find_pair_sum,
                                       .find_conversion = avx2::find_conversion,
                                       .finish_streaming = avx2::finish_streaming};
   return avx2::is_supported() ? &set : nullptr;

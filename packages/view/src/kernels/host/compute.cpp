@@ -8,7 +8,7 @@
 #include "instruction_set.hpp"
 #include "jobs.hpp"
 #include "outer_loops.hpp"
-#include "streaming_sum.hpp"
+#include "pair_sum.hpp"
 #include "transpose_blocks.hpp"
 
 // Arithmetic goes block by block through buffers in the first-level cache. The copy kernels deal
@@ -197,7 +197,7 @@ class BlockPipeline {
 void compute_on_host(const TileJob& job, const Window& part) {
   const Steps steps = choose_steps(job);
   for_each_nest(job, part, [&](const Nest& nest) {
-    if (!try_streaming_sum(nest)) BlockPipeline(nest, steps, nest.fastest_read()).run();
+    if (!try_pair_sum(nest)) BlockPipeline(nest, steps, nest.fastest_read()).run();
   });
 }
 

@@ -25,7 +25,7 @@ struct InstructionSet {
   PlaneKernel transpose;
   PlaneKernel transpose_streaming;
   /// For rows of a line or more, aligned as elements. Null if the set has no streaming stores.
-  SumKernel (*find_streaming_sum)(Addend addend);
+  SumKernel (*find_pair_sum)(Addend addend, bool streaming);
   /// Null if the set has nothing better than the plain loops.
   ConvertKernel (*find_conversion)(FloatFormat from, FloatFormat to);
   void (*finish_streaming)();

@@ -34,7 +34,7 @@ const InstructionSet& portable_instructions() {
                                       .copy_streaming = copy,
                                       .transpose = transpose,
                                       .transpose_streaming = transpose,
-                                      .find_streaming_sum = nullptr,
+                                      .find_pair_sum = nullptr,
                                       .find_conversion = nullptr,
                                       .finish_streaming = [] {}};
   return set;

@@ -25,6 +25,9 @@ struct RoundForm {
   /// Whether receivers learn the sizes from the senders. Even an empty message is then sent.
   /// Every receive has one term, from another rank. A stream transfer cannot do that either.
   bool announces_sizes = false;
+  /// Whether each send of the next round is this round's one receive, byte for byte, and nothing
+  /// else of that round depends on this one. It may then begin before this one is over.
+  bool relayed = false;
 };
 
 /// Both ends must give a message the same size, which may be zero.
@@ -64,6 +67,8 @@ class Payload {
 
   /// False while the round must wait for workspace. `earliest` says that no open transfer is older.
   virtual bool begin_round(int round, bool earliest, RoundForm& form) = 0;
+  /// Turns to one of the two rounds that are open while the first is `relayed`.
+  virtual void resume_round(int /*round*/) {}
   virtual Message outgoing(int send) = 0;
   virtual Message incoming(int receive) = 0;
   /// Comes before `incoming` in a round that announces sizes.
@@ -75,6 +80,12 @@ class Payload {
   /// Takes the next range of all terms of a message.
   virtual void unpack(int receive, std::int64_t offset, std::int64_t bytes,
                       std::span<const Arrival> terms) = 0;
+  /// The same in a `relayed` round, which also leaves the results in `copy` as the next round sends
+  /// them. False, with nothing done, if these terms do not allow that.
+  virtual bool unpack_through(std::int64_t /*offset*/, std::int64_t /*bytes*/,
+                              std::span<const Arrival> /*terms*/, std::byte* /*copy*/) {
+    return false;
+  }
   /// A whole message has come straight to its contiguous place.
   virtual void landed(int /*receive*/, const Arrival& /*message*/) {}
   /// Completes the packing and unpacking asked for so far, which may have been put off.

@@ -66,6 +66,9 @@ struct Round {
   /// Whether the receives are added to the target, in the order listed. They may then overlap each
   /// other, but none holds an element twice.
   bool adds = false;
+  /// Whether it reduces one tile from the source into the target, and the next round sends exactly
+  /// that on, with its elements in the same order.
+  bool relayed = false;
   Reach reach;
   std::vector<Send> sends;
   std::vector<Receive> receives;

@@ -1,4 +1,4 @@
-#include "streaming_sum.hpp"
+#include "pair_sum.hpp"
 
 #include <optional>
 
@@ -16,9 +16,10 @@ std::optional<Addend> addend_of(ElementKind kind) {
   return std::nullopt;
 }
 
-bool is_streaming_sum(const TileJob& job) {
-  return job.streaming && job.terms.size() == 2 && job.combine.op == ReduceOp::sum &&
-         !job.combine.scales() && job.terms[0].type == job.result.type;
+bool is_pair_sum(const TileJob& job) {
+  // The kernels write the ends of a row twice, so the result must not be a term.
+  return job.terms.size() == 2 && job.combine.op == ReduceOp::sum && !job.combine.scales() &&
+         job.terms[0].type == job.result.type && job.terms[1].data != job.result.data;
 }
 
 /// Whether every operand's rows are contiguous, and no line of the result splits an addend.
@@ -33,13 +34,13 @@ bool has_plain_rows(const Nest& nest, Addend addend) {
 
 }  // namespace
 
-bool try_streaming_sum(const Nest& nest) {
+bool try_pair_sum(const Nest& nest) {
   const TileJob& job = nest.job();
-  if (!is_streaming_sum(job) || instructions().find_streaming_sum == nullptr) return false;
+  if (!is_pair_sum(job) || instructions().find_pair_sum == nullptr) return false;
   const std::optional<Addend> addend = addend_of(job.result.type.kind);
   if (!addend || !has_plain_rows(nest, *addend)) return false;
 
-  const SumKernel kernel = instructions().find_streaming_sum(*addend);
+  const SumKernel kernel = instructions().find_pair_sum(*addend, job.streaming);
   OuterLoops loops(nest, 3, /*skipped=*/0);
   const auto plane_of = [&](const Operand& term) {
     return Plane{nest.origin(job.result) + loops.to(), nest.origin(term) + loops.offset(term),

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+
+#include "sender.hpp"
+
+namespace ostraka::detail {
+
+/// Fuses a reduction with the round that passes its results on. They are made in a slot of that
+/// round's rings and copied from there to the target, which is then never read again.
+///
+/// The reduction never depends on the later round. If a ring stays full, it goes on alone, and the
+/// senders take the rest from the target when their turn comes.
+class Relay {
+ public:
+  /// Whether rings of a useful size reach all of these peers.
+  static bool suits(const RoundState& state, std::span<const Sender> senders);
+
+  /// `senders` are the later round's, and have begun.
+  void begin(const RoundState& state, std::span<Sender> senders);
+  bool is_open() const { return !senders_.empty(); }
+  /// The rings for which the reduction's own senders should leave room.
+  int rings() const { return fused_ ? static_cast<int>(senders_.size()) : 0; }
+  /// Unpacks the start of this range of the reduction's one receive, and says how much that was.
+  std::int64_t unpack(RoundState& state, std::int64_t offset, std::int64_t bytes,
+                      std::span<const Arrival> terms);
+  /// When the later round is over.
+  void end();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void send_slot(RoundState& state, std::int64_t bytes);
+
+  /// Apart against fused. Rings are slow between cores that share no cache, and a loan is not.
+  TimedChoice choice_{{.samples = 3, .rests = {100, 100}, .margin = 1}};
+  std::span<Sender> senders_;
+  std::int64_t slot_bytes_ = 0;
+  bool fused_ = false;
+  Clock::time_point start_;
+};
+
+}  // namespace ostraka::detail
