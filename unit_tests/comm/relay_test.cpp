@@ -83,10 +83,12 @@ class SummedBytes final : public detail::Payload {
   }
 
   bool unpack_through(std::int64_t offset, std::int64_t bytes,
-                      std::span<const detail::Arrival> terms, std::byte* copy) override {
+                      std::span<const detail::Arrival> terms, std::byte* scratch,
+                      std::span<const detail::RingSlot> copies) override {
     if (!allows_relay) return false;
     unpack(0, offset, bytes, terms);
-    std::memcpy(copy, sums_of(world_rank()) + offset, bytes);
+    std::memcpy(scratch, sums_of(world_rank()) + offset, bytes);
+    for (const detail::RingSlot& slot : copies) std::memcpy(slot.data, scratch, bytes);
     relayed_bytes += bytes;
     return true;
   }

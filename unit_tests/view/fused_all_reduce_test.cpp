@@ -55,3 +55,15 @@ TEST_CASE("so is one of several fields, an average, and one along an axis of a c
   CHECK(is_numbered(a, 3));
   CHECK(is_numbered(b, 5));
 }
+
+TEST_CASE("a plan that times both ways, with streamed rings, is right in every call") {
+  const WithSettings with({.shared_memory = SharedMemory::streamed});
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const auto u = numbered_matrix(mesh, {fused_rows, fused_columns}, "P");
+  const HostMatrix<double> v("v", mesh, {fused_rows, fused_columns}, "R");
+  const Redistribution move(u, v);
+  for (int call = 1; call <= 9; ++call) {
+    move(numbered(u, call), v);
+    CHECK(is_numbered(v, 4 * call));
+  }
+}

@@ -1,7 +1,5 @@
 #include "relay.hpp"
 
-#include <cstring>
-
 namespace ostraka::detail {
 namespace {
 
@@ -16,7 +14,8 @@ std::int64_t relay_slot_bytes(const RoundState& state, std::int64_t rings) {
 bool Relay::suits(const RoundState& state, std::span<const Sender> senders) {
   constexpr std::int64_t smallest_slot = 16 << 10;
   const auto is_on_node = [&](const Sender& sender) { return state.is_on_node(sender.link()); };
-  return !senders.empty() && std::ranges::all_of(senders, is_on_node) &&
+  return !senders.empty() && senders.size() <= most_rings &&
+         std::ranges::all_of(senders, is_on_node) &&
          relay_slot_bytes(state, std::ssize(senders)) >= smallest_slot;
 }
 
@@ -24,9 +23,19 @@ void Relay::begin(const RoundState& state, std::span<Sender> senders) {
   const SharedMemory setting = state.context.settings().shared_memory;
   senders_ = senders;
   slot_bytes_ = relay_slot_bytes(state, std::ssize(senders));
-  fused_ = (setting == SharedMemory::automatic ? choice_.second_way() : setting == SharedMemory::cached) &&
-           std::ranges::all_of(senders, [&](Sender& s) { return s.open_relay_ring(slot_bytes_); });
+  fused_ = (setting == SharedMemory::cached || choice_.second_way()) && take_memory(state);
   start_ = Clock::now();
+}
+
+bool Relay::take_memory(const RoundState& state) {
+  for (std::size_t i = 0; i < senders_.size(); ++i) {
+    slots_[i].streaming = senders_[i].prefers_streaming(state);
+  }
+  if (slots_[0].streaming) {
+    scratch_ = state.run.workspace->take(slot_bytes_);
+    if (scratch_.data == nullptr) return false;
+  }
+  return std::ranges::all_of(senders_, [&](Sender& s) { return s.open_relay_ring(slot_bytes_); });
 }
 
 std::int64_t Relay::unpack(RoundState& state, std::int64_t offset, std::int64_t bytes,
@@ -37,25 +46,33 @@ std::int64_t Relay::unpack(RoundState& state, std::int64_t offset, std::int64_t 
     fused_ = false;
   }
   if (fused_) {
-    const std::int64_t filled = offset % slot_bytes_;
-    bytes = std::min(bytes, slot_bytes_ - filled);
-    fused_ =
-        state.run.payload->unpack_through(offset, bytes, terms, senders_[0].vacant_slot() + filled);
-    const bool is_whole = filled + bytes == slot_bytes_ || offset + bytes == senders_[0].bytes();
-    if (fused_ && is_whole) send_slot(state, filled + bytes);
+    bytes = std::min(bytes, slot_bytes_ - offset % slot_bytes_);
+    fused_ = unpack_into_slots(state, offset, bytes, terms);
   }
   if (!fused_) state.run.payload->unpack(0, offset, bytes, terms);
   return bytes;
 }
 
-void Relay::send_slot(RoundState& state, std::int64_t bytes) {
-  for (Sender& other : senders_.subspan(1)) {
-    std::memcpy(other.vacant_slot(), senders_[0].vacant_slot(), bytes);
+bool Relay::unpack_into_slots(RoundState& state, std::int64_t offset, std::int64_t bytes,
+                              std::span<const Arrival> terms) {
+  const std::int64_t filled = offset % slot_bytes_;
+  const std::span<RingSlot> slots = std::span(slots_).first(senders_.size());
+  for (std::size_t i = 0; i < slots.size(); ++i) slots[i].data = senders_[i].vacant_slot() + filled;
+  // A slot that goes through the cache can stand in for the scratch.
+  const bool has_scratch = scratch_.data != nullptr;
+  if (!state.run.payload->unpack_through(offset, bytes, terms,
+                                         has_scratch ? scratch_.data : slots[0].data,
+                                         slots.subspan(has_scratch ? 0 : 1))) {
+    return false;
   }
-  for (Sender& sender : senders_) sender.send_slot(state, bytes);
+  if (filled + bytes < slot_bytes_ && offset + bytes < senders_[0].bytes()) return true;
+  if (std::ranges::any_of(slots, &RingSlot::streaming)) state.run.payload->flush();
+  for (Sender& sender : senders_) sender.send_slot(state, filled + bytes);
+  return true;
 }
 
-void Relay::end() {
+void Relay::end(const RoundState& state) {
+  if (scratch_.data != nullptr) state.run.workspace->give_back(scratch_);
   const std::chrono::duration<double> time = Clock::now() - start_;
   choice_.record(time.count() / static_cast<double>(senders_[0].bytes()));
   senders_ = {};

@@ -6,8 +6,8 @@
 
 namespace ostraka::detail {
 
-/// Fuses a reduction with the round that passes its results on. They are made in a slot of that
-/// round's rings and copied from there to the target, which is then never read again.
+/// Fuses a reduction with the round that passes its results on. They go into that round's rings
+/// while they are in the cache, so the target is never read again.
 ///
 /// The reduction never depends on the later round. If a ring stays full, it goes on alone, and the
 /// senders take the rest from the target when their turn comes.
@@ -25,16 +25,21 @@ class Relay {
   std::int64_t unpack(RoundState& state, std::int64_t offset, std::int64_t bytes,
                       std::span<const Arrival> terms);
   /// When the later round is over.
-  void end();
+  void end(const RoundState& state);
 
  private:
   using Clock = std::chrono::steady_clock;
+  static constexpr std::size_t most_rings = 31;
 
-  void send_slot(RoundState& state, std::int64_t bytes);
+  bool take_memory(const RoundState& state);
+  bool unpack_into_slots(RoundState& state, std::int64_t offset, std::int64_t bytes,
+                         std::span<const Arrival> terms);
 
   /// Apart against fused. Rings are slow between cores that share no cache, and a loan is not.
   TimedChoice choice_{{.samples = 3, .rests = {100, 100}, .margin = 1}};
   std::span<Sender> senders_;
+  std::array<RingSlot, most_rings> slots_{};
+  Workspace::Lease scratch_;
   std::int64_t slot_bytes_ = 0;
   bool fused_ = false;
   Clock::time_point start_;

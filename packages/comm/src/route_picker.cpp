@@ -24,12 +24,15 @@ bool RoutePicker::prefers_mpi(SharedMemory setting, std::int64_t message_bytes) 
   return is_timed(setting, message_bytes) && mpi_choice_.second_way();
 }
 
+bool RoutePicker::prefers_streaming(SharedMemory setting, std::int64_t message_bytes) const {
+  if (setting != SharedMemory::automatic) return setting == SharedMemory::streamed;
+  return message_bytes >= smallest_streamed_message && ring_choice_->second_won();
+}
+
 void RoutePicker::begin(SharedMemory setting, std::int64_t message_bytes) {
-  const bool automatic = setting == SharedMemory::automatic;
   timed_ = is_timed(setting, message_bytes);
   if (!timed_) {
-    streamed_ = automatic ? message_bytes >= smallest_streamed_message && ring_choice_->second_won()
-                          : setting == SharedMemory::streamed;
+    streamed_ = prefers_streaming(setting, message_bytes);
     return;
   }
   streamed_ = ring_choice_->second_way();

@@ -23,6 +23,8 @@ class RoutePicker {
   }
 
   bool prefers_mpi(SharedMemory setting, std::int64_t message_bytes) const;
+  /// By what was last measured on the link.
+  bool prefers_streaming(SharedMemory setting, std::int64_t message_bytes) const;
   /// For a message that goes the way that it prefers.
   void begin(SharedMemory setting, std::int64_t message_bytes);
   /// Whether the next chunk should go into the ring past the cache.

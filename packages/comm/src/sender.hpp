@@ -30,6 +30,9 @@ class Sender {
 
   /// For a `Relay`, which fills the slots itself. False if the outbox has no room.
   bool open_relay_ring(std::int64_t slot_bytes);
+  bool prefers_streaming(const RoundState& state) const {
+    return route_.prefers_streaming(state.context.settings().shared_memory, message_.bytes);
+  }
   std::byte* vacant_slot() { return ring_.vacant(); }
   void send_slot(RoundState& state, std::int64_t bytes);
 

@@ -170,7 +170,7 @@ void Transfer::Engine::end_round() {
   if (!relay_.is_open()) return;
   // Its senders time their paths, which must not depend on which round did the work.
   rounds_[round_ - 2].end();
-  relay_.end();
+  relay_.end(state_);
 }
 
 bool Transfer::Engine::step(const Earlier& earlier, bool posting_only) {

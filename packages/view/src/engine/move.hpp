@@ -43,8 +43,8 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
     codec_->unpack(receive, offset, bytes, terms);
   }
   bool unpack_through(std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms,
-                      std::byte* copy) override {
-    return codec_->unpack_through(offset, bytes, terms, copy);
+                      std::byte* scratch, std::span<const RingSlot> copies) override {
+    return codec_->unpack_through(offset, bytes, terms, scratch, copies);
   }
   void landed(int receive, const Arrival& message) override { codec_->landed(receive, message); }
   void flush() override { stream_transfer_ ? kernels_.flush_in_order() : kernels_.flush(); }

@@ -187,7 +187,8 @@ void RoundCodec::unpack_tile(int receive, std::int64_t offset, std::int64_t byte
 }
 
 bool RoundCodec::unpack_through(std::int64_t offset, std::int64_t bytes,
-                                std::span<const Arrival> terms, std::byte* copy) {
+                                std::span<const Arrival> terms, std::byte* scratch,
+                                std::span<const RingSlot> copies) {
   const auto is_unlike = [&](const Arrival& term) {
     return term.data != nullptr && term.format != format_code_;
   };
@@ -196,11 +197,16 @@ bool RoundCodec::unpack_through(std::int64_t offset, std::int64_t bytes,
   walk(tile, format_, offset, bytes,
        [&](std::size_t field, const Window& window, std::int64_t before) {
          find_terms(terms, tile, field, window, format_.order, before);
-         const Operand results = packed(copy + before, format_.order, window.extents);
+         const Operand results = packed(scratch + before, format_.order, window.extents);
          kernels_.run(to_.on_device,
                       {tile, window, results, {terms_.data(), terms.size()}, round_->combine});
-         kernels_.run(to_.on_device,
-                      {tile, window, target_of(tile, field), {&results, 1}, {}, to_.streaming});
+         const auto copy_to = [&](const Operand& place, bool streaming) {
+           kernels_.run(to_.on_device, {tile, window, place, {&results, 1}, {}, streaming});
+         };
+         for (const RingSlot& slot : copies) {
+           copy_to(packed(slot.data + before, format_.order, window.extents), slot.streaming);
+         }
+         copy_to(target_of(tile, field), to_.streaming);
        });
   return true;
 }

@@ -48,7 +48,7 @@ class RoundCodec {
   void pack(int number, std::int64_t offset, std::int64_t bytes, std::byte* to, bool streaming);
   void unpack(int number, std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms);
   bool unpack_through(std::int64_t offset, std::int64_t bytes, std::span<const Arrival> terms,
-                      std::byte* copy);
+                      std::byte* scratch, std::span<const RingSlot> copies);
   void landed(int number, const Arrival& message);
   void lend(std::span<Loan> loans) const;
 

@@ -57,6 +57,12 @@ struct Arrival {
   const Loan* loans = nullptr;
 };
 
+/// Where a range of a message goes in its ring.
+struct RingSlot {
+  std::byte* data = nullptr;
+  bool streaming = false;
+};
+
 /// Messages are numbered within their round, in the order in which the transfer lists them.
 class Payload {
  public:
@@ -80,10 +86,11 @@ class Payload {
   /// Takes the next range of all terms of a message.
   virtual void unpack(int receive, std::int64_t offset, std::int64_t bytes,
                       std::span<const Arrival> terms) = 0;
-  /// The same in a `relayed` round, which also leaves the results in `copy` as the next round sends
-  /// them. False, with nothing done, if these terms do not allow that.
+  /// The same in a `relayed` round, by way of `scratch`, which gets the results as the next round
+  /// sends them. So do the `copies`. False, with nothing done, if these terms do not allow that.
   virtual bool unpack_through(std::int64_t /*offset*/, std::int64_t /*bytes*/,
-                              std::span<const Arrival> /*terms*/, std::byte* /*copy*/) {
+                              std::span<const Arrival> /*terms*/, std::byte* /*scratch*/,
+                              std::span<const RingSlot> /*copies*/) {
     return false;
   }
   /// A whole message has come straight to its contiguous place.
