@@ -8,7 +8,7 @@ import pathlib
 import statistics
 from collections.abc import Sequence
 
-from cluster import Cluster
+from cluster import OVERHEAD, Cluster
 
 SELECTORS = ("ompi", "mpich", "mvapich2", "impi")
 CLUSTERS = ("8x8", "16x16", "32x32", "10x25", "251x1")
@@ -47,7 +47,7 @@ def race(build: pathlib.Path, clusters: Sequence[Cluster], rows: Sequence[str], 
         wanted = [row for row in rows if cluster.ranks <= 256 or row not in LARGE_ROWS]
         for row, times in measure(build, cluster, wanted, selectors).items():
             best = min(selectors, key=times.__getitem__)
-            if times[best] == 0:  # an axis of one rank
+            if times[best] < OVERHEAD:  # an axis of one rank
                 continue
             ours, model = times["ostraka"], times["model"]
             results.append({"ranks": cluster.ranks, "cluster": str(cluster), "row": row, "ostraka": ours,

@@ -11,6 +11,10 @@
 #SBATCH --time=01:00:00
 set -euo pipefail
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OSTRAKA_TIMEOUT=300
+# Where Slurm has no default, srun starts no MPI job unless it is told how.
+if [[ $(scontrol show config) =~ MpiDefault\ +=\ (none|\(null\)) ]]; then
+  export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmix}
+fi
 build=build/cluster
 results=$PWD/$build/scaling-$SLURM_JOB_ID
 
@@ -27,8 +31,15 @@ cmake -S . -B $build -DOstraka_ENABLE_BENCHMARKS=ON -DOstraka_ENABLE_TESTS=OFF \
   -DOstraka_WEAK_SIZES="${WEAK_SIZES:-2048}" -DOstraka_SCALING_RESULTS="$results"
 cmake --build $build --parallel "$SLURM_CPUS_ON_NODE" --target ostraka_cli ostraka_scaling
 
+# Started the wrong way, some MPIs run each rank alone, and each would print its own line.
+if (($(srun $build/bin/ostraka info --json | wc -l) != 1)); then
+  echo "srun does not start one MPI job: set SLURM_MPI_TYPE to one of srun --mpi=list" >&2
+  exit 1
+fi
+
 mkdir -p "$results"
 srun --cpu-bind=cores $build/bin/ostraka calibrate >"$results/cost-model.sh"
 . "$results/cost-model.sh"
 ctest --test-dir $build -L scaling --verbose
-python3 perf_tests/scaling/plot.py "$results" "$results/scaling.png"
+python3 perf_tests/scaling/plot.py "$results" "$results/scaling.png" ||
+  echo "The results are in $results; perf_tests/scaling/plot.py draws them where Matplotlib is."
