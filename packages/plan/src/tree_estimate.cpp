@@ -16,11 +16,19 @@ using Way = TreePlan::Way;
 int64_t reach(const TreePlan& plan, bool of_sources, int dim, const Boundaries& at,
               const DimArray& slab) {
   const TreeMove::End& end = of_sources ? plan.move().from : plan.move().to;
-  int64_t extent = end.largest[dim];
-  for (const AxisCut& cut : end.state->cuts[dim]) {
+  const std::vector<AxisCut>& cuts = end.state->cuts[dim];
+  int64_t pieces = 1;
+  for (const AxisCut& cut : cuts) {
     const int axis = cut.axis();
-    extent = saturating_multiply(
-        extent, of_sources ? plan.most_sources(axis, at[axis]) : plan.most_targets(axis, at[axis]));
+    pieces *= of_sources ? plan.most_sources(axis, at[axis]) : plan.most_targets(axis, at[axis]);
+  }
+  int64_t extent = saturating_multiply(end.largest[dim], pieces);
+  // Only as many balanced pieces as the remainder are the largest.
+  if (cuts.size() == 1 &&
+      end.state->placements[cuts[0].axis()].kind() == Placement::Kind::balanced) {
+    const int64_t whole = end.state->shape[dim], parts = cuts[0].size();
+    pieces = std::min(pieces, parts);
+    extent = whole / parts * pieces + std::min(pieces, whole % parts);
   }
   return std::min(extent, slab[dim]);
 }
@@ -117,12 +125,18 @@ Load tree_load(const TreePlan& plan, int number, const DimArray& slab) {
 
   Load load{std::max(receivers - 1, 1.0), std::max(senders - 1, 1.0)};
   load.elements = message * std::max(load.sends, load.receives);
+  // In an exchange each element goes to one peer, so not all messages can be the longest.
+  const TreeMove& move = plan.move();
+  if (contains(move.from.selecting & move.to.selecting, step.axis)) {
+    load.elements = std::min(load.elements, std::max(volume(plan, before, before, before, slab),
+                                                     volume(plan, after, after, after, slab)));
+  }
   load.copied = message * (step.reduces                  ? 1
                            : number > plan.last_staged() ? load.receives
                                                          : senders);
   if (plan.tree(step.axis).kind(step.level) != AxisTree::Kind::nodes) {
-    load.near = plan.move().localities[step.axis].near;
-    load.sharers = plan.move().localities[step.axis].sharers;
+    load.near = move.localities[step.axis].near;
+    load.sharers = move.localities[step.axis].sharers;
   } else {
     Boundaries at = before;
     at[step.axis] = step.level;
