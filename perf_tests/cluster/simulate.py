@@ -46,9 +46,11 @@ def race(build: pathlib.Path, clusters: Sequence[Cluster], rows: Sequence[str], 
     for cluster in clusters:
         wanted = [row for row in rows if cluster.ranks <= 256 or row not in LARGE_ROWS]
         for row, times in measure(build, cluster, wanted, selectors).items():
-            best = min(selectors, key=times.__getitem__)
-            if times[best] < OVERHEAD:  # an axis of one rank
+            # Nothing moves along an axis of one rank, and some of SimGrid's algorithms are stubs.
+            peers = [selector for selector in selectors if times[selector] >= OVERHEAD]
+            if not peers:
                 continue
+            best = min(peers, key=times.__getitem__)
             ours, model = times["ostraka"], times["model"]
             results.append({"ranks": cluster.ranks, "cluster": str(cluster), "row": row, "ostraka": ours,
                             "mpi": times[best]})

@@ -40,15 +40,21 @@ void Context::map_nodes() {
   int count = 0;
   MPI_Comm_rank(machine, &place);
   MPI_Comm_size(machine, &count);
-  std::vector<int> mates(count);
-  check_mpi(MPI_Allgather(&rank_, 1, MPI_INT, mates.data(), 1, MPI_INT, machine), "MPI_Allgather");
+  const int per_node = settings_.ranks_per_node > 0 ? settings_.ranks_per_node : count;
+  const int first_place = place - place % per_node;
+  MPI_Group mates = MPI_GROUP_NULL;
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Comm_group(machine, &mates);
+  MPI_Comm_group(comm(), &all);
+  std::vector<int> leaders(size_);
+  MPI_Group_translate_ranks(mates, 1, &first_place, all, &leaders[rank_]);
+  MPI_Group_free(&mates);
+  MPI_Group_free(&all);
   MPI_Comm_free(&machine);
 
-  const int per_node = settings_.ranks_per_node > 0 ? settings_.ranks_per_node : count;
-  const int leader = mates[place - place % per_node];
-  std::vector<int> leaders(size_);
-  check_mpi(MPI_Allgather(&leader, 1, MPI_INT, leaders.data(), 1, MPI_INT, comm()),
-            "MPI_Allgather");
+  // Not an all-gather, which at some sizes does nothing in SimGrid's model of MVAPICH2.
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, leaders.data(), size_, MPI_INT, MPI_MAX, comm()),
+            "MPI_Allreduce");
   nodes_ = NodeMap(leaders);
 }
 
