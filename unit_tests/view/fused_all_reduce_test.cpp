@@ -62,7 +62,7 @@ TEST_CASE("a plan that times both ways, with streamed rings, is right in every c
   const auto u = numbered_matrix(mesh, {fused_rows, fused_columns}, "P");
   const HostMatrix<double> v("v", mesh, {fused_rows, fused_columns}, "R");
   const Redistribution move(u, v);
-  for (int call = 1; call <= 9; ++call) {
+  for (int call = 1; call <= 12; ++call) {
     move(numbered(u, call), v);
     CHECK(is_numbered(v, 4 * call));
   }

@@ -36,7 +36,8 @@ class Relay {
                          std::span<const Arrival> terms);
 
   /// Apart against fused. Rings are slow between cores that share no cache, and a loan is not.
-  TimedChoice choice_{{.samples = 3, .rests = {100, 100}, .margin = 1}};
+  /// It waits for the senders to have chosen their paths.
+  TimedChoice choice_{{.samples = 2, .rests = {100, 100}, .margin = 1, .delay = 5}};
   std::span<Sender> senders_;
   std::array<RingSlot, most_rings> slots_{};
   Workspace::Lease scratch_;

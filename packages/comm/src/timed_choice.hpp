@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 namespace ostraka::detail {
 
@@ -16,10 +17,11 @@ class TimedChoice {
     int samples;  ///< Of each way, after one that only warms up. At most `most_samples`.
     std::array<int, 2> rests;  ///< Jobs until the next trial, after each way has narrowly won.
     double margin;  ///< The second way wins if it takes less than this share of the first's time.
+    int delay = 0;  ///< Jobs done the first way before the first trial.
   };
   static constexpr int most_samples = 3;
 
-  explicit constexpr TimedChoice(Rules rules) : rules_(rules) {}
+  explicit constexpr TimedChoice(Rules rules) : rules_(rules), step_(-rules.delay) {}
 
   bool second_way() const { return step_ < 0 ? second_won_ : step_ > rules_.samples; }
   bool second_won() const { return second_won_; }
@@ -60,9 +62,9 @@ class TimedChoice {
   }
 
   Rules rules_;
-  int step_ = 0;  ///< Negative while resting.
+  int step_;  ///< Negative while resting.
   bool second_won_ = false;
-  double loser_seconds_ = 0;
+  double loser_seconds_ = std::numeric_limits<double>::infinity();
   int slow_jobs_ = 0;  ///< In a row.
   std::array<Times, 2> times_{};
 };
