@@ -151,6 +151,11 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
   return result;
 }
 
+// Timeouts go by MPI's clock, which need not be the monotonic one.
+extern "C" double MPI_Wtime() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 // Each timeout uses up communicators, of which MPICH has 2048, so these two run as jobs of their
 // own.
 TEST_CASE("a save outlives a delay in any file call", "[delay]") { sweep(Mishap::delay); }
