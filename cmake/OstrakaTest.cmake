@@ -15,11 +15,31 @@ set(OSTRAKA_SHARED_CORES_ENVIRONMENT
   OMP_PROC_BIND=false
   OMP_WAIT_POLICY=passive)
 
+# Ranks may share one GPU, which NCCL allows from 2.30.
+set(OSTRAKA_GPU_ENVIRONMENT
+  OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo NCCL_RAS_ENABLE=0)
+
 add_library(ostraka_internals INTERFACE)
 get_property(packages GLOBAL PROPERTY OSTRAKA_PACKAGES)
 foreach(package IN LISTS packages)
   target_link_libraries(ostraka_internals INTERFACE ostraka_${package}_internal)
 endforeach()
+
+# Adds lines to the script of OstrakaGpuBundle.cmake.
+function(ostraka_add_to_gpu_bundle name program rank_counts environment arguments)
+  list(TRANSFORM arguments REPLACE ".+" "'\\0'")
+  string(JOIN " " command ./${program} ${arguments})
+  list(JOIN environment " " environment)
+  set(runs)
+  if(NOT rank_counts)
+    set(runs "check ${name} ${environment} ${command}")
+  endif()
+  foreach(ranks IN LISTS rank_counts)
+    list(APPEND runs "check ${name}.np${ranks} ${environment} \"\${launch[@]}\" ${ranks} ${command}")
+  endforeach()
+  set_property(GLOBAL APPEND PROPERTY OSTRAKA_GPU_RUNS ${runs})
+  set_property(GLOBAL APPEND PROPERTY OSTRAKA_GPU_PROGRAMS ${program})
+endfunction()
 
 # ostraka_add_test_run(<name> TARGET <executable> [RANKS <n>...] [LABELS <label>...]
 #                      [ENVIRONMENT <variable=value>...] [ARGS <argument>...] [TIMEOUT <seconds>])
@@ -31,11 +51,18 @@ function(ostraka_add_test_run name)
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT 600)
   endif()
-  set(environment ${OSTRAKA_MPI_ENVIRONMENT})
+  set(environment)
   if(NOT perf IN_LIST arg_LABELS)
     list(APPEND environment ${OSTRAKA_SHARED_CORES_ENVIRONMENT})
   endif()
+  if(gpu IN_LIST arg_LABELS)
+    list(APPEND environment ${OSTRAKA_GPU_ENVIRONMENT})
+  endif()
   list(APPEND environment ${arg_ENVIRONMENT})
+  if(gpu IN_LIST arg_LABELS)
+    ostraka_add_to_gpu_bundle(${name} ${arg_TARGET} "${arg_RANKS}" "${environment}" "${arg_ARGS}")
+  endif()
+  list(PREPEND environment ${OSTRAKA_MPI_ENVIRONMENT})
 
   # A script that a test runs may be given more programs.
   string(REGEX MATCHALL "TARGET_FILE:[A-Za-z0-9_]+" programs "${ARGV}")
@@ -56,9 +83,9 @@ function(ostraka_add_test_run name)
   endforeach()
   set_tests_properties(${tests} PROPERTIES
     LABELS "${arg_LABELS}" ENVIRONMENT "${environment}" TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77)
-  if(CUDA IN_LIST Kokkos_DEVICES)  # what Kokkos says when a program starts and finds no GPU
+  if(Kokkos_DEVICES MATCHES "CUDA|HIP")  # what Kokkos says when a program starts and finds no GPU
     set_tests_properties(${tests} PROPERTIES
-      SKIP_REGULAR_EXPRESSION "cudaError(InsufficientDriver|NoDevice|StubLibrary)")
+      SKIP_REGULAR_EXPRESSION "(cuda|hip)Error(InsufficientDriver|NoDevice|StubLibrary)")
   endif()
 endfunction()
 

@@ -2,8 +2,8 @@ ostraka_add_package(comm DEPENDS plan LIBRARIES MPI::MPI_CXX UNITY_FOLDERS src)
 ostraka_compile_for_host(ostraka_comm)
 
 if(Ostraka_TRANSPORT STREQUAL NCCL)
-  if(NOT CUDA IN_LIST Kokkos_DEVICES)
-    message(FATAL_ERROR "Ostraka_TRANSPORT=NCCL needs a Kokkos with CUDA, but the one in "
+  if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
+    message(FATAL_ERROR "Ostraka_TRANSPORT=NCCL needs a Kokkos with CUDA or HIP, but the one in "
                         "${Kokkos_DIR} has ${Kokkos_DEVICES}. Put the prefix of one that has it "
                         "in CMAKE_PREFIX_PATH.")
   endif()

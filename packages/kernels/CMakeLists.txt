@@ -1,6 +1,24 @@
 ostraka_add_package(kernels DEPENDS plan LIBRARIES Kokkos::kokkos OWN_TARGETS_IN src/simd
   UNITY_FOLDERS src/contract src/copy src/copy/device src/map)
 target_link_libraries(ostraka_kernels PRIVATE Ostraka::kokkos_kernels hwy::hwy ${CMAKE_DL_LIBS})
+
+include(OstrakaDeviceBlas)
+set(has_device_blas FALSE)
+if(TARGET "${ostraka_device_blas_target}")
+  set(has_device_blas TRUE)
+endif()
+option(Ostraka_ENABLE_DEVICE_BLAS "Multiply matrices by cuBLAS, rocBLAS or oneMKL" ${has_device_blas})
+if(NOT Ostraka_ENABLE_DEVICE_BLAS)
+  target_sources(ostraka_kernels PRIVATE device_blas/absent.cpp)
+  set_source_files_properties(device_blas/absent.cpp PROPERTIES UNITY_GROUP src_contract)
+elseif(has_device_blas)
+  target_sources(ostraka_kernels PRIVATE device_blas/${ostraka_device_blas}.cpp)
+  target_link_libraries(ostraka_kernels PRIVATE ${ostraka_device_blas_target})
+else()
+  message(FATAL_ERROR "Ostraka_ENABLE_DEVICE_BLAS is on, but no cuBLAS, rocBLAS or oneMKL was found "
+                      "for ${Kokkos_DEVICES}; put its prefix in CMAKE_PREFIX_PATH.")
+endif()
+
 # Each translation unit reads Kokkos's headers once more.
 file(GLOB small_folders src/launch/*.cpp src/memory/*.cpp src/reduce/*.cpp src/rows/*.cpp src/types/*.cpp)
 set_source_files_properties(${small_folders} PROPERTIES UNITY_GROUP support)

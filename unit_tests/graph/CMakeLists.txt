@@ -7,6 +7,4 @@ ostraka_add_test_run(graph_property TARGET graph_test RANKS 1 3 6 ARGS [property
 ostraka_add_test_run(graph_first TARGET graph_test RANKS 4 ARGS [first])
 ostraka_add_test_run(graph_checked TARGET graph_test RANKS 4 ARGS [program]
   ENVIRONMENT OSTRAKA_CHECK=1 OSTRAKA_SHARED_MEMORY=0)
-ostraka_add_test_run(graph_gpu TARGET graph_test RANKS 2 LABELS gpu ARGS [property]
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
-              NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(graph_gpu TARGET graph_test RANKS 2 LABELS gpu ARGS [property])

@@ -4,9 +4,7 @@ ostraka_add_test(interop_test
   LIBRARIES Ostraka::ostraka RANKS 4)
 set_target_properties(interop_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
 ostraka_add_test_run(interop_property TARGET interop_test RANKS 1 6 ARGS [property])
-ostraka_add_test_run(interop_gpu TARGET interop_test RANKS 4 LABELS gpu
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
-              NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(interop_gpu TARGET interop_test RANKS 4 LABELS gpu)
 
 include(OstrakaOtherLibraries)
 if(SCALAPACK_LIBRARY)

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <ostraka/io/checkpoint.hpp>
 #include <ostraka/io/load.hpp>
+#include <ostraka/view/redistribute.hpp>
 #include <ostraka/view/whole.hpp>
 #include <set>
 
@@ -81,6 +82,21 @@ std::int64_t read_so_far(const std::string& counter) {
 }
 
 }  // namespace
+
+TEST_CASE("a load lands in the space that is asked for") {
+  const LocalFile file(npy({5, 4, 3}));
+  const Mesh mesh = grid();
+  const std::string device = Kokkos::DefaultExecutionSpace::memory_space::name();
+  const TensorReader reader(file.path, mesh);
+  CHECK(load(file.path, mesh, "y:S(1)").space() == Space::host);
+  for (const AnyShardedView& loaded : {load(file.path, mesh, "y:S(1)", Space::device),
+                                       reader.load(reader.only().name, "y:S(1)", Space::device)}) {
+    CHECK(detail::tensor_of(loaded).piece.memory->name() == device);
+    const Cube cube("cube", mesh, {5, 4, 3}, "y:S(0)");
+    redistribute(loaded, cube);
+    CHECK(count_wrong(cube) == 0);
+  }
+}
 
 TEST_CASE("every sharding loads its own elements, from either order") {
   const Mesh mesh = grid();

@@ -1,3 +1,8 @@
+# Without a GPU back end the device's kernels run on the host.
+if(Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  set(device_label gpu)
+endif()
+
 ostraka_add_test(kernels_test
   SOURCES main.cpp element_type_test.cpp float16_test.cpp simd_test.cpp bounded_cache_test.cpp
           copy/job_specs.cpp copy/reference.cpp copy/reference_number.cpp copy/sample_job.cpp
@@ -6,10 +11,10 @@ ostraka_add_test(kernels_test
 ostraka_add_test(contraction_test
   SOURCES main.cpp contract/sample.cpp contract/reference.cpp contract/classes_test.cpp
           contract/property_test.cpp
-  LIBRARIES Ostraka::kernels INTERNALS kernels)
+  LIBRARIES Ostraka::kernels INTERNALS kernels LABELS ${device_label})
 ostraka_add_test(pass_test
-  SOURCES main.cpp pass_test.cpp formulas_test.cpp rows_test.cpp
-  LIBRARIES Ostraka::kernels INTERNALS kernels ARGS [device])
+  SOURCES main.cpp pass_test.cpp formulas_test.cpp rows_test.cpp numbering_test.cpp
+  LIBRARIES Ostraka::kernels INTERNALS kernels ARGS [device] LABELS ${device_label})
 set_target_properties(kernels_test contraction_test pass_test PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
@@ -36,9 +41,4 @@ else()
   endforeach()
 endif()
 
-# Without a GPU back end the device's kernels run on the host.
-if(Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
-  set(device_label gpu)
-endif()
 ostraka_add_test_run(kernels_test.device TARGET kernels_test ARGS [device] LABELS ${device_label})
-set_tests_properties(pass_test PROPERTIES LABELS "${device_label}")

@@ -124,7 +124,7 @@ void check_passes(const detail::Launcher& launcher, int rounds) {
 }
 
 /// Whether it was taken in one go.
-bool check_softmax(std::mt19937_64& random, std::int64_t volume) {
+bool check_softmax(const detail::Launcher& launcher, std::mt19937_64& random, std::int64_t volume) {
   const ElementType type = pass_types[below(random, 3)];
   const Index extents = random_shape(random, 1 + below(random, 3), volume);
   const auto dim = int(below(random, std::ssize(extents)));
@@ -135,10 +135,11 @@ bool check_softmax(std::mt19937_64& random, std::int64_t volume) {
     y.set(index, double(below(random, 64)) / -16);
   });
   const std::array operands{x.for_pass(), y.for_pass()};
-  if (!try_softmax(detail::Launcher::on_all_threads(), kind,
-                   std::span(operands).first(kind.backward ? 2 : 1), result.for_pass(), dim, {})) {
+  if (!try_softmax(launcher, kind, std::span(operands).first(kind.backward ? 2 : 1),
+                   result.for_pass(), dim, {})) {
     return false;
   }
+  Kokkos::fence();
   Index rows = extents;
   rows[dim] = 1;
   double worst = 0;
@@ -165,6 +166,14 @@ bool check_softmax(std::mt19937_64& random, std::int64_t volume) {
   return true;
 }
 
+int count_softmaxes_taken(const detail::Launcher& launcher) {
+  std::mt19937_64 random(8);
+  int taken = 0;
+  for (int round = 0; round < 400; ++round)
+    taken += int(check_softmax(launcher, random, round % 10 == 0 ? 30000 : 900));
+  return taken;
+}
+
 }  // namespace
 
 TEST_CASE("the host's passes agree with plain loops", "[host]") {
@@ -176,12 +185,13 @@ TEST_CASE("the device's passes agree with plain loops", "[device]") {
   check_passes({exec, true}, 600);
 }
 
-TEST_CASE("a softmax in one go agrees with plain loops", "[host]") {
-  std::mt19937_64 random(8);
-  int taken = 0;
-  for (int round = 0; round < 400; ++round)
-    taken += int(check_softmax(random, round % 10 == 0 ? 30000 : 900));
-  CHECK(taken > 300);
+TEST_CASE("the host's softmax in one go agrees with plain loops", "[host]") {
+  CHECK(count_softmaxes_taken(detail::Launcher::on_all_threads()) > 300);
+}
+
+TEST_CASE("the device's softmax in one go agrees with plain loops", "[device]") {
+  const Kokkos::DefaultExecutionSpace exec;
+  CHECK(count_softmaxes_taken({exec, true}) > 150);
 }
 
 }  // namespace ostraka::test

@@ -12,8 +12,6 @@ if(TARGET nccl_double)
   target_compile_definitions(dispatch_test PRIVATE OSTRAKA_HAS_NCCL_DOUBLE)
   ostraka_add_test_run(dispatch_nccl TARGET dispatch_test RANKS 4 ARGS [nccl])
 endif()
-ostraka_add_test_run(dispatch_gpu TARGET dispatch_test RANKS 4 LABELS gpu ARGS "~[nccl]"
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
-              NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(dispatch_gpu TARGET dispatch_test RANKS 4 LABELS gpu ARGS "~[nccl]")
 
 add_subdirectory(layer)

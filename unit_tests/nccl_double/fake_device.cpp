@@ -28,6 +28,13 @@ void Device::enqueue(FakeStream& stream, FakeStream::Work work) {
   constexpr long most_pending = 1024;
   const UncountedHeap uncounted;
   if (std::ssize(stream.queue) >= most_pending) block_until(stream, stream.finished + 1);
+  if (work.group) stream.through_last_group = stream.enqueued() + 1;
+  if (work.awaited != nullptr) stream.follows[work.awaited] = work.count;
+  for (const auto& [handle, other] : streams_) {
+    const bool is_open = &other != &stream && other.through_last_group > other.fenced;
+    if (work.kernel && is_open && stream.follows[&other] < other.through_last_group)
+      ++counts.kernels_beside_groups;
+  }
   stream.queue.push_back(std::move(work));
 }
 
@@ -78,8 +85,11 @@ void Device::block_until(FakeStream& stream, long count) {
 void Device::synchronize(FakeStream* only) {
   const UncountedHeap uncounted;
   if (is_running_) return;
+  ++counts.fences;
   for (auto& [handle, stream] : streams_) {
-    if (only == nullptr || only == &stream) block_until(stream, stream.enqueued());
+    if (only != nullptr && only != &stream) continue;
+    block_until(stream, stream.enqueued());
+    stream.fenced = stream.finished;
   }
 }
 

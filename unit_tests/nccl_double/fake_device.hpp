@@ -26,6 +26,9 @@ struct FakeStream {
 
   std::deque<Work> queue;
   long finished = 0;
+  long fenced = 0;
+  long through_last_group = 0;
+  std::map<const FakeStream*, long> follows;  ///< So many items of other streams.
 };
 
 namespace nccl_double {
@@ -36,6 +39,9 @@ struct Counts {
   int collectives = 0;  ///< Without the sums of seals.
   /// How often the host has blocked in the device behind NCCL, where nothing would time out.
   int blind_waits = 0;
+  int fences = 0;
+  /// Those that were not ordered after another stream's last group, and so may overlap it.
+  int kernels_beside_groups = 0;
 };
 
 class Device {

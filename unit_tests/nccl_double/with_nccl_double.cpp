@@ -11,10 +11,11 @@ namespace {
 
 using nccl_double::Device;
 
-std::array<char, 4> stream_handles;
+std::array<char, 16> stream_handles;
 
 struct DoubleAsDevice final : detail::SimulatedDevice {
   detail::Stream current_stream() override { return stream; }
+  detail::Stream switch_to(detail::Stream next) override { return std::exchange(stream, next); }
   void launch(std::function<void()> kernel) override {
     Device::instance().enqueue(Device::instance().stream(stream), {std::move(kernel)});
   }
@@ -69,7 +70,7 @@ WithNcclDouble::~WithNcclDouble() {
   configure({});
 }
 
-OnStream::OnStream(int number) : outer_(std::exchange(device.stream, &stream_handles.at(number))) {}
+OnStream::OnStream(int number) : outer_(device.switch_to(&stream_handles.at(number))) {}
 
 OnStream::~OnStream() { device.stream = outer_; }
 

@@ -24,6 +24,4 @@ if(TARGET nccl_double)
   ostraka_add_test_run(einsum_nccl TARGET einsum_test RANKS 4 ARGS [nccl])
 endif()
 
-ostraka_add_test_run(einsum_gpu TARGET einsum_test RANKS 2 LABELS gpu ARGS [property]
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
-              NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(einsum_gpu TARGET einsum_test RANKS 2 LABELS gpu ARGS [property])

@@ -12,12 +12,8 @@ ostraka_add_test_run(view_property TARGET view_test RANKS 11 ARGS [property]
 ostraka_add_test_run(view_conformance TARGET view_test RANKS 16 LABELS conformance
   ARGS [conformance])
 
-# The ranks may share one GPU, which NCCL allows from 2.30.
-set(gpu_environment OSTRAKA_TEST_NEEDS_GPU=1
-  NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo NCCL_RAS_ENABLE=0)
-ostraka_add_test_run(view_gpu TARGET view_test RANKS 2 LABELS gpu ARGS [property]
-  ENVIRONMENT ${gpu_environment})
-ostraka_add_test_run(view_gpu TARGET view_test RANKS 4 LABELS gpu ENVIRONMENT ${gpu_environment})
+ostraka_add_test_run(view_gpu TARGET view_test RANKS 2 LABELS gpu ARGS [property])
+ostraka_add_test_run(view_gpu TARGET view_test RANKS 4 LABELS gpu)
 
 if(TARGET nccl_double)
   target_sources(view_test PRIVATE nccl_test.cpp nccl_scale_test.cpp)

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <nccl.h>
-
 #include "comm/agree.hpp"
+#include "vendor.hpp"
 
 namespace ostraka::detail {
 

@@ -1,7 +1,5 @@
 #include "nccl_transport.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <array>
 #include <list>
@@ -18,14 +16,14 @@ namespace {
 // Each communicator takes device memory for its buffers.
 constexpr std::size_t most_communicators = 32;
 
-void check_cuda(cudaError_t result, const char* call) {
-  if (result == cudaSuccess) return;
-  throw CommError(std::string(call) + " failed: " + cudaGetErrorString(result));
+void check_runtime(RuntimeError result, const char* call) {
+  if (result == OSTRAKA_RUNTIME(Success)) return;
+  throw CommError(std::string(call) + " failed: " + OSTRAKA_RUNTIME(GetErrorString)(result));
 }
 
-bool is_ready(cudaError_t state) {
-  if (state != cudaErrorNotReady) check_cuda(state, "the device");
-  return state == cudaSuccess;
+bool is_ready(RuntimeError state) {
+  if (state != OSTRAKA_RUNTIME(ErrorNotReady)) check_runtime(state, "the device");
+  return state == OSTRAKA_RUNTIME(Success);
 }
 
 /// Calls that NCCL takes together. It must be ended, whatever they return.
@@ -64,7 +62,7 @@ ncclRedOp_t nccl_op(ReduceOp op) {
 }
 
 ncclResult_t call_collective(const CollectiveCall& call, const CollectiveBuffers& buffers,
-                             ncclComm_t handle, cudaStream_t stream) {
+                             ncclComm_t handle, RuntimeStream stream) {
   const NcclType scalar = nccl_type(call.scalar);
   const std::size_t count = buffers.bytes / scalar.bytes;
   if (call.kind == CollectiveKind::all_gather) {
@@ -80,8 +78,10 @@ class NcclTransport final : public StreamTransport {
   explicit NcclTransport(const Group& everyone) {
     try {
       agree(everyone, "starting NCCL", [&] {
-        for (cudaEvent_t& event : events_) {
-          check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+        for (RuntimeEvent& event : events_) {
+          check_runtime(
+              OSTRAKA_RUNTIME(EventCreateWithFlags)(&event, OSTRAKA_RUNTIME(EventDisableTiming)),
+              "making an event");
         }
       });
       communicators_.emplace_back(everyone);
@@ -111,10 +111,11 @@ class NcclTransport final : public StreamTransport {
     const NcclCommunicator& all = communicators_.front();
     NcclGroup group;
     for (const StreamMessage& to : sends) {
-      group.add(ncclSend(to.data, to.bytes, ncclUint8, to.peer, all.handle(), cuda(stream)));
+      group.add(ncclSend(to.data, to.bytes, ncclUint8, to.peer, all.handle(), native(stream)));
     }
     for (const StreamMessage& from : receives) {
-      group.add(ncclRecv(from.data, from.bytes, ncclUint8, from.peer, all.handle(), cuda(stream)));
+      group.add(
+          ncclRecv(from.data, from.bytes, ncclUint8, from.peer, all.handle(), native(stream)));
     }
     all.require(group.end(), "NCCL's grouped sends and receives");
   }
@@ -125,9 +126,9 @@ class NcclTransport final : public StreamTransport {
     NcclGroup group;
     if (buffers.seal != nullptr) {
       group.add(ncclAllReduce(buffers.seal, buffers.sum_of_seals, 1, ncclUint64, ncclSum,
-                              members.handle(), cuda(stream)));
+                              members.handle(), native(stream)));
     }
-    group.add(call_collective(call, buffers, members.handle(), cuda(stream)));
+    group.add(call_collective(call, buffers, members.handle(), native(stream)));
     members.require(group.end(), "NCCL's collective");
     return !std::exchange(members.has_run_collective, true);
   }
@@ -137,16 +138,29 @@ class NcclTransport final : public StreamTransport {
   }
 
   std::uint64_t mark(Stream stream) override {
-    check_cuda(cudaEventRecord(event(++marks_), cuda(stream)), "cudaEventRecord");
+    check_runtime(OSTRAKA_RUNTIME(EventRecord)(event(++marks_), native(stream)),
+                  "recording an event");
     return marks_;
   }
 
   void follow(std::uint64_t mark, Stream stream) override {
-    check_cuda(cudaStreamWaitEvent(cuda(stream), event(mark), 0), "cudaStreamWaitEvent");
+    check_runtime(OSTRAKA_RUNTIME(StreamWaitEvent)(native(stream), event(mark), 0),
+                  "waiting for an event");
   }
 
-  bool reached(std::uint64_t mark) override { return is_ready(cudaEventQuery(event(mark))); }
-  bool is_idle(Stream stream) override { return is_ready(cudaStreamQuery(cuda(stream))); }
+  void order(Stream earlier, Stream later) override {
+    check_runtime(OSTRAKA_RUNTIME(EventRecord)(events_.back(), native(earlier)),
+                  "recording an event");
+    check_runtime(OSTRAKA_RUNTIME(StreamWaitEvent)(native(later), events_.back(), 0),
+                  "waiting for an event");
+  }
+
+  bool reached(std::uint64_t mark) override {
+    return is_ready(OSTRAKA_RUNTIME(EventQuery)(event(mark)));
+  }
+  bool is_idle(Stream stream) override {
+    return is_ready(OSTRAKA_RUNTIME(StreamQuery)(native(stream)));
+  }
 
   void close() noexcept override {
     for (NcclCommunicator& communicator : communicators_) communicator.destroy();
@@ -163,9 +177,9 @@ class NcclTransport final : public StreamTransport {
   }
 
  private:
-  static cudaStream_t cuda(Stream stream) { return static_cast<cudaStream_t>(stream); }
+  static RuntimeStream native(Stream stream) { return static_cast<RuntimeStream>(stream); }
 
-  cudaEvent_t event(std::uint64_t mark) const { return events_[mark % events_.size()]; }
+  RuntimeEvent event(std::uint64_t mark) const { return events_[mark % most_marks]; }
 
   const NcclCommunicator* find(const RankList& group) const {
     const auto found = std::find_if(communicators_.begin(), communicators_.end(),
@@ -174,13 +188,13 @@ class NcclTransport final : public StreamTransport {
   }
 
   void destroy_events() noexcept {
-    for (cudaEvent_t& event : events_) {
-      if (event != nullptr) cudaEventDestroy(std::exchange(event, nullptr));
+    for (RuntimeEvent& event : events_) {
+      if (event != nullptr) void(OSTRAKA_RUNTIME(EventDestroy)(std::exchange(event, nullptr)));
     }
   }
 
-  std::list<NcclCommunicator> communicators_;  ///< The first has all ranks.
-  std::array<cudaEvent_t, most_marks> events_{};
+  std::list<NcclCommunicator> communicators_;          ///< The first has all ranks.
+  std::array<RuntimeEvent, most_marks + 1> events_{};  ///< The last is for `order`.
   std::uint64_t marks_ = 0;
 };
 
@@ -202,8 +216,8 @@ std::shared_ptr<StreamTransport> connect_nccl(const Group& everyone) {
 std::string nccl_name() {
   int version = 0;
   ncclGetVersion(&version);
-  return "NCCL " + std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) +
-         "." + std::to_string(version % 100);
+  return OSTRAKA_COLLECTIVES " " + std::to_string(version / 10000) + "." +
+         std::to_string(version / 100 % 100) + "." + std::to_string(version % 100);
 }
 
 }  // namespace

@@ -75,6 +75,10 @@ int StreamTransfer::most_seals() const {
       std::max({peers_[outward].size(), peers_[inward].size(), std::size_t{1}}));
 }
 
+void StreamTransfer::order(Stream earlier, Stream later) {
+  context_.stream_transport()->order(earlier, later);
+}
+
 void StreamTransfer::prepare(Stream stream) {
   stream_ = stream;
   finish_batched_transfers();

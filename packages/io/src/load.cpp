@@ -56,10 +56,10 @@ void fill_target(const TensorFile& file, const std::string* name, const AnyShard
 
 template <class Open>
 AnyShardedView load_new(const Open& open, const std::string* name, const Mesh& mesh,
-                        const PlacementSpec& placements, bool column_major = false) {
+                        const PlacementSpec& placements, Space space, bool column_major = false) {
   return collectively(mesh, Fingerprint() + "load", [&] {
     const std::shared_ptr<const TensorFile> file = open();
-    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements, column_major);
+    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements, space, column_major);
   });
 }
 
@@ -84,12 +84,15 @@ bool holds_checkpoint(const std::string& folder) {
 }  // namespace
 
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
-                    const PlacementSpec& placements) {
-  return load_new([&] { return detail::open_together(path, mesh); }, &name, mesh, placements);
+                    const PlacementSpec& placements, Space space) {
+  return load_new([&] { return detail::open_together(path, mesh); }, &name, mesh, placements,
+                  space);
 }
 
-AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements) {
-  return load_new([&] { return detail::open_together(path, mesh); }, nullptr, mesh, placements);
+AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements,
+                    Space space) {
+  return load_new([&] { return detail::open_together(path, mesh); }, nullptr, mesh, placements,
+                  space);
 }
 
 void load_into(const std::string& path, const std::string& name, const AnyShardedView& target) {
@@ -116,13 +119,15 @@ bool has_checkpoint(const std::string& folder, const Mesh& mesh) {
   });
 }
 
-AnyShardedView TensorReader::load(const std::string& name, const PlacementSpec& placements) const {
-  return load(name, mesh_, placements);
+AnyShardedView TensorReader::load(const std::string& name, const PlacementSpec& placements,
+                                  Space space) const {
+  return load(name, mesh_, placements, false, space);
 }
 
 AnyShardedView TensorReader::load(const std::string& name, const Mesh& mesh,
-                                  const PlacementSpec& placements, bool column_major) const {
-  return load_new([&] { return file_; }, &name, mesh, placements, column_major);
+                                  const PlacementSpec& placements, bool column_major,
+                                  Space space) const {
+  return load_new([&] { return file_; }, &name, mesh, placements, space, column_major);
 }
 
 void TensorReader::load_into(const std::string& name, const AnyShardedView& target) const {

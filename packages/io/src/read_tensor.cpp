@@ -69,10 +69,10 @@ void verify_read_together(const TensorFile& file, const StoredTensor& tensor, co
 }
 
 AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh,
-                               const PlacementSpec& placements, bool column_major) {
+                               const PlacementSpec& placements, Space space, bool column_major) {
   const int dims = static_cast<int>(tensor.shape.size());
   const Order order = column_major ? Order::left(dims) : Order::right(dims);
-  const Form form{tensor.element_type, dims, &memory_of(Space::host), false, false, order};
+  const Form form{tensor.element_type, dims, &memory_of(space), false, false, order};
   AnyShardedView view;
   agree_on(mesh, "load", [&] {
     view = allocate(tensor.name, mesh, tensor.shape, placements, form, Contents::uninitialized);

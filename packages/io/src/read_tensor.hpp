@@ -17,9 +17,9 @@ void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnySh
 void read_tensor_unchecked(const TensorFile& file, const StoredTensor& tensor,
                            const AnyShardedView& view);
 
-/// As `read_tensor`, into a new tensor in host memory.
+/// As `read_tensor`, into a new tensor.
 AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh,
-                               const PlacementSpec& placements, bool column_major = false);
+                               const PlacementSpec& placements, Space space, bool column_major);
 
 /// For after all members have read the tensor; see `TensorFile::verify_read`. Collective.
 void verify_read_together(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh);

@@ -6,7 +6,7 @@ namespace ostraka::detail {
 
 Copier::Copier(Space space) {
   tile_.segments.reserve(max_dims);
-  if (space == Space::device) TileQueue::prepare_device_tables();
+  if (is_on_device(space)) TileQueue::prepare_device_tables();
 }
 
 void Copier::copy(const Execution& exec, const Piece& to, const Piece& from) {
@@ -30,7 +30,7 @@ void Copier::run(const Execution& exec, const Piece& to, const Piece* from, Redu
     tile_.first_segment[dim + 1] = dim + 1;
   }
   const TileOperand term{source.data, to.type, Side::source, source.strides};
-  const bool on_device = to.memory->space == Space::device;
+  const bool on_device = is_on_device(to.memory->space);
   TileQueue queue;
   queue.open(exec, on_device, !on_device);
   queue.run(on_device, {tile_,
@@ -39,7 +39,8 @@ void Copier::run(const Execution& exec, const Piece& to, const Piece* from, Redu
                         {&term, from != nullptr ? 1U : 0U},
                         {op},
                         to.elements() * to.type.bytes >= least_streamed_bytes});
-  on_device&& exec.device != nullptr ? queue.flush_in_order() : queue.flush();
+  if (on_device && exec.device != nullptr) return queue.leave_to_instance();
+  queue.flush();
 }
 
 }  // namespace ostraka::detail

@@ -1,11 +1,9 @@
 // Which class a contraction falls in, and the cases that only large tensors reach.
-#include <ostraka/kernels/blas.hpp>
 #include <ostraka/sharding/error.hpp>
 
+#include "contract/device_blas.hpp"
 #include "contract/host_blas.hpp"
-#include "contract/multipliers.hpp"
-#include "contract/product_plan.hpp"
-#include "kernels/map/formula.hpp"
+#include "kernels/types/type_switch.hpp"
 #include "sample.hpp"
 #include "support/test.hpp"
 
@@ -37,10 +35,7 @@ class BlasCalls {
   }
 };
 
-bool has_host_blas() {
-  const std::string name = blas_name();
-  return name != "none" && name != "cuBLAS" && name != "rocBLAS";
-}
+bool has_host_blas() { return detail::contract::has_blas(false); }
 
 }  // namespace
 
@@ -65,32 +60,43 @@ TEST_CASE("any mix of LayoutLeft and LayoutRight is one call of the BLAS, in pla
   }
 }
 
-TEST_CASE("a device's products avoid what Kokkos Kernels takes away from the BLAS") {
-  namespace contract = detail::contract;
-  if (!contract::has_blas(true)) return;
-  // C is column-major, and both inputs have k as their fastest dim: a transposed A, a plain B.
-  const auto plan_for = [](std::int64_t m, std::int64_t n, std::int64_t k) {
-    detail::Pass pass{&detail::formula<detail::formulas::Mul>(element_type_of<float>)};
-    for (detail::PassTensor& tensor : pass.tensors) tensor.type = element_type_of<float>;
-    pass.nest.add({m, {{1, k, 0}}});
-    pass.nest.add({n, {{m, 0, k}}});
-    pass.nest.add({k, {{0, 1, 1}}});
-    return contract::plan_products(pass, {.on_device = true});
-  };
-  for (const auto& [m, n] : {std::pair(1 << 16, 1 << 15), {50000, 50000}, {1 << 29, 64}}) {
-    const contract::ProductPlan plan = plan_for(m, n, 64);
-    CHECK(plan.block(detail::LoopRole::m) * plan.block(detail::LoopRole::n) <= INT32_MAX);
-  }
-  const contract::ProductPlan few = plan_for(39, 41, 100000);
-  CHECK(few.packed[contract::tensor_a]);
-  CHECK(few.packed_order[contract::tensor_a][0] == detail::LoopRole::m);
-  CHECK(plan_for(40, 40, 100000).packed == std::array{false, false, false});
-
+TEST_CASE("a device multiplies a batch where it lies, past every edge of its tiles") {
+  const std::vector<Extents> sizes{{{'b', 3}, {'i', 67}, {'j', 70}, {'k', 19}},
+                                   {{'b', 37}, {'i', 7}, {'j', 5}, {'k', 9}},
+                                   {{'b', 5}, {'i', 6}, {'j', 131}, {'k', 8}}};
+  const std::vector<std::string> rules{"bik,bkj->bij", "bki,bjk->bij", "bik,bjk->bji",
+                                       "ik,bkj->bij", "ibk,jbk->bij"};
+  std::vector<ElementType> types = arithmetic_types();
+  types.insert(types.end(), {element_type_of<float16>, element_type_of<bfloat16>});
   Random random(1);
-  Sample gram = make_sample("ik,jk->ji", {{'i', 9}, {'j', 7}, {'k', 300}},
-                            element_type_of<std::complex<double>>);
-  gram.tensors[0].conjugate = true;
-  CHECK_THAT(check(gram, KernelChoice::device, random), ContainsSubstring("packed blocks"));
+  std::size_t turn = 0;
+  for (const ElementType type : types) {
+    for (const Extents& extents : sizes) {
+      Sample sample = make_sample(rules[turn++ % rules.size()], extents, type);
+      sample.tensors[turn % 3].padding = 3;
+      sample.alpha = Number::of(turn % 2 == 0 ? 1 : -2);
+      sample.beta = Number::of(std::int64_t(turn % 3));
+      const std::string kernel = check(sample, KernelChoice::device, random);
+      const std::string vendor(detail::contract::device_blas().name);
+      const bool by_vendor = !vendor.empty() && detail::is_inexact(type);
+      CHECK_THAT(kernel, ContainsSubstring(by_vendor ? vendor : "in place (tiles in teams"));
+      CHECK_THAT(kernel, !ContainsSubstring("blocks of A") && !ContainsSubstring("blocks of B"));
+    }
+  }
+}
+
+TEST_CASE("a device conjugates, packs and sums over several blocks") {
+  const Extents extents{{'a', 5}, {'b', 3}, {'c', 4}, {'d', 7}, {'e', 9}, {'f', 6}};
+  Random random(6);
+  for (const std::string rule : {"ae,ce->ac", "aebf,dfce->cadb", "eaf,fbe->ab", "cae,bce->acb"}) {
+    for (const ElementType type :
+         {element_type_of<std::complex<float>>, element_type_of<float16>}) {
+      Sample sample = make_sample(rule, extents, type);
+      sample.tensors[0].conjugate = sample.tensors[1].conjugate = true;
+      sample.beta = Number::of(3);
+      check(sample, KernelChoice::device, random);
+    }
+  }
 }
 
 TEST_CASE("a class depends on neither letters nor the order of operands") {

@@ -80,7 +80,7 @@ void check_random(detail::KernelChoice choice, std::vector<std::string> kernels)
   for (int i = 0; i < 1500; ++i) seen.insert(check(random_sample(random, 0, 3e3), choice, random));
   for (int i = 0; i < 250; ++i) seen.insert(check(random_sample(random, 2, 3e5), choice, random));
   kernels.insert(kernels.end(), {"nothing to do", "in place", "blocks of A (", "blocks of B (",
-                                 "blocks of A, B (", "C ("});
+                                 "blocks of A, B ("});
   for (const std::string& kernel : kernels) {
     INFO(kernel);
     CHECK(std::ranges::any_of(
@@ -93,11 +93,11 @@ void check_random(detail::KernelChoice choice, std::vector<std::string> kernels)
 TEST_CASE("the host's kernels agree with the reference", "[host]") {
   check_random(detail::KernelChoice::fastest,
                {"contiguous rows", "contiguous sums", "buffered rows", "buffered sums",
-                "transposed rows", "register tiles"});
+                "transposed rows", "register tiles", "C ("});
 }
 
 TEST_CASE("the kernels for devices agree with the reference") {
-  check_random(detail::KernelChoice::device, {"fused pass (Kokkos)", "parts", "KokkosBatched"});
+  check_random(detail::KernelChoice::device, {"fused pass (Kokkos)", "parts", "tiles in teams"});
 }
 
 }  // namespace ostraka::test

@@ -6,6 +6,4 @@ set_target_properties(expert_layer_test PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(expert_layer_test PRIVATE
   RECORDED_GATING="${CMAKE_CURRENT_SOURCE_DIR}/deepspeed_gating.jsonl")
 ostraka_add_test_run(expert_layer_property TARGET expert_layer_test RANKS 1 3 8 ARGS [property])
-ostraka_add_test_run(expert_layer_gpu TARGET expert_layer_test RANKS 2 LABELS gpu ARGS [property]
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
-              NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(expert_layer_gpu TARGET expert_layer_test RANKS 2 LABELS gpu ARGS [property])

@@ -13,6 +13,4 @@ foreach(instructions portable avx2)
 endforeach()
 ostraka_add_test_run(math_device_path TARGET math_test RANKS 2 ARGS [kernels]
   ENVIRONMENT OSTRAKA_FORCE_DEVICE_PATH=1)
-ostraka_add_test_run(math_gpu TARGET math_test RANKS 2 LABELS gpu ARGS [kernels]
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo
-              NCCL_RAS_ENABLE=0)
+ostraka_add_test_run(math_gpu TARGET math_test RANKS 2 LABELS gpu ARGS [kernels])

@@ -9,5 +9,4 @@ ostraka_add_test_run(shape_conformance TARGET shape_test RANKS 16 LABELS conform
   ARGS [conformance])
 ostraka_add_test_run(random_portable TARGET shape_test RANKS 1 ARGS [random][serial]
   ENVIRONMENT OSTRAKA_SIMD=portable)
-ostraka_add_test_run(shape_gpu TARGET shape_test RANKS 1 LABELS gpu ARGS [property],[random][serial]
-  ENVIRONMENT OSTRAKA_TEST_NEEDS_GPU=1)
+ostraka_add_test_run(shape_gpu TARGET shape_test RANKS 1 LABELS gpu ARGS [property],[random][serial])

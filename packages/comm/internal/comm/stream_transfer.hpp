@@ -36,6 +36,8 @@ class StreamTransfer {
   /// How many seals it has in either direction at once.
   int most_seals() const;
 
+  /// Orders `later` after the work that is on `earlier` now.
+  void order(Stream earlier, Stream later);
   /// Orders the stream after the process's previous transfer, whose workspace this one takes over.
   /// Comes before anything is put on the stream. It must not be open.
   void prepare(Stream stream);

@@ -67,6 +67,8 @@ class StreamTransport {
   /// Names the work that is on the stream now, which must follow the previous mark.
   virtual std::uint64_t mark(Stream stream) = 0;
   virtual void follow(std::uint64_t mark, Stream stream) = 0;
+  /// Lets `later` wait for the work that is on `earlier` now, with no mark.
+  virtual void order(Stream earlier, Stream later) = 0;
   virtual bool reached(std::uint64_t mark) = 0;
   virtual bool is_idle(Stream stream) = 0;
 

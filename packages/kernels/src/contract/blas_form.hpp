@@ -33,4 +33,21 @@ inline std::optional<BlasForm> blas_form(const Products& products, int tensor) {
   return plain ? plain : stored('T', columns, rows);
 }
 
+/// What a BLAS needs besides the products' own numbers.
+struct BlasCall {
+  explicit BlasCall(const Products& products)
+      : a(*blas_form(products, tensor_a)),
+        b(*blas_form(products, tensor_b)),
+        c(*blas_form(products, tensor_c)) {
+    const Blend& blend = products.blend;
+    const Constant one = identity_of(products.type, ReduceOp::prod);
+    alpha = blend.has_alpha ? blend.alpha : one;
+    if (blend.reads_result) beta = blend.has_beta ? blend.beta : one;
+  }
+
+  BlasForm a, b, c;
+  alignas(16) Constant alpha;
+  alignas(16) Constant beta;
+};
+
 }  // namespace ostraka::detail::contract

@@ -71,7 +71,7 @@ struct Contraction::Plan {
 };
 
 Contraction::Contraction(const ContractionShape& shape, KernelChoice choice)
-    : on_device_(has_device ? shape.space == Space::device : choice == KernelChoice::device) {
+    : on_device_(is_on_device(shape.space) || (!has_device && choice == KernelChoice::device)) {
   const Pass pass = contract::make_contraction_pass(shape);
   for (int label = 0; label < shape.labels; ++label) {
     if (shape.extents[label] == 0 && shape.c.has[label]) return;

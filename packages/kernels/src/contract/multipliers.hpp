@@ -13,7 +13,7 @@ inline constexpr std::array all_tensors{tensor_c, tensor_a, tensor_b};
 
 /// Matrix products, one for each step of `batch`: C(m, n) from A(m, k) and B(k, n).
 struct Products {
-  ElementType type;  ///< Of the arithmetic, and of C.
+  ElementType type;  ///< Of the arithmetic.
   Loop m{}, n{}, k{}, batch{};
   std::array<PassTensor, 3> tensors{};
   Blend blend{};
@@ -28,13 +28,13 @@ void multiply_in_tiles(const Products& products);
 void multiply_in_panels(const Products& products, std::byte* scratch);
 std::int64_t panel_scratch_bytes(const Products& products);
 
-/// All the products in one device kernel. Nothing is conjugated, and each matrix spans under 2^31.
-void multiply_batched(const Launcher& launcher, const Products& products);
+/// All the products in one device kernel, which takes any matrices where they lie.
+void multiply_in_teams(const Launcher& launcher, const Products& products);
 
-/// One call of the BLAS for each product. Each matrix must have a `blas_form`.
+/// One call of the host's BLAS for each product, or of the device's for all. Each matrix must have
+/// a `blas_form`.
 void multiply_by_blas(const Launcher& launcher, const Products& products);
 
-/// Whether Kokkos Kernels has a BLAS for the default execution space, or else for the host.
 bool has_blas(bool on_device);
 
 }  // namespace ostraka::detail::contract

@@ -1,7 +1,6 @@
 // The size of a matrix product's boxes.
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 
 #include "kernels/simd/instruction_set.hpp"
 #include "product_plan.hpp"
@@ -12,8 +11,6 @@ namespace {
 constexpr std::int64_t kibibyte = 1 << 10, mebibyte = 1 << 20;
 /// The BLAS counts with an int.
 constexpr std::int64_t longest_dim = std::int64_t{1} << 30;
-/// So does Kokkos Kernels, where it multiplies m by n to choose a GPU's kernel.
-constexpr std::int64_t most_results = std::numeric_limits<int>::max();
 /// A k at which rewriting C costs a BLAS next to nothing.
 constexpr std::int64_t ample_depth = 256;
 
@@ -76,7 +73,7 @@ void cut_batch(ProductPlan& plan, const Site& site, const std::array<std::int64_
   Loop* batch = std::ranges::find_if(plan.nest, is_batch);
   if (batch == plan.nest.end()) return;
   batch->block = 1;
-  std::int64_t most = batch->extent;
+  std::int64_t most = std::min(batch->extent, longest_dim);
   if (!site.on_device) {
     most = least_products_for_thread / plan.block(LoopRole::m) / plan.block(LoopRole::n) /
            plan.block(LoopRole::k);
@@ -114,7 +111,7 @@ void choose_blocks(ProductPlan& plan, const Site& site) {
   m = std::min(m, room[tensor_a] / least_depth);
   n = std::min(n, room[tensor_b] / least_depth);
   const auto halve = [&] { (m > n ? m : n) = ceil_div(std::max(m, n), 2); };
-  while (m * n > std::min(room[tensor_c], most_results)) halve();
+  while (m * n > room[tensor_c]) halve();
   k = std::min({k, room[tensor_a] / m, room[tensor_b] / n});
 
   for (Loop& loop : plan.nest) loop.block = loop.role == LoopRole::presummed ? loop.extent : 1;

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "blas_form.hpp"
+#include "device_blas.hpp"
 #include "host_blas.hpp"
 #include "kernels/types/type_switch.hpp"
 #include "multipliers.hpp"
@@ -23,14 +23,10 @@ bool too_small_to_pack(double m, double n, double k, ElementType type) {
 
 ProductMethod choose_method(const Nest& nest, ElementType type, const Site& site) {
   const double m = natural_extent(nest, LoopRole::m), n = natural_extent(nest, LoopRole::n),
-               k = natural_extent(nest, LoopRole::k),
-               batches = natural_extent(nest, LoopRole::batch);
+               k = natural_extent(nest, LoopRole::k);
   const bool may_call_blas =
       is_inexact(type) && has_blas(site.on_device) && site.choice != KernelChoice::without_blas;
-  if (site.on_device) {
-    const bool many_small = m * n * k <= 128 * 128 * 128 && batches >= 8;
-    return may_call_blas && !many_small ? ProductMethod::blas : ProductMethod::batched;
-  }
+  if (site.on_device) return may_call_blas ? ProductMethod::device_blas : ProductMethod::teams;
   if (too_small_to_pack(m, n, k, type)) return ProductMethod::tiles;
   const bool is_wanted = site.choice == KernelChoice::blas || host_blas_is_current();
   return may_call_blas && is_wanted ? ProductMethod::blas : ProductMethod::panels;
@@ -95,26 +91,20 @@ void assign_roles(ProductPlan& plan) {
   });
 }
 
-/// On a GPU, Kokkos Kernels takes a transposed A times a plain B with under 1600 results away from
-/// the BLAS, and sums it with atomics. Its bits would then differ between runs and between copies.
-bool risks_atomic_sums(const ProductPlan& plan, const Site& site) {
-  if (!site.on_device || plan.method != ProductMethod::blas) return false;
-  double fewest_results = 1;
-  for (const Loop& loop : plan.nest) {
-    if (loop.role != LoopRole::m && loop.role != LoopRole::n) continue;
-    fewest_results *= double(loop.extent - (loop.boxes() - 1) * loop.block);
-  }
-  return fewest_results < 1600;
+/// A vendor multiplies 16-bit floats as they are, several times faster than `float`.
+ElementType choose_input_type(const ProductPlan& plan) {
+  const ElementType type = plan.tensors[tensor_a].type;
+  const bool presums = std::ranges::count(plan.nest, LoopRole::presummed, natural_role) > 0;
+  const bool stays = plan.method == ProductMethod::device_blas && !presums;
+  return stays && type == plan.tensors[tensor_b].type ? type : plan.type;
 }
 
 /// A packed input keeps its fastest dim, if the multiplier takes either order.
-void choose_packed_orders(ProductPlan& plan, const Site& site) {
+void choose_packed_orders(ProductPlan& plan) {
   plan.packed_order = {
       {{LoopRole::m, LoopRole::n}, {LoopRole::m, LoopRole::k}, {LoopRole::k, LoopRole::n}}};
   for (const int input : {tensor_a, tensor_b}) {
-    const bool a_is_plain = plan.method == ProductMethod::tiles ||
-                            plan.method == ProductMethod::batched || risks_atomic_sums(plan, site);
-    if (input == tensor_a && a_is_plain) continue;
+    if (input == tensor_a && plan.method == ProductMethod::tiles) continue;
     auto& order = plan.packed_order[input];
     const bool second_is_fastest = std::ranges::any_of(plan.nest, [&](const Loop& loop) {
       return loop.role == order[1] && loop.distance(input) == 1;
@@ -123,29 +113,36 @@ void choose_packed_orders(ProductPlan& plan, const Site& site) {
   }
 }
 
-bool can_stay_in_place(const ProductPlan& plan, const Site& site, const Products& box, int tensor) {
+/// Whether a multiplier may be given the tensor's own type. A 16-bit C must be written only once.
+bool takes_type(const ProductPlan& plan, int tensor) {
+  const ElementType type = plan.tensors[tensor].type;
+  const bool by_teams = plan.method == ProductMethod::teams;
+  if (tensor != tensor_c) return by_teams || type == plan.input_type;
+  const bool rounds = by_teams || (type == plan.input_type && device_blas().rounds_results);
+  return type == plan.type || (rounds && count_boxes(plan.nest) == plan.result_boxes());
+}
+
+bool device_blas_takes(const Products& box, int tensor) {
+  const std::optional<BlasForm> form = blas_form(box, tensor);
+  if (!form || box.batch.extent == 1) return form.has_value();
+  const bool may_interleave = tensor != tensor_c || device_blas().interleaves_results;
+  return box.batch.stride[tensor] >= (may_interleave ? 0 : form->leading * form->columns);
+}
+
+bool can_stay_in_place(const ProductPlan& plan, const Products& box, int tensor) {
   for (const Loop& loop : plan.nest) {
     if (loop.role == LoopRole::presummed && belongs_to(loop, tensor)) return false;
   }
-  if (plan.method == ProductMethod::panels && tensor != tensor_c) {  // It packs them itself.
-    return box.batch.distance(tensor) != 1;
-  }
-  if (plan.tensors[tensor].type != plan.type) return false;
-  if (plan.method == ProductMethod::blas) {
-    const std::optional<BlasForm> form = blas_form(box, tensor);
-    return form && (tensor != tensor_a || form->operation == 'N' || !risks_atomic_sums(plan, site));
-  }
+  // It would take one element from each line.
+  const bool batch_is_fastest = box.batch.distance(tensor) == 1;
+  if (plan.method == ProductMethod::panels && tensor != tensor_c) return !batch_is_fastest;
+  if (!takes_type(plan, tensor)) return false;
+  if (plan.method == ProductMethod::blas) return blas_form(box, tensor).has_value();
+  if (plan.method == ProductMethod::device_blas) return device_blas_takes(box, tensor);
+  if (plan.method == ProductMethod::teams) return true;
   if (plan.tensors[tensor].conjugate) return false;
-  if (plan.method != ProductMethod::batched) {
-    if (tensor != tensor_b) return box.m.extent == 1 || box.m.stride[tensor] == 1;
-    return box.batch.distance(tensor) != 1;  // It would take one element from each line.
-  }
-  double span = 0;  // KokkosBatched indexes with an int.
-  for (const Loop& loop : {box.m, box.n, box.k}) {
-    if (loop.stride[tensor] < 0) return false;
-    span += double(loop.extent) * double(loop.stride[tensor]);
-  }
-  return span < double(std::numeric_limits<int>::max());
+  if (tensor != tensor_b) return box.m.extent == 1 || box.m.stride[tensor] == 1;
+  return !batch_is_fastest;
 }
 
 /// How often each element of a tensor is packed: a box is kept until another is needed.
@@ -176,7 +173,7 @@ double overhead(const ProductPlan& plan, const Site& site) {
   for (const int tensor : all_tensors) {
     if (plan.packed[tensor]) {
       cycles += 2 * plan.nest.elements(tensor) * times_packed(plan.nest, tensor) + boxes * launch;
-    } else if (!can_stay_in_place(plan, site, box, tensor)) {
+    } else if (!can_stay_in_place(plan, box, tensor)) {
       return std::numeric_limits<double>::infinity();
     }
   }
@@ -193,10 +190,11 @@ void swap_inputs(ProductPlan& plan) {
 
 ProductPlan plan_products(const Pass& pass, const Site& site) {
   const ElementType type = pass.formula->types[result_tensor];
-  const ProductPlan given{type,
-                          {pass.tensors[tensor_c], pass.tensors[tensor_a], pass.tensors[tensor_b]},
-                          pass.nest,
-                          choose_method(pass.nest, type, site)};
+  ProductPlan given{type,
+                    {pass.tensors[tensor_c], pass.tensors[tensor_a], pass.tensors[tensor_b]},
+                    pass.nest,
+                    choose_method(pass.nest, type, site)};
+  given.input_type = choose_input_type(given);
   ProductPlan best = given;
   double least = std::numeric_limits<double>::infinity();
   for (int packed = 0; packed < 8; ++packed) {
@@ -206,7 +204,7 @@ ProductPlan plan_products(const Pass& pass, const Site& site) {
       for (const int tensor : all_tensors) plan.packed[tensor] = (packed >> tensor & 1) != 0;
       assign_roles(plan);
       choose_blocks(plan, site);
-      choose_packed_orders(plan, site);
+      choose_packed_orders(plan);
       if (const double cycles = overhead(plan, site); cycles < least) {
         least = cycles;
         best = plan;

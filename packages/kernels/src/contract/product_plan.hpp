@@ -10,7 +10,7 @@
 
 namespace ostraka::detail::contract {
 
-enum class ProductMethod { blas, tiles, panels, batched };
+enum class ProductMethod { blas, tiles, panels, device_blas, teams };
 
 /// Where a plan will run.
 struct Site {
@@ -20,12 +20,13 @@ struct Site {
 };
 
 struct ProductPlan {
-  ElementType type;  ///< Of the arithmetic, and of what is packed.
+  ElementType type;  ///< Of the arithmetic, and of C where it is packed.
   std::array<PassTensor, 3> tensors;
   /// The folded loops lead. Loops of one role are in the order in which they form that dim.
   Nest nest;
   ProductMethod method;
-  bool swapped = false;  ///< The nest's A is the caller's B.
+  ElementType input_type{};  ///< Of A and B where they are packed.
+  bool swapped = false;      ///< The nest's A is the caller's B.
   std::array<bool, 3> packed{};
   /// The roles of each tensor's two dims, in the order in which it is packed.
   std::array<std::array<LoopRole, 2>, 3> packed_order{};

@@ -1,6 +1,7 @@
 // Runs a plan of matrix products, box by box.
 #include <utility>
 
+#include "device_blas.hpp"
 #include "kernels/map/formula.hpp"
 #include "kernels/simd/instruction_set.hpp"
 #include "nest/host_walk.hpp"
@@ -71,7 +72,7 @@ class BoxMultiplier {
     const int own = tensor == tensor_c ? result_tensor : 1, buffer = 1 - own;
     Pass copy;
     copy.formula = &formula<formulas::Copy>(plan_.type);
-    copy.tensors[buffer] = {buffers_[tensor], plan_.type};
+    copy.tensors[buffer] = {buffers_[tensor], tensor == tensor_c ? plan_.type : plan_.input_type};
     copy.tensors[own] = std::exchange(products_.tensors[tensor], copy.tensors[buffer]);
     copy.fold = ReduceOp::sum;
     std::int64_t dense = 1;
@@ -106,13 +107,14 @@ class BoxMultiplier {
   void multiply() const {
     switch (plan_.method) {
       case ProductMethod::blas:
+      case ProductMethod::device_blas:
         return multiply_by_blas(launcher_, products_);
       case ProductMethod::tiles:
         return multiply_in_tiles(products_);
       case ProductMethod::panels:
         return multiply_in_panels(products_, panel_scratch_);
-      case ProductMethod::batched:
-        return multiply_batched(launcher_, products_);
+      case ProductMethod::teams:
+        return multiply_in_teams(launcher_, products_);
     }
   }
 
@@ -140,7 +142,8 @@ std::string describe(const ProductPlan& plan) {
   std::string multiplier = std::string(name_of(instruction_set())) + " register tiles";
   if (plan.method == ProductMethod::panels) multiplier += " on packed panels";
   if (plan.method == ProductMethod::blas) multiplier = "KokkosBlas::gemm";
-  if (plan.method == ProductMethod::batched) multiplier = "KokkosBatched";
+  if (plan.method == ProductMethod::device_blas) multiplier = device_blas().name;
+  if (plan.method == ProductMethod::teams) multiplier = "tiles in teams";
   return (packed.empty() ? "matrix products in place (" : "packed blocks of " + packed + " (") +
          multiplier + ", " + std::to_string(plan.block(LoopRole::m)) + " x " +
          std::to_string(plan.block(LoopRole::n)) + " x " + std::to_string(plan.block(LoopRole::k)) +

@@ -43,6 +43,11 @@ void TileQueue::launch() {
   recorded_ = false;
 }
 
+void TileQueue::leave_to_instance() {
+  flush_in_order();
+  device_batch()->leave(launcher_.device(), fence_everything);
+}
+
 void TileQueue::leave_to_stream() {
   device_batch()->leave(launcher_.device(), stream_waits.before_global_fence);
 }

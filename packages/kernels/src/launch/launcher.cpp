@@ -1,5 +1,7 @@
 #include "kernels/launch/launcher.hpp"
 
+#include <cstring>
+
 #include "kernels/simd/instruction_set.hpp"
 
 namespace ostraka::detail {
@@ -15,7 +17,7 @@ Launcher::Launcher(const Execution& exec, bool on_device, bool host_touches_data
   } else if (exec.device != nullptr && host_touches_data) {
     fence(*exec.device);
   }
-  if (on_device) device_ = exec.device != nullptr ? *exec.device : Device();
+  if (on_device) device_ = exec.device_or_default();
 }
 
 Launcher Launcher::on_all_threads() {
@@ -27,6 +29,17 @@ Launcher Launcher::on_all_threads() {
 int Launcher::threads() const {
   if (!has_threads_) return 1;
   return host_ ? threads_of(*host_) : threads_of(Host());
+}
+
+void Launcher::copy(void* to, const void* from, std::size_t bytes, Space from_space) const {
+  if (!on_device()) return void(std::memcpy(to, from, bytes));
+  const auto queue = [&]<class To, class From>(To /*to*/, From /*from*/) {
+    const Kokkos::View<char*, To> target(static_cast<char*>(to), bytes);
+    const Kokkos::View<const char*, From> source(static_cast<const char*>(from), bytes);
+    queue_on(device(), [=, exec = device()] { Kokkos::deep_copy(exec, target, source); });
+  };
+  from_space == Space::host ? queue(DeviceSpace(), Kokkos::HostSpace())
+                            : queue(Kokkos::HostSpace(), DeviceSpace());
 }
 
 void Launcher::Shares::operator()(std::int64_t thread) const {

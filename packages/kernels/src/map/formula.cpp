@@ -8,18 +8,29 @@
 
 namespace ostraka::detail {
 
-template <class Applied, class Signature = typename Applied::Signature,
+template <int K, class T>
+struct LoadedOperand {
+  T value;
+};
+
+template <class Applied, int InFlight, class Signature = typename Applied::Signature,
           class = typename Applied::Operands>
 struct FormulaElement;
 
-template <class Applied, class Result, class... Arguments, int... K>
-struct FormulaElement<Applied, Result (*)(Arguments...), std::integer_sequence<int, K...>> {
+template <class Applied, int InFlight, class Result, class... Arguments, int... K>
+struct FormulaElement<Applied, InFlight, Result (*)(Arguments...),
+                      std::integer_sequence<int, K...>> {
   using Value = Result;
+  struct Loaded : LoadedOperand<K, Arguments>... {};
+  static constexpr int in_flight = InFlight;
 
   explicit FormulaElement(const void* /*context*/) {}
 
-  KOKKOS_FUNCTION Value at(const DevicePass& pass, const Offsets& offsets) const {
-    return Applied::of(load_element<Arguments>(pass.tensors[K + 1], offsets[K + 1])...);
+  static KOKKOS_FUNCTION Loaded load(const DevicePass& pass, const Offsets& offsets) {
+    return {{load_element<Arguments>(pass.tensors[K + 1], offsets[K + 1])}...};
+  }
+  static KOKKOS_FUNCTION Value of(const Loaded& loaded) {
+    return Applied::of(static_cast<const LoadedOperand<K, Arguments>&>(loaded).value...);
   }
 
   static TypedFormula signature() {
@@ -37,11 +48,14 @@ template <class F>
   Formula formula;
   for (std::size_t kind = 0; kind < formula.by_kind.size(); ++kind) {
     with_type_of<F::takes & kinds::all>({static_cast<ElementKind>(kind)}, [&]<class T>(TypeTag<T>) {
-      using Element = FormulaElement<formulas::Applied<F, T>>;
+      constexpr bool costly = (F::takes & formulas::costly) != 0;
+      // Each load in flight is another copy of the code, which only the usual types repay.
+      constexpr int in_flight = std::is_floating_point_v<T> && !costly ? 16 / sizeof(T) : 1;
+      using Element = FormulaElement<formulas::Applied<F, T>, in_flight>;
       TypedFormula& typed = formula.by_kind[kind] = Element::signature();
       typed.on_host = simd::find_row_kernel(F::number, type_of<T>);
       typed.on_device = launch_pass<Element, (F::takes & formulas::folded) != 0>;
-      typed.costly = (F::takes & formulas::costly) != 0;
+      typed.costly = costly;
     });
   }
   return formula;

@@ -17,8 +17,9 @@ std::int64_t count_parts(const Pass& pass, bool on_device) {
   const double room = double(on_device ? device_fold_scratch_bytes : host_fold_scratch_bytes) / 2 /
                       value_type(pass).bytes / results;
   double parts = std::min(room, terms / 16);
-  if (on_device) parts = std::min(parts, terms / 16 / device_lanes(pass));
-  if (!on_device) {
+  if (on_device) {
+    parts = std::min(room, std::min(terms / 16, device_threads / results) / device_lanes(pass));
+  } else {
     // A part has at least a box of terms.
     if (fastest_loop(pass, largest_tensor(pass)).is_folded()) parts = std::min(parts, terms / 4096);
     parts = results > 512 ? 1 : std::min({parts, 64.0, results * terms / (1 << 16)});

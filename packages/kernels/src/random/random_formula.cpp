@@ -12,12 +12,17 @@ namespace draws {
 template <class T, template <class> class Distribution>
 struct Drawn {
   using Value = T;
+  using Loaded = std::uint64_t;
+  static constexpr int in_flight = 1;
 
   explicit Drawn(const void* context) : draw(*static_cast<const Draw*>(context)) {}
 
-  KOKKOS_FUNCTION T at(const DevicePass& pass, const Offsets& offsets) const {
+  static KOKKOS_FUNCTION Loaded load(const DevicePass& pass, const Offsets& offsets) {
+    return load_element<std::int64_t>(pass.tensors[1], offsets[1]);
+  }
+
+  KOKKOS_FUNCTION T of(Loaded position) const {
     constexpr std::uint64_t width = sizeof(PhiloxWords) / sizeof(T);
-    const auto position = std::uint64_t(load_element<std::int64_t>(pass.tensors[1], offsets[1]));
     const std::uint64_t block = position / width;
     const Distribution<RealOf<T>> distribution(draw);
     RealOf<T> numbers[sizeof(PhiloxWords) / sizeof(RealOf<T>)];

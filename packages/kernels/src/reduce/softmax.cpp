@@ -1,5 +1,6 @@
 #include "kernels/reduce/softmax.hpp"
 
+#include "device_softmax.hpp"
 #include "kernels/map/formula.hpp"
 #include "kernels/simd/instruction_set.hpp"
 #include "map/staging.hpp"
@@ -22,6 +23,7 @@ bool try_softmax(const Launcher& launcher, SoftmaxKind kind, std::span<const Pas
   nest.merge();
   nest.sort_by([](const Loop& loop) { return loop.remoteness(1); });
   if (nest.size() == 0) nest.add({});
+  if (launcher.on_device()) return try_device_softmax(launcher, kind, pass, row);
 
   // Vectors run along the dim if it is the fastest and fills them, and otherwise across it.
   const bool is_fastest = row.remoteness(1) < nest[0].remoteness(1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/launch/teams.hpp"
 #include "simd/rows.hpp"
 
 namespace ostraka::detail {
@@ -33,18 +34,19 @@ template <class T>
 struct DeviceDots {
   using Sum = Accumulator<T>;
 
-  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<DeviceExec>::member_type& team) const {
-    const std::int64_t i = team.league_rank();
-    for (std::int64_t c = job.begin[i]; c < job.begin[i + 1]; ++c) {
-      Sum dot = 0;
-      Kokkos::parallel_reduce(
-          Kokkos::TeamThreadRange(team, job.width),
-          [&](std::int64_t column, Sum& sum) {
-            sum += static_cast<Sum>(*job.from.template at<T>(job.source[i], column)) *
-                   static_cast<Sum>(*job.paired.template at<T>(job.target[c], column));
-          },
-          dot);
-      if (team.team_rank() == 0) job.dots[c] = dot;
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    for (std::int64_t i = team.league_rank(); i < job.count; i += team.league_size()) {
+      for (std::int64_t c = job.begin[i]; c < job.begin[i + 1]; ++c) {
+        Sum dot = 0;
+        Kokkos::parallel_reduce(
+            Kokkos::TeamThreadRange(team, job.width),
+            [&](std::int64_t column, Sum& sum) {
+              sum += static_cast<Sum>(*job.from.template at<T>(job.source[i], column)) *
+                     static_cast<Sum>(*job.paired.template at<T>(job.target[c], column));
+            },
+            dot);
+        if (team.team_rank() == 0) job.dots[c] = dot;
+      }
     }
   }
 
@@ -56,8 +58,7 @@ void run_on_device(const DeviceExec& exec, const Job& job) {
   if constexpr (std::is_same_v<Job, SpreadJob>) {
     if (job.dots != nullptr) {
       launch_kernel("ostraka::dots",
-                    Kokkos::TeamPolicy<DeviceExec>(exec, static_cast<int>(job.count),
-                                                   has_device ? device_warp_size : 1),
+                    make_teams(exec, job.count, std::min(team_size, device_warp_size)),
                     DeviceDots<T>{job});
     }
   }

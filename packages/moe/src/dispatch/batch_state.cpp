@@ -1,15 +1,12 @@
 #include "batch_state.hpp"
 
-#include <numeric>
 #include <ostraka/sharding/error.hpp>
+
+#include "kernels/launch/launcher.hpp"
 
 namespace ostraka::detail {
 namespace experts {
 namespace {
-
-struct TableSizes {
-  std::int64_t tokens, parcels, visits, choices;
-};
 
 /// Returns the bytes that the tables take. With memory, it also points them into that.
 std::int64_t place_tables(const DispatchForm& form, const TableSizes& sizes, std::byte* memory,
@@ -42,7 +39,9 @@ const BatchState& routed(const std::shared_ptr<BatchState>& state) {
 }  // namespace experts
 
 BatchState::BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_form)
-    : form(std::move(dispatch_form)) {
+    : form(std::move(dispatch_form)),
+      offsets(form->local_experts.size() + 1),
+      memory_(memory_of(form->uses_device() ? Space::device : Space::host), "ostraka::routing") {
   const std::size_t most_ranks = form->most_tokens() > 0 ? form->ranks : 1;
   for (std::vector<int>* positions : {&destinations, &sources}) positions->reserve(most_ranks);
   for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) {
@@ -50,21 +49,21 @@ BatchState::BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_for
   }
   const experts::TableSizes most{form->most_tokens(), form->most_parcels(),
                                  form->most_tokens() * form->ranks, form->most_rows()};
-  const std::int64_t bytes = experts::place_tables(*form, most, nullptr, host);
-  host_memory_.reserve<std::byte>(bytes);
-  if (form->uses_device()) device_memory_.reserve<std::byte>(bytes);
+  const std::int64_t bytes = experts::place_tables(*form, most, nullptr, tables);
+  memory_.reserve(bytes);
+  if (form->uses_device()) host_memory_.reserve(bytes);
   clear();
-  upload(nullptr);
 }
 
 void BatchState::clear() {
-  tokens = home_tokens = parked_tokens = 0;
+  tokens = home_tokens = parked_tokens = parking_places = 0;
   forget_ranks();
   add_destination(form->me, 0, 0);
   add_source(form->me, 0, 0);
   lay_out();
-  host.place_begin[0] = 0;
-  seat(nullptr);
+  std::ranges::fill(offsets, 0);
+  fill_with_zeros(memory_of(form->uses_device() ? Space::device : Space::host), memory_.reserve(0),
+                  experts::place_tables(*form, sizes(), nullptr, tables));
 }
 
 void BatchState::forget_ranks() {
@@ -94,40 +93,26 @@ void BatchState::count_choices(Traffic& traffic) const {
   traffic.bytes_received += (choices.total() - choices.count(own_source)) * bytes;
 }
 
+experts::TableSizes BatchState::sizes() const {
+  return {tokens, parcels.total(), visits.total(), choices.total()};
+}
+
 void BatchState::lay_out() {
-  const experts::TableSizes sizes{tokens, parcels.total(), visits.total(), choices.total()};
-  bytes_ = experts::place_tables(*form, sizes, nullptr, host);
-  experts::place_tables(*form, sizes, host_memory_.reserve<std::byte>(bytes_), host);
-  device = host;
-  if (!form->uses_device()) return;
-  experts::place_tables(*form, sizes, device_memory_.reserve<std::byte>(bytes_), device);
+  host_tables_.reset();
+  const std::int64_t bytes = experts::place_tables(*form, sizes(), nullptr, tables);
+  experts::place_tables(*form, sizes(), memory_.reserve(bytes), tables);
 }
 
-void BatchState::seat(const experts::Choice* arrived) {
-  const std::int64_t local_experts = std::ssize(form->local_experts);
-  std::fill_n(host.offsets, local_experts + 1, 0);
-  std::fill_n(host.visit_begin, visits.total() + 1, 0);
-  for (int source = 0; source < std::ssize(sources); ++source) {
-    for (std::int64_t c = choices.first(source); c < choices.first(source + 1); ++c) {
-      host.choice_weight[c] = arrived[c].weight;
-      host.choice_row[c] = static_cast<experts::Index>(host.offsets[arrived[c].expert + 1]++);
-      ++host.visit_begin[visits.first(source) + arrived[c].visit + 1];
-    }
-  }
-  std::partial_sum(host.offsets, host.offsets + local_experts + 1, host.offsets);
-  std::partial_sum(host.visit_begin, host.visit_begin + visits.total() + 1, host.visit_begin);
-  for (std::int64_t c = 0; c < choices.total(); ++c) {
-    host.choice_row[c] += static_cast<experts::Index>(host.offsets[arrived[c].expert]);
-  }
-}
-
-void BatchState::upload(const Kokkos::DefaultExecutionSpace* exec) {
-  if (!form->uses_device()) return;
-  const auto instance = exec != nullptr ? *exec : Kokkos::DefaultExecutionSpace();
-  Kokkos::deep_copy(
-      instance, Kokkos::View<char*, DeviceSpace>(reinterpret_cast<char*>(device.offsets), bytes_),
-      Kokkos::View<char*, Kokkos::HostSpace>(reinterpret_cast<char*>(host.offsets), bytes_));
-  fence(instance);
+const experts::Tables& BatchState::host_tables() const {
+  if (!form->uses_device()) return tables;
+  if (host_tables_) return *host_tables_;
+  experts::Tables copy{};
+  const std::int64_t bytes = experts::place_tables(*form, sizes(), nullptr, copy);
+  experts::place_tables(*form, sizes(), host_memory_.reserve(bytes), copy);
+  const Launcher launcher(Execution(), true);
+  launcher.copy(copy.offsets, tables.offsets, bytes, Space::device);
+  launcher.finish();
+  return host_tables_.emplace(copy);
 }
 
 }  // namespace ostraka::detail
@@ -137,13 +122,12 @@ namespace ostraka {
 std::int64_t RoutedBatch::tokens() const { return detail::experts::routed(state_).tokens; }
 
 std::span<const std::int64_t> RoutedBatch::offsets() const {
-  const detail::BatchState& state = detail::experts::routed(state_);
-  return {state.host.offsets, state.form->local_experts.size() + 1};
+  return detail::experts::routed(state_).offsets;
 }
 
 Kokkos::View<const std::int64_t*> RoutedBatch::device_offsets() const {
   const std::size_t count = offsets().size();
-  return Kokkos::View<const std::int64_t*>(state_->device.offsets, count);
+  return Kokkos::View<const std::int64_t*>(state_->tables.offsets, count);
 }
 
 }  // namespace ostraka

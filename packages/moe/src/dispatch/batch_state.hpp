@@ -34,6 +34,10 @@ class Shares {
   std::vector<std::int64_t> first_{0};
 };
 
+struct TableSizes {
+  std::int64_t tokens, parcels, visits, choices;
+};
+
 struct Tables {
   // For this rank's experts.
   std::int64_t* offsets;
@@ -66,10 +70,9 @@ struct BatchState {
   void count_choices(Traffic& traffic) const;
   /// Makes room for tables of the counts below. Their contents are lost.
   void lay_out();
-  /// Fills the tables for this rank's experts, from the choices that arrived, rank by rank.
-  void seat(const experts::Choice* choices);
-  /// Copies the tables to the device, if there is one, and waits for that.
-  void upload(const Kokkos::DefaultExecutionSpace* exec);
+  /// The tables for kernels on the host. Where they were made on a device, the first call copies
+  /// them.
+  const experts::Tables& host_tables() const;
 
   std::shared_ptr<const experts::DispatchForm> form;
   std::uint32_t serial = 0;  ///< Tells this routing from its neighbours, and is the group's.
@@ -82,13 +85,16 @@ struct BatchState {
   experts::Shares visits, choices;        ///< By source.
   std::int64_t home_tokens = 0;
   std::int64_t parked_tokens = 0;
-  experts::Tables host{};
-  experts::Tables device{};  ///< The host's, if there is no device.
+  std::int64_t parking_places = 0;
+  std::vector<std::int64_t> offsets;  ///< Those of the tables, on the host.
+  experts::Tables tables{};           ///< On the device, if the form uses one.
 
  private:
-  std::int64_t bytes_ = 0;
-  ScratchBuffer host_memory_{memory_of(Space::host), "ostraka::routing"};
-  ScratchBuffer device_memory_{memory_of(Space::device), "ostraka::routing"};
+  experts::TableSizes sizes() const;
+
+  ScratchBuffer memory_;
+  mutable ScratchBuffer host_memory_{memory_of(Space::host), "ostraka::routing"};
+  mutable std::optional<experts::Tables> host_tables_;
 };
 
 }  // namespace ostraka::detail

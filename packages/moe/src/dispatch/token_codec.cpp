@@ -27,13 +27,13 @@ void TokenCodec::bind(const Execution& exec, std::shared_ptr<const BatchState> b
                       const TokenCall& call) {
   const bool outward = goes_to_experts(call.move);
   const bool has_dots = call.move == TokenMove::combine_adjoint;
-  const std::int64_t places = outward ? 0 : batch->host.place_begin[batch->tokens];
+  const std::int64_t places = outward ? 0 : batch->parking_places;
   parking_ = parking_memory_.reserve<std::byte>(places * form_.sum_bytes());
   dots_ = has_dots ? dot_memory_.reserve<double>(batch->choices.total()) : nullptr;
+  tables_ = on_device_ ? &batch->tables : &batch->host_tables();
   kernels_.open(exec, on_device_);
 
   batch_ = std::move(batch);
-  tables_ = on_device_ ? &batch_->device : &batch_->host;
   move_ = call.move;
   tokens_ = call.tokens;
   rows_ = call.rows;

@@ -82,8 +82,7 @@ void TokenMover::start(const Execution& exec, std::shared_ptr<const BatchState> 
   rounds_ = move_ == TokenMove::combine_adjoint ? &two_rounds_ : &one_round_;
   set_peers(*batch);
   if (on_stream_) {
-    rounds_->stream->prepare(
-        stream_of(exec.device != nullptr ? *exec.device : Kokkos::DefaultExecutionSpace()));
+    rounds_->stream->prepare(stream_of(exec.device_or_default()));
   }
   codec_.bind(exec, std::move(batch), call);
   TransferRun run{

@@ -35,7 +35,7 @@ void GatingState::backward(const Execution& exec, const AnyShardedView& d_weight
   with_type_of<kinds::floats>(to.element_type(), [&]<class T>(TypeTag<T>) {
     launcher_for(exec, to.space())
         .for_each(
-            "ostraka::d_gate", to.local_extent(0),
+            "ostraka::d_gate", to.local_extent(0), expert_count() * bytes_for_gate,
             LogitGradient<T>{gates_.tensor(), seated_.tensor(), from, d_balance_loss, slopes, to});
   });
   move_unless_same(exec, to, d_logits);

@@ -42,7 +42,7 @@ DenseRouting GatingState::dense() {
   }
   with_type_of<kinds::floats>(seated.element_type(), [&]<class T>(TypeTag<T>) {
     launcher_for(exec, seated.space())
-        .for_each("ostraka::dense", std::ssize(seats),
+        .for_each("ostraka::dense", std::ssize(seats), bytes_for_gate,
                   MarkSeat<T>{places, static_cast<const T*>(seated.data()),
                               static_cast<T*>(dense.dispatch_mask.data()),
                               static_cast<T*>(dense.combine_weights.data())});

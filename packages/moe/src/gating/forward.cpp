@@ -102,10 +102,11 @@ void GatingState::choose(const Execution& exec, const AnyShardedView& logits) {
   auto* const block_sums = numbers_.reserve<double>(std::max(sums, width));
   with_type_of<kinds::floats>(logits.element_type(), [&]<class T>(TypeTag<T>) {
     launcher_for(exec, logits.space())
-        .for_each("ostraka::choose", tokens,
+        .for_each("ostraka::choose", tokens, width * bytes_for_gate,
                   ChooseExperts<T>{logits, gates_.tensor(), k, chosen, chosen_gates});
     launcher_for(exec, logits.space())
-        .for_each("ostraka::gates", sums, SumGates<T>{gates_.tensor(), tokens, block_sums});
+        .for_each("ostraka::gates", sums, tokens_in_block * sizeof(T),
+                  SumGates<T>{gates_.tensor(), tokens, block_sums});
   });
   if (exec.device != nullptr) fence(*exec.device);
 
@@ -175,11 +176,11 @@ void GatingState::weigh(const Execution& exec) {
   }
   const AnyShardedView& gates = gates_.tensor();
   launcher_for(exec, gates.space())
-      .for_each("ostraka::slopes", width,
+      .for_each("ostraka::slopes", width, sizeof(double),
                 CopyNumbers{slopes, static_cast<double*>(slopes_.tensor().data())});
   with_type_of<kinds::floats>(gates.element_type(), [&]<class T>(TypeTag<T>) {
     launcher_for(exec, gates.space())
-        .for_each("ostraka::weigh", gates.local_extent(0),
+        .for_each("ostraka::weigh", gates.local_extent(0), options_.k * bytes_for_gate,
                   WeighChoices<T>{gates, choices_.experts.data(), seated_.tensor(),
                                   experts.tensor(), weights.tensor()});
   });

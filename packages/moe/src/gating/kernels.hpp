@@ -9,6 +9,9 @@
 
 namespace ostraka::detail::moe {
 
+/// Scalar work on one gate takes about as long as moving so many bytes.
+inline constexpr std::int64_t bytes_for_gate = 64;
+
 /// This rank's piece of a tensor of two dims.
 template <class T>
 struct Table {

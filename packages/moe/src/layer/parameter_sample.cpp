@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/launch/launcher.hpp"
+#include "kernels/simd/instruction_set.hpp"
 #include "kernels/types/type_switch.hpp"
 #include "layer_shardings.hpp"
 
@@ -48,7 +49,7 @@ std::int64_t sample(const Execution& exec, const ExpertParameters& parameters,
   const std::int64_t samples = std::min(piece.elements(), most_samples);
   with_type_of<kinds::floats>(piece.type, [&]<class T>(TypeTag<T>) {
     launcher_for(exec, view.space())
-        .for_each("ostraka::sample", samples,
+        .for_each("ostraka::sample", samples, cache_line_bytes(),
                   SampleElements<T>{static_cast<const T*>(view.data()),
                                     values,
                                     samples,

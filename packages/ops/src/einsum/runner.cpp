@@ -1,6 +1,7 @@
 #include "runner.hpp"
 
 #include "comm/mesh_state.hpp"
+#include "kernels/memory/stream_scratch.hpp"
 #include "scaling.hpp"
 
 namespace ostraka::detail {
@@ -75,7 +76,9 @@ void Runner::prepare(const Program& program, const Tensor& like, bool keep) {
   keep_ = keep_ || keep;
   temporaries_.move_to(memory);
   temporaries_.reserve(program.temporary_bytes);
-  if (program.workspace_bytes > 0 && (!workspace_ || workspace_->abandoned())) {
+  if (is_on_device(memory.space)) {
+    if (keep) reserve_stream_scratch(program.workspace_bytes);
+  } else if (program.workspace_bytes > 0 && (!workspace_ || workspace_->abandoned())) {
     workspace_ = SharedWorkspace::in(memory, like.mesh.settings().workspace_bytes);
   }
   if (!program.has_moves || stand_ins_) return;
@@ -90,28 +93,34 @@ void Runner::run(const Program& program, const Execution& exec, const Call& call
   const Tensor& like = call.input(0);
   prepare(program, like, false);
   Workspace::Lease lease;
-  std::shared_ptr<Buffer> overflow;
+  std::shared_ptr<Buffer> apart;  // In place of a lease.
   std::byte* const temporaries = temporaries_.reserve(0);
-  if (program.workspace_bytes > 0) {
+  const bool on_device = is_on_device(like.piece.memory->space);
+  if (program.workspace_bytes > 0 && on_device) {
+    ScratchBuffer& scratch = stream_scratch(exec.device_or_default());
+    scratch.reserve(program.workspace_bytes);
+    apart = scratch.buffer();
+  } else if (program.workspace_bytes > 0) {
     lease = workspace_->take(program.workspace_bytes);
     if (lease.data == nullptr) {  // Open requests hold the workspace, and may wait for this call.
-      overflow = std::make_shared<Buffer>(memory_of(like.piece.memory->space), "ostraka::einsum",
-                                          program.workspace_bytes);
+      apart = std::make_shared<Buffer>(memory_of(like.piece.memory->space), "ostraka::einsum",
+                                       program.workspace_bytes);
     }
   }
-  std::byte* const workspace = overflow ? overflow->data() : lease.data;
+  std::byte* const workspace = apart ? apart->data() : lease.data;
   const Interpreter interpreter(program, exec, call, into, stand_ins_.get(), temporaries,
                                 workspace);
   try {
+    const CallScope orders_its_own_moves(CallScope::current());
     for (const auto& instruction : program.instructions) std::visit(interpreter, instruction);
   } catch (...) {
-    abandon(*state_of(like.mesh).context, overflow);
+    if (on_device) stream_scratch(exec.device_or_default()).release();
+    abandon(*state_of(like.mesh).context, apart);
     throw;
   }
 
-  // Memory that others will use next must be idle.
-  const bool lets_go = program.workspace_bytes > 0 || (temporaries != nullptr && !keep_);
-  if (lets_go && exec.host == nullptr && exec.device != nullptr) fence(*exec.device);
+  // Memory must be idle before it is freed.
+  if (on_device && temporaries != nullptr && !keep_ && exec.device != nullptr) fence(*exec.device);
   if (lease.data != nullptr) workspace_->give_back(lease);
   if (!keep_) temporaries_.release();
   for (int lane = 0; stand_ins_ && lane < lane_count; ++lane) {
@@ -123,11 +132,11 @@ void Runner::run(const Program& program, const Execution& exec, const Call& call
 }
 
 /// Leaves to the failed moves all that their messages may still touch.
-void Runner::abandon(Context& context, const std::shared_ptr<Buffer>& overflow) {
+void Runner::abandon(Context& context, const std::shared_ptr<Buffer>& apart) {
   if (workspace_) workspace_->abandon();
   context.keep(std::move(workspace_));
   context.keep(temporaries_.release());
-  context.keep(overflow);
+  context.keep(apart);
   stand_ins_.reset();
 }
 

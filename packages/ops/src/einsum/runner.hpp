@@ -23,7 +23,7 @@ class Runner {
 
   class Interpreter;
 
-  void abandon(Context& context, const std::shared_ptr<Buffer>& overflow);
+  void abandon(Context& context, const std::shared_ptr<Buffer>& apart);
 
   ScratchBuffer temporaries_{memory_of(Space::host), "ostraka::einsum"};
   std::shared_ptr<SharedWorkspace> workspace_;

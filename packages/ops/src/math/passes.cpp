@@ -1,6 +1,6 @@
 #include "passes.hpp"
 
-#include "kernels/memory/scratch_buffer.hpp"
+#include "kernels/memory/stream_scratch.hpp"
 #include "kernels/reduce/softmax.hpp"
 #include "scaling.hpp"
 
@@ -12,12 +12,9 @@ bool runs_on_device(const PieceCall& call) {
                     : call.result.mesh().settings().force_device_path != DevicePath::none;
 }
 
-/// All calls share it, so none leaves work on it queued.
-std::byte* fold_scratch(bool on_device) {
-  static auto* const host = new ScratchBuffer(memory_of(Space::host), "ostraka::totals");
-  static auto* const device = new ScratchBuffer(memory_of(Space::device), "ostraka::totals");
-  return on_device ? device->reserve(device_fold_scratch_bytes)
-                   : host->reserve(host_fold_scratch_bytes);
+std::byte* host_fold_scratch() {
+  static auto* const scratch = new ScratchBuffer(memory_of(Space::host), "ostraka::totals");
+  return scratch->reserve(host_fold_scratch_bytes);
 }
 
 }  // namespace
@@ -25,7 +22,10 @@ std::byte* fold_scratch(bool on_device) {
 Passes::Passes(const Execution& exec, const PieceCall& call)
     : call_(call), launcher_(exec, runs_on_device(call)) {}
 
-void Passes::reserve(const PieceCall& call) { fold_scratch(runs_on_device(call)); }
+void Passes::reserve(const PieceCall& call) {
+  runs_on_device(call) ? reserve_stream_scratch(device_fold_scratch_bytes)
+                       : void(host_fold_scratch());
+}
 
 Blend Passes::blend_for(const AnyShardedView& target, ElementType type) const {
   const Into* into = call_.scaling;
@@ -50,15 +50,19 @@ void Passes::fold(const TypedFormula& formula, const Sources& operands, const Fo
   pass.blend = blend_for(target, formula.types[result_tensor]);
   pass.blend.divisor = fold.divisor;
   pass.fold = fold.op;
-  const bool borrows_on_device = launcher_.on_device() && scratch_bytes(pass, true) > 0;
-  run_pass(launcher_, pass, fold_scratch(launcher_.on_device()));
-  borrows_on_device ? fence(launcher_.device()) : launcher_.finish();
+  run_pass(launcher_, pass,
+           launcher_.on_device()
+               ? stream_scratch(launcher_.device()).reserve(device_fold_scratch_bytes)
+               : host_fold_scratch());
+  launcher_.finish();
 }
 
 bool Passes::try_softmax(SoftmaxKind kind, int dim) const {
-  return !launcher_.on_device() &&
-         detail::try_softmax(launcher_, kind, Sources(call_).arrays(), array_of(call_.result), dim,
-                             blend_for(call_.result, computed_as(call_.result.element_type())));
+  const bool ran =
+      detail::try_softmax(launcher_, kind, Sources(call_).arrays(), array_of(call_.result), dim,
+                          blend_for(call_.result, computed_as(call_.result.element_type())));
+  launcher_.finish();
+  return ran;
 }
 
 }  // namespace ostraka::detail::math

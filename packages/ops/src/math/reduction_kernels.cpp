@@ -38,9 +38,8 @@ void to_global_indices(const Execution& exec, const AnyShardedView& tensor, cons
     convert.global_extent[convert.dims++] = tensor.extent(dim);
   }
   const std::int64_t rows = tensor_of(indices).piece.elements();
-  const Launcher launcher = launcher_for(exec, indices.space());
-  const bool repays_threads = launcher.threads_for(2.0 * double(rows) * sizeof(std::int64_t)) > 1;
-  (repays_threads ? launcher : launcher.for_one_thread()).for_each("ostraka::index", rows, convert);
+  launcher_for(exec, indices.space())
+      .for_each("ostraka::index", rows, 2 * sizeof(std::int64_t), convert);
 }
 
 class PlainFoldKernel final : public PieceKernel {

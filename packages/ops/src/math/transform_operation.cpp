@@ -61,7 +61,7 @@ class TransformKernel final : public PieceKernel {
         static_cast<const TransformOperation&>(call.operation).function();
     if (tensor_of(call.result).piece.elements() == 0) return;
     Pass pass = make_pass(function.formula, Sources(call).arrays(), array_of(call.result));
-    const Launcher launcher = launcher_for(exec, call.result.space());
+    const Launcher launcher(exec, has_device && call.result.space() == Space::device);
     run_pass(launcher, pass);
     launcher.finish();
   }

@@ -1,6 +1,7 @@
 #include "view/engine/move.hpp"
 
 #include "comm/mesh_state.hpp"
+#include "side_stream.hpp"
 #include "view/engine/device_seals.hpp"
 #include "view/engine/overlap.hpp"
 #include "view/lifetime.hpp"
@@ -48,6 +49,7 @@ Move::Move(MoveForm form, bool persistent, const Panel* panel)
         context, plan_.stream_rounds(),
         spec.from_ranks == spec.to_ranks ? spec.from_ranks : RankList::identity(context.size()));
     DeviceSeals::reserve(stream_transfer_->most_seals());
+    SideStream::prepare();
   }
   codecs_.reserve(most_codecs);
   while (codecs_.size() < std::clamp<std::size_t>(plan_.schedule.rounds.size(), 1, most_codecs)) {
@@ -124,7 +126,14 @@ void Move::start(const Execution& exec, const Fields& sources, const Fields& tar
   finish_racing_requests(exec, targets, Access::write);
   find_workspaces();
   const bool host_jobs = !plan_.source_on_device || !plan_.target_on_device;
-  kernels_.open(exec, plan_.uses_device(), host_jobs || (plan_.gpu_aware && !plan_.on_stream));
+  stays_on_instance_ = !overlapped && exec.device != nullptr && exec.host == nullptr &&
+                       !host_jobs && !plan_.has_messages && !stages_;
+  // The call that this is part of has work for its own stream until it waits.
+  std::optional<SideStream> side;
+  if (stream_transfer_ && overlapped && CallScope::is_nested())
+    side.emplace(exec, *stream_transfer_);
+  kernels_.open(side ? side->execution() : exec, plan_.uses_device(),
+                host_jobs || (plan_.gpu_aware && !plan_.on_stream && !stays_on_instance_));
   if (stream_transfer_) stream_transfer_->prepare(stream_of(kernels_.launcher().device()));
   if (plan_.may_use_mpi_collective() && !overlapped && sources.size() == 1 &&
       move_by_mpi_collective(plan_, tensor_of(sources[0]), tensor_of(targets[0]))) {
@@ -170,6 +179,7 @@ void Move::bind(const Fields& sources, const Fields& targets) {
     sources_[0].segment = nullptr;
   }
   if (scratch > 0) {
+    stays_on_instance_ = false;  // The next call may use the scratch on another.
     reserve_scratch(scratch);
     set_aside_overlapping_sources(sources, targets);
   }
@@ -275,6 +285,11 @@ bool Move::begin_round(int round_index, bool earliest, RoundForm& form) {
 }
 
 void Move::resume_round(int round) { codec_ = &codecs_[round % most_codecs]; }
+
+void Move::flush() {
+  if (stream_transfer_) return kernels_.flush_in_order();
+  stays_on_instance_ ? kernels_.leave_to_instance() : kernels_.flush();
+}
 
 void Move::finish() {
   flush();

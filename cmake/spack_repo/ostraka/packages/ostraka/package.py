@@ -15,12 +15,16 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
     version("main", branch="main")
 
     variant("openmp", default=False, description="Use Kokkos's OpenMP back end")
-    variant("nccl", default=False, when="+cuda", description="Move device memory with NCCL")
+    variant("sycl", default=False, description="Use Kokkos's SYCL back end")
+    for gpu in ("+cuda", "+rocm"):
+        variant("nccl", default=False, when=gpu, description="Move device memory with NCCL or RCCL")
     variant("hdf5", default=False, description="Read and write HDF5 datasets")
     variant("npz", default=True, description="Read NumPy's .npz files")
     variant("shared", default=True, description="Build shared libraries")
 
-    conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU back end at a time")
+    for one, other in (("+cuda", "+rocm"), ("+cuda", "+sycl"), ("+rocm", "+sycl")):
+        conflicts(one, when=other, msg="Kokkos has one GPU back end at a time")
+    requires("%cxx=oneapi", when="+sycl", msg="SYCL needs Intel's compiler")
     conflicts("cuda_arch=none", when="+cuda", msg="Set cuda_arch, for example to 90")
 
     depends_on("c", type="build")
@@ -33,18 +37,20 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("mpi")
     depends_on("hdf5@1.10:", when="+hdf5")
     depends_on("libzip@1.3.2:", when="+npz")
-    depends_on("nccl@2.14:", when="+nccl")
+    depends_on("nccl@2.14:", when="+nccl+cuda")
+    depends_on("rccl@5.5:", when="+nccl+rocm")
+    # cuBLAS is part of CUDA.
+    depends_on("rocblas@5.2:", when="+rocm")
+    depends_on("intel-oneapi-mkl@2024:", when="+sycl")
 
     depends_on("kokkos@:5")
     depends_on("kokkos+pic", when="+shared")
-    # Without a vendor's BLAS, Kokkos Kernels multiplies matrices many times more slowly.
     depends_on("kokkos-kernels+blas")
-    depends_on("kokkos-kernels+cuda+cublas", when="+cuda")
-    depends_on("kokkos-kernels+rocblas", when="+rocm")
+    depends_on("kokkos-kernels+cuda", when="+cuda")
     depends_on("kokkos-kernels+openmp", when="+openmp")
 
     # Ostraka runs on Kokkos's default back end, so these are forwarded when off too.
-    for backend in ("openmp", "cuda", "rocm"):
+    for backend in ("openmp", "cuda", "rocm", "sycl"):
         depends_on(f"kokkos+{backend}", when=f"+{backend}")
         depends_on(f"kokkos~{backend}", when=f"~{backend}")
     depends_on("kokkos+wrapper", when="+cuda %gcc")
@@ -53,14 +59,18 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
         depends_on(f"kokkos-kernels cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
-        depends_on(f"nccl cuda_arch={arch}", when=f"+nccl cuda_arch={arch}")
+        depends_on(f"nccl cuda_arch={arch}", when=f"+nccl+cuda cuda_arch={arch}")
     for target in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={target}", when=f"+rocm amdgpu_target={target}")
+        depends_on(f"rocblas amdgpu_target={target}", when=f"+rocm amdgpu_target={target}")
+        depends_on(f"rccl amdgpu_target={target}", when=f"+nccl+rocm amdgpu_target={target}")
 
     def cmake_args(self):
         spec = self.spec
+        has_device = any(spec.satisfies(gpu) for gpu in ("+cuda", "+rocm", "+sycl"))
         args = [
             self.define("Ostraka_TRANSPORT", "NCCL" if spec.satisfies("+nccl") else "MPI"),
+            self.define("Ostraka_ENABLE_DEVICE_BLAS", has_device),
             self.define_from_variant("Ostraka_ENABLE_HDF5", "hdf5"),
             self.define_from_variant("Ostraka_ENABLE_NPZ", "npz"),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),

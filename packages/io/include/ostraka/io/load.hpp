@@ -7,14 +7,15 @@
 namespace ostraka {
 
 /// Reads a tensor of a `.npy`, `.npz`, `.safetensors` or HDF5 file, a Hugging Face index or a
-/// checkpoint, each rank a part. The result is in host memory and row-major, whatever the file's
+/// checkpoint, each rank a part. The result is in `space` and row-major, whatever the file's
 /// order. Collective: all ranks read the same version of the file, and one rank's fault is thrown
 /// on all.
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
-                    const PlacementSpec& placements);
+                    const PlacementSpec& placements, Space space = Space::host);
 
 /// The same, for a file that holds one tensor.
-AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements);
+AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSpec& placements,
+                    Space space = Space::host);
 
 /// Fills `target`, which has the tensor's shape and any sharding, strides and memory space.
 /// Elements are converted as `redistribute` does. Collective over the target's mesh.

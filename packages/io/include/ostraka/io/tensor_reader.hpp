@@ -46,11 +46,12 @@ class TensorReader {
   /// The same for a file of one tensor.
   TensorEntry only() const;
 
-  /// A new tensor on the mesh, row-major in host memory. Collective.
-  AnyShardedView load(const std::string& name, const PlacementSpec& placements) const;
+  /// A new tensor on the mesh, row-major in `space`. Collective.
+  AnyShardedView load(const std::string& name, const PlacementSpec& placements,
+                      Space space = Space::host) const;
   /// The same on any mesh of ranks that have opened the file, and in either order.
   AnyShardedView load(const std::string& name, const Mesh& mesh, const PlacementSpec& placements,
-                      bool column_major = false) const;
+                      bool column_major = false, Space space = Space::host) const;
   /// Fills `target`, which has the tensor's shape and any sharding, strides and memory space.
   /// Elements are converted as `redistribute` does. Collective over the target's mesh.
   void load_into(const std::string& name, const AnyShardedView& target) const;

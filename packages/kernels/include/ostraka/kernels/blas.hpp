@@ -4,8 +4,8 @@
 
 namespace ostraka {
 
-/// The BLAS that Kokkos Kernels calls, such as "OpenBLAS 0.3.21", or "none". A device's comes
-/// first. It needs neither MPI nor Kokkos started.
+/// The libraries that multiply matrices, such as "cuBLAS, OpenBLAS 0.3.21", or "none". A device's
+/// comes first. It needs neither MPI nor Kokkos started.
 std::string blas_name();
 
 /// Whose kernel multiplies large matrices on the host, and why.

@@ -28,6 +28,8 @@ class TileQueue {
     running_ = false;
   }
 
+  /// The same, if nothing else will wait for them. The caller may then destroy its instance.
+  void leave_to_instance();
   /// All jobs so far come before the end of a stream transfer, by which they can be waited for.
   void leave_to_stream();
 

@@ -62,18 +62,22 @@ class Launcher {
   }
 
   /// Calls `body(i)` for each i below `count`, on the device or the host's threads, and finishes.
+  /// One call takes about as long as moving `bytes` would.
   template <class Body>
-  void for_each(const char* label, std::int64_t count, const Body& body) const {
-    if constexpr (has_device) {
-      if (on_device()) {
-        launch_kernel(label, Range<Device>(device(), 0, count), body);
-        return finish();
-      }
+  void for_each(const char* label, std::int64_t count, std::int64_t bytes, const Body& body) const {
+    if (on_device()) {
+      launch_kernel(label, Range<Device>(device(), 0, count), body);
+      return finish();
     }
-    share(label, count, count, [&](std::int64_t /*thread*/, std::int64_t first, std::int64_t last) {
-      for (; first < last; ++first) body(first);
-    });
+    share(label, count, threads_for(double(count) * double(bytes)),
+          [&](std::int64_t /*thread*/, std::int64_t first, std::int64_t last) {
+            const Body own = body;  // The compiler then knows that no store changes it.
+            for (; first < last; ++first) own(first);
+          });
   }
+
+  /// Between the host's memory and the kernels', in either direction, and in their order.
+  void copy(void* to, const void* from, std::size_t bytes, Space from_space = Space::host) const;
 
   /// Waits for the device, unless the caller's own instance orders what follows.
   void finish() const {
@@ -99,9 +103,13 @@ class Launcher {
   bool device_is_callers_ = false;
 };
 
-/// For kernels on memory in that space.
+/// Whether kernels on memory in that space are queued on a stream.
+inline bool is_on_device(Space space) {
+  return has_device ? space == Space::device : is_simulated();
+}
+
 inline Launcher launcher_for(const Execution& exec, Space space) {
-  return {exec, has_device && space == Space::device};
+  return {exec, is_on_device(space)};
 }
 
 }  // namespace ostraka::detail

@@ -16,6 +16,8 @@ inline constexpr std::int64_t least_streamed_bytes = 8 << 20;
 inline constexpr std::int64_t host_fold_scratch_bytes = 1 << 20;
 inline constexpr std::int64_t device_fold_scratch_bytes = 4 << 20;
 
+/// Enough to fill the largest device twice.
+inline constexpr int device_threads = 1 << 19;
 inline constexpr int device_team_size = 256;
 inline constexpr int device_warp_size = 32;
 

@@ -5,7 +5,7 @@
 #include <ostraka/kernels/detail/launch_kernel.hpp>
 
 #include "blocks.hpp"
-#include "kernels/launch/thresholds.hpp"
+#include "kernels/launch/teams.hpp"
 #include "transposed_block.hpp"
 
 namespace ostraka::detail {
@@ -16,7 +16,6 @@ using Exec = Kokkos::DefaultExecutionSpace;
 constexpr int least_resident_teams = 4;
 using Policy =
     Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<device_team_size, least_resident_teams>>;
-using Team = Policy::member_type;
 
 template <class Units>
 KOKKOS_FORCEINLINE_FUNCTION void run_block(const Team& team, const Record& record,
@@ -56,8 +55,8 @@ struct RunBatch {
   }
 };
 
-Policy make_policy(const Exec& exec, const BatchTables& tables, int team_size) {
-  Policy policy(exec, tables.blocks, team_size);
+Policy make_policy(const Exec& exec, const BatchTables& tables, int threads) {
+  Policy policy(exec, tables.blocks, threads);
   if (tables.transposes) {
     policy.set_scratch_size(0, Kokkos::PerTeam(rectangle_bytes + sizeof(WideWord)));
   }
@@ -65,9 +64,9 @@ Policy make_policy(const Exec& exec, const BatchTables& tables, int team_size) {
 }
 
 template <bool Computes>
-void launch_teams(const Exec& exec, const BatchTables& tables, int team_size) {
+void launch_teams(const Exec& exec, const BatchTables& tables, int threads) {
   // The label is short enough for std::string to hold without allocating.
-  launch_kernel("ostraka::tiles", make_policy(exec, tables, team_size), RunBatch<Computes>{tables});
+  launch_kernel("ostraka::tiles", make_policy(exec, tables, threads), RunBatch<Computes>{tables});
 }
 
 template <bool Computes>
@@ -76,10 +75,9 @@ int prepare_teams() {
   const BatchTables none{.transposes = true};
   const int most =
       make_policy(exec, none, 1).team_size_max(RunBatch<Computes>{none}, Kokkos::ParallelForTag());
-  const auto team_size =
-      static_cast<int>(std::bit_floor<unsigned>(std::min(most, device_team_size)));
-  launch_teams<Computes>(exec, none, team_size);
-  return team_size;
+  const auto threads = static_cast<int>(std::bit_floor<unsigned>(std::min(most, device_team_size)));
+  launch_teams<Computes>(exec, none, threads);
+  return threads;
 }
 
 }  // namespace

@@ -4,19 +4,11 @@
 #include <cstring>
 #include <ostraka/sharding/error.hpp>
 #include <string>
-#include <vector>
 
-#include "batch_kernel.hpp"
-#include "copy/tile_nest.hpp"
-#include "table_ring.hpp"
 #include "unit_nest.hpp"
 
 namespace ostraka::detail {
 namespace {
-
-using Exec = Kokkos::DefaultExecutionSpace;
-
-constexpr std::size_t default_table_bytes = std::size_t{4} << 20;
 
 /// With one more record's blocks, which are no more than its units, this still fits an `int`.
 constexpr int most_blocks = 1 << 29;
@@ -27,105 +19,71 @@ std::size_t index_bytes(std::size_t entries) {
 
 }  // namespace
 
-class DeviceBatch::Recorder {
- public:
-  Recorder(std::size_t table_bytes, std::int64_t most_units)
-      : ring_(table_bytes), most_units_(std::min(most_units, most_units_in_record)) {
-    index_.reserve(table_bytes / sizeof(Record));
-  }
-
-  bool empty() const { return index_.empty(); }
-
-  void add(const Exec& exec, const UnitNest& nest) {
-    const bool fits = nest.record_bytes() + index_bytes(1) <= ring_.capacity();
-    if (fits && nest.units() <= most_units_) return record(exec, nest);
-    if (nest.units() == 1) {
-      throw Error("a reduction on the device has too many terms for its " +
-                  std::to_string(ring_.capacity()) + " bytes of tables; reduce along fewer axes");
-    }
-    const auto [first, second] = nest.halves();
-    add(exec, first);
-    add(exec, second);
-  }
-
-  void launch(const Exec& exec) {
-    if (empty()) return;
-    const std::size_t offset = ring_.take(index_bytes(index_.size()));
-    std::memcpy(ring_.on_host(offset), index_.data(), index_.size() * sizeof(IndexEntry));
-    tables_.records = ring_.on_device(0);
-    tables_.index = reinterpret_cast<const IndexEntry*>(ring_.on_device(offset));
-    tables_.entries = static_cast<int>(index_.size());
-    index_.clear();
-    ring_.publish(exec);
-    kernel_.launch(exec, std::exchange(tables_, {}));
-  }
-
-  void discard() {
-    index_.clear();
-    tables_ = {};
-  }
-
-  void wait(const Kokkos::DefaultExecutionSpace& exec) {
-    fence(exec);
-    ring_.forget(exec, nullptr);
-  }
-
-  TableRing& ring() { return ring_; }
-
- private:
-  void make_room(const Exec& exec, std::size_t bytes) {
-    // Wrapping a little early, between batches, saves cutting one in two.
-    const bool nearly_full = empty() && ring_.room() < ring_.capacity() / 4;
-    if (nearly_full || ring_.room() < bytes + index_bytes(index_.size() + 1)) {
-      launch(exec);
-      ring_.wrap();
-    }
-    if (tables_.blocks > most_blocks) {
-      launch(exec);
-      make_room(exec, bytes);
-    }
-  }
-
-  void record(const Exec& exec, const UnitNest& nest) {
-    make_room(exec, nest.record_bytes());
-    const std::size_t offset = ring_.take(nest.record_bytes());
-    const Record& record = nest.write(ring_.on_host(offset), ring_.on_device(offset));
-    index_.push_back(
-        {static_cast<std::uint32_t>(tables_.blocks), static_cast<std::uint32_t>(offset)});
-    tables_.blocks += static_cast<int>(count_blocks(record));
-    tables_.computes |= record.terms > 0;
-    tables_.transposes |= record.transposes;
-  }
-
-  TableRing ring_;
-  BatchKernel kernel_;
-  std::int64_t most_units_;
-  std::vector<IndexEntry> index_;
-  BatchTables tables_;
-};
-
-DeviceBatch::DeviceBatch() : DeviceBatch(default_table_bytes, most_units_in_record) {}
-
 DeviceBatch::DeviceBatch(std::size_t table_bytes, std::int64_t most_units)
-    : recorder_(std::make_unique<Recorder>(table_bytes, most_units)) {}
-
-DeviceBatch::~DeviceBatch() = default;
-DeviceBatch::DeviceBatch(DeviceBatch&&) noexcept = default;
-DeviceBatch& DeviceBatch::operator=(DeviceBatch&&) noexcept = default;
-
-void DeviceBatch::add(const Exec& exec, const TileJob& job) {
-  for_each_nest(job, job.window,
-                [&](const TileNest& nest) { recorder_->add(exec, UnitNest(nest)); });
+    : ring_(table_bytes), most_units_(most_units) {
+  index_.reserve(table_bytes / sizeof(Record));
 }
 
-void DeviceBatch::launch(const Exec& exec) { recorder_->launch(exec); }
+void DeviceBatch::add(const Exec& exec, const TileJob& job) {
+  for_each_nest(job, job.window, [&](const TileNest& nest) { add(exec, UnitNest(nest)); });
+}
 
-void DeviceBatch::discard() { recorder_->discard(); }
+void DeviceBatch::add(const Exec& exec, const UnitNest& nest) {
+  const bool fits = nest.record_bytes() + index_bytes(1) <= ring_.capacity();
+  if (fits && nest.units() <= most_units_) return record(exec, nest);
+  if (nest.units() == 1) {
+    throw Error("a reduction on the device has too many terms for its " +
+                std::to_string(ring_.capacity()) + " bytes of tables; reduce along fewer axes");
+  }
+  const auto [first, second] = nest.halves();
+  add(exec, first);
+  add(exec, second);
+}
 
-void DeviceBatch::wait(const Kokkos::DefaultExecutionSpace& exec) { recorder_->wait(exec); }
+void DeviceBatch::launch(const Exec& exec) {
+  if (empty()) return;
+  const std::size_t offset = ring_.take(index_bytes(index_.size()));
+  std::memcpy(ring_.on_host(offset), index_.data(), index_.size() * sizeof(IndexEntry));
+  tables_.records = ring_.on_device(0);
+  tables_.index = reinterpret_cast<const IndexEntry*>(ring_.on_device(offset));
+  tables_.entries = static_cast<int>(index_.size());
+  index_.clear();
+  ring_.publish(exec);
+  kernel_.launch(exec, std::exchange(tables_, {}));
+}
 
-void DeviceBatch::leave(const Exec& exec, void (*wait)()) { recorder_->ring().forget(exec, wait); }
+void DeviceBatch::discard() {
+  index_.clear();
+  tables_ = {};
+}
 
-bool DeviceBatch::empty() const { return recorder_->empty(); }
+void DeviceBatch::wait(const Exec& exec) {
+  fence(exec);
+  ring_.forget(exec, nullptr);
+}
+
+void DeviceBatch::make_room(const Exec& exec, std::size_t bytes) {
+  // Wrapping a little early, between batches, saves cutting one in two.
+  const bool nearly_full = empty() && ring_.room() < ring_.capacity() / 4;
+  if (nearly_full || ring_.room() < bytes + index_bytes(index_.size() + 1)) {
+    launch(exec);
+    ring_.wrap();
+  }
+  if (tables_.blocks > most_blocks) {
+    launch(exec);
+    make_room(exec, bytes);
+  }
+}
+
+void DeviceBatch::record(const Exec& exec, const UnitNest& nest) {
+  make_room(exec, nest.record_bytes());
+  const std::size_t offset = ring_.take(nest.record_bytes());
+  const Record& record = nest.write(ring_.on_host(offset), ring_.on_device(offset));
+  index_.push_back(
+      {static_cast<std::uint32_t>(tables_.blocks), static_cast<std::uint32_t>(offset)});
+  tables_.blocks += static_cast<int>(count_blocks(record));
+  tables_.computes |= record.terms > 0;
+  tables_.transposes |= record.transposes;
+}
 
 }  // namespace ostraka::detail

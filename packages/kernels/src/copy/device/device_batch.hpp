@@ -1,13 +1,16 @@
 #pragma once
 
-#include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <vector>
 
+#include "batch_kernel.hpp"
 #include "kernels/copy/tile_job.hpp"
+#include "table_ring.hpp"
 
 namespace ostraka::detail {
+
+class UnitNest;
 
 /// Collects jobs on device or pinned memory and runs them in one kernel, with the results of the
 /// host kernels. Only the constructor allocates, and nothing but it fences all instances.
@@ -16,34 +19,36 @@ namespace ostraka::detail {
 /// that it launched on, until their tables are next overwritten.
 class DeviceBatch {
  public:
-  DeviceBatch();
+  using Exec = Kokkos::DefaultExecutionSpace;
+
   /// Small limits let tests reach the code that splits jobs and wraps the tables.
-  DeviceBatch(std::size_t table_bytes, std::int64_t most_units);
-  ~DeviceBatch();
-  DeviceBatch(DeviceBatch&&) noexcept;
-  DeviceBatch& operator=(DeviceBatch&&) noexcept;
+  explicit DeviceBatch(std::size_t table_bytes = 4 << 20,
+                       std::int64_t most_units = most_units_in_record);
 
   /// Records a job, which must not depend on the batch's others. If the tables are full, what was
   /// recorded so far is launched on `exec` first, so a batch keeps to one instance.
-  void add(const Kokkos::DefaultExecutionSpace& exec, const TileJob& job);
-
+  void add(const Exec& exec, const TileJob& job);
   /// Starts all recorded jobs, without waiting for them, and empties the batch.
-  void launch(const Kokkos::DefaultExecutionSpace& exec);
-
+  void launch(const Exec& exec);
   /// Empties the batch without starting them.
   void discard();
-
   /// Waits for the jobs that were launched on `exec`.
-  void wait(const Kokkos::DefaultExecutionSpace& exec);
-
+  void wait(const Exec& exec);
   /// Lets go of an instance whose jobs may still be running; `wait` waits for them from now on.
-  void leave(const Kokkos::DefaultExecutionSpace& exec, void (*wait)());
+  void leave(const Exec& exec, void (*wait)()) { ring_.forget(exec, wait); }
 
-  bool empty() const;
+  bool empty() const { return index_.empty(); }
 
  private:
-  class Recorder;
-  std::unique_ptr<Recorder> recorder_;
+  void add(const Exec& exec, const UnitNest& nest);
+  void make_room(const Exec& exec, std::size_t bytes);
+  void record(const Exec& exec, const UnitNest& nest);
+
+  TableRing ring_;
+  BatchKernel kernel_;
+  std::int64_t most_units_;
+  std::vector<IndexEntry> index_;
+  BatchTables tables_;
 };
 
 }  // namespace ostraka::detail

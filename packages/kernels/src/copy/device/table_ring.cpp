@@ -50,7 +50,7 @@ void TableRing::publish(const Exec& exec) {
 
 void TableRing::forget(const Exec& exec, void (*wait)()) {
   std::erase_if(readers_, [&](const Exec& reader) { return known_to_be_same(reader, exec); });
-  if (wait != nullptr) wait_for_others_ = wait;
+  if (wait != nullptr && wait_for_others_ != fence_everything) wait_for_others_ = wait;
   if (readers_.empty() && wait_for_others_ == nullptr && published_ == end_) published_ = end_ = 0;
 }
 

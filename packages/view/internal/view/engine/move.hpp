@@ -47,7 +47,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
     return codec_->unpack_through(offset, bytes, terms, scratch, copies);
   }
   void landed(int receive, const Arrival& message) override { codec_->landed(receive, message); }
-  void flush() override { stream_transfer_ ? kernels_.flush_in_order() : kernels_.flush(); }
+  void flush() override;
   void lend(std::span<Loan> loans) override { codec_->lend(loans); }
   void finish() override;
   void release() noexcept override;
@@ -90,6 +90,7 @@ class Move final : public Payload, public Pending, public std::enable_shared_fro
   std::vector<FieldMemory> reads_;  ///< Of a round that does not read the sources.
   std::vector<FieldMemory> writes_;
   bool streaming_ = false;
+  bool stays_on_instance_ = false;  ///< It is only kernels, which the caller's instance orders.
   bool as_collective_ = false;
   Order stream_order_;  ///< Of all messages on a stream.
   Workspace::Lease stage_;

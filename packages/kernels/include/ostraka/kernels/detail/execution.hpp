@@ -19,6 +19,10 @@ struct Execution {
     single_thread = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible && !host;
   }
 
+  Kokkos::DefaultExecutionSpace device_or_default() const {
+    return device != nullptr ? *device : Kokkos::DefaultExecutionSpace();
+  }
+
   const Kokkos::DefaultExecutionSpace* device = nullptr;
   const Kokkos::DefaultHostExecutionSpace* host = nullptr;
   bool single_thread = false;  ///< The caller chose a host space other than the default.

@@ -41,13 +41,26 @@ concept KokkosView = Kokkos::is_view<T>::value;
 
 inline bool is_simulated() { return !has_device && simulated_device != nullptr; }
 
-/// The stream that orders the instance's work, for NCCL.
+/// The stream that orders the instance's work.
 inline Stream stream_of([[maybe_unused]] const Kokkos::DefaultExecutionSpace& exec) {
-#ifdef KOKKOS_ENABLE_CUDA
+#if defined(KOKKOS_ENABLE_CUDA)
   return exec.cuda_stream();
+#elif defined(KOKKOS_ENABLE_HIP)
+  return exec.hip_stream();
+#elif defined(KOKKOS_ENABLE_SYCL)
+  return &exec.sycl_queue();
 #else
   return is_simulated() ? simulated_device->current_stream() : nullptr;
 #endif
+}
+
+/// An instance with a stream of its own, if there is a device and Kokkos can make one.
+inline Kokkos::DefaultExecutionSpace new_instance() {
+#if KOKKOS_VERSION >= 40000
+  if (has_device)
+    return Kokkos::Experimental::partition_space(Kokkos::DefaultExecutionSpace(), 1)[0];
+#endif
+  return {};
 }
 
 /// Every fence of an instance goes through here, so that none blocks behind a rank that is missing.

@@ -28,17 +28,21 @@ template <class Policy, class Functor>
   Kokkos::parallel_for(label, light_weight(policy), functor);
 }
 
-/// Queues a kernel on an instance of the default execution space. A label of up to 15 letters is
-/// not allocated. Throws `CommError` if there is no room because a move on the stream has failed.
+/// `launch()` puts one piece of work on the instance. Throws `CommError` if there is no room
+/// because a move on the stream has failed.
+template <class Launch>
+void queue_on(const Kokkos::DefaultExecutionSpace& exec, const Launch& launch) {
+  stream_waits.before_launch(stream_of(exec));
+  if constexpr (!has_device) {
+    if (is_simulated()) return simulated_device->launch(launch);
+  }
+  launch();
+}
+
+/// On an instance of the default execution space. A label of up to 15 letters is not allocated.
 template <class Policy, class Functor>
 void launch_any_kernel(const char* label, const Policy& policy, const Functor& functor) {
-  stream_waits.before_launch(stream_of(policy.space()));
-  if constexpr (!has_device) {
-    if (is_simulated()) {
-      return simulated_device->launch([=] { launch_now(label, policy, functor); });
-    }
-  }
-  launch_now(label, policy, functor);
+  queue_on(policy.space(), [=] { launch_now(label, policy, functor); });
 }
 
 /// The same for a functor that holds nothing of the user's, whose size is Ostraka's to answer for.

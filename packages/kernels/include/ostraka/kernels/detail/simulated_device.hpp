@@ -11,6 +11,8 @@ class SimulatedDevice {
  public:
   /// That of every default instance, since those of the host cannot be told apart.
   virtual Stream current_stream() = 0;
+  /// Returns the one that was current.
+  virtual Stream switch_to(Stream stream) = 0;
   virtual void launch(std::function<void()> kernel) = 0;
   virtual void fence_current_stream() = 0;
   virtual void fence_all_streams() = 0;

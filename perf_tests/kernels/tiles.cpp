@@ -1,11 +1,9 @@
-#include "workloads.hpp"
-
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <functional>
-#include <ostraka/kernels/detail/kokkos_compat.hpp>
+#include <ostraka/kernels/detail/launch_kernel.hpp>
 
 #include "copy/device/device_batch.hpp"
+#include "workloads.hpp"
 
 namespace ostraka::bench {
 namespace {
@@ -13,7 +11,7 @@ namespace {
 using detail::Side;
 using detail::TileOperand;
 using Exec = Kokkos::DefaultExecutionSpace;
-using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+using Range = detail::Range<Exec>;
 using Array = Kokkos::View<double*, detail::DeviceSpace>;
 
 constexpr double packing_target = 0.85;
@@ -96,11 +94,6 @@ TileOperand operand(double* data, Side side, std::int64_t row_stride, std::int64
           {row_stride, column_stride}};
 }
 
-double median(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2];
-}
-
 class Bench {
  public:
   explicit Bench(std::int64_t elements) : from_("from", elements), to_("to", elements) {}
@@ -138,30 +131,19 @@ class Bench {
     }
   }
 
-  double seconds_of(const std::function<void()>& work) const {
-    const Kokkos::Timer timer;
-    work();
-    detail::fence(exec_);
-    return timer.seconds();
-  }
-
   /// The time includes recording the jobs. The copy goes first and leaves the wrong numbers.
   template <class Before, class After>
   DeviceTiming measure(const std::string& workload, double target, Before before, After after,
                        const std::function<void()>& add_jobs) {
-    constexpr int repeats = 15;
     fill(from_, before);
-    detail::fence(exec_);
-    std::vector<double> copies;
-    std::vector<double> kernels;
-    for (int repeat = 0; repeat < repeats; ++repeat) {
-      copies.push_back(seconds_of([&] { Kokkos::deep_copy(exec_, to_, from_); }));
-      kernels.push_back(seconds_of([&] {
-        add_jobs();
-        batch_.launch(exec_);
-      }));
-    }
-    return {workload, median(kernels), median(copies), target, holds(to_, after)};
+    DeviceTiming timing{workload, 0, "copy", 0, target};
+    const auto ours = [&] {
+      add_jobs();
+      batch_.launch(exec_);
+    };
+    time_in_turn(timing, ours, [&] { Kokkos::deep_copy(exec_, to_, from_); });
+    timing.correct = holds(to_, after);
+    return timing;
   }
 
   Exec exec_;
@@ -172,8 +154,8 @@ class Bench {
 
 }  // namespace
 
-std::vector<DeviceTiming> time_device_kernels(std::int64_t rows) {
-  const std::int64_t columns = 2 * rows;
+std::vector<DeviceTiming> time_tiles(std::int64_t side) {
+  const std::int64_t rows = side, columns = 2 * side;
   // A cube of 1 GiB has lines of 512; cutting its last dim leaves the other two as one.
   constexpr std::int64_t line = 512;
   const std::int64_t lines = rows * columns / line;
