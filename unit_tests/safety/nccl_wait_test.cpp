@@ -76,10 +76,7 @@ TEST_CASE("no call blocks in the device behind a rank that is missing", "[.nccl]
                                                    for (int i = 0; i < 2000; ++i)
                                                      add(exec, x, 1, into(y));
                                                  },
-                                                 [&] {
-                                                   spare = {};
-                                                   detail::fence(exec);
-                                                 }};
+                                                 [&] { spare = {}; }};
   const std::size_t call = GENERATE(range(0, 9));
   INFO("call " << call);
   for (std::size_t warm = 0; warm + 1 < calls.size(); ++warm) calls[warm]();
@@ -91,7 +88,11 @@ TEST_CASE("no call blocks in the device behind a rank that is missing", "[.nccl]
   if (world_rank() == 1) {
     const LogSink earlier = set_log_sink([](LogLevel, std::string_view) {});
     if (is_nccl_error) device().fail(ncclRemoteError, "the link is down");
-    CHECK_THAT(thrown<CommError>(calls[call]),
+    const auto call_and_wait = [&] {
+      calls[call]();
+      detail::fence(exec);
+    };
+    CHECK_THAT(thrown<CommError>(call_and_wait),
                ContainsSubstring("redistribute of f64 (8, 8) as P") &&
                    ContainsSubstring(is_nccl_error ? "the link is down" : "S(5)"));
     CHECK(device().counts.blind_waits == 0);

@@ -9,9 +9,9 @@ namespace ostraka::detail {
 
 int lanes_along(const Loop& fastest) {
   // Eight neighbours fill a sector of memory, and 16 terms repay a lane's share of the barriers.
-  const std::int64_t wanted = std::max<std::int64_t>(fastest.extent / 16, 8);
-  return int(
-      std::bit_floor(std::uint64_t(std::min<std::int64_t>({wanted, fastest.extent, team_size}))));
+  const std::uint64_t extent = fastest.extent;
+  const std::uint64_t wanted = std::max<std::uint64_t>(std::bit_ceil(extent) / 16, 8);
+  return int(std::min<std::uint64_t>({wanted, std::bit_floor(extent), team_size}));
 }
 
 int device_lanes(const Pass& pass) {

@@ -6,11 +6,10 @@
 
 namespace ostraka::detail {
 
-/// Lanes go over their row two or three times, and all but the first find it in the cache.
+/// Going backward, x is the result's gradient and y the result.
 template <class T, bool Backward>
-struct SoftmaxRows {
+struct SoftmaxOperands {
   static constexpr int in_flight = 4;
-  /// Going backward, x is the result's gradient and y the result.
   struct Loaded {
     T x, y;
   };
@@ -19,50 +18,106 @@ struct SoftmaxRows {
     return {load_element<T>(pass.tensors[1], offsets[1]),
             Backward ? load_element<T>(pass.tensors[2], offsets[2]) : T(0)};
   }
+};
+
+/// A lane's share of a row, read anew for each visit. All but the first find it in the cache.
+template <class Operands>
+struct LongShare {
+  static constexpr bool keeps_changes = false;
+
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(const Use& use) {
+    for_each_loaded<Operands>(pass, steps, use);
+  }
+
+  const DevicePass& pass;
+  const ThreadSteps& steps;
+};
+
+inline constexpr int most_held_terms = 16;
+
+/// The same in registers.
+template <class Operands>
+struct HeldShare {
+  static constexpr bool keeps_changes = true;
+
+  KOKKOS_FORCEINLINE_FUNCTION HeldShare(const DevicePass& pass, const ThreadSteps& steps) {
+    Offsets next = steps.origin, stride;
+    next.add(pass.walk.strides[steps.first_loop], steps.first);
+    stride.add(pass.walk.strides[steps.first_loop], steps.stride);
+    first_place = next[result_tensor];
+    place_stride = stride[result_tensor];
+    count = int(steps.end - steps.first + steps.stride - 1) / int(steps.stride);
+    OSTRAKA_UNROLL
+    for (int k = 0; k < most_held_terms; ++k, next.add(stride, 1)) {
+      if (k < count) held[k] = Operands::load(pass, next);
+    }
+  }
+
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(const Use& use) {
+    OSTRAKA_UNROLL
+    for (int k = 0; k < most_held_terms; ++k) {
+      if (k < count) use(first_place + k * place_stride, held[k]);
+    }
+  }
+
+  std::int64_t first_place, place_stride;
+  int count;
+  typename Operands::Loaded held[most_held_terms] = {};
+};
+
+template <class T, bool Backward, template <class> class ShareOf>
+struct SoftmaxRows {
+  using Share = ShareOf<SoftmaxOperands<T, Backward>>;
+  using Loaded = typename SoftmaxOperands<T, Backward>::Loaded;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Lanes<T> lanes(team, pass.lanes);
     lanes.for_each_item(pass.results, [&](std::int64_t row) {
       const bool is_real = row < pass.results;
-      const Offsets origin = offsets_of(pass.walk, {}, is_real ? row : 0, 0, pass.kept);
-      run(lanes,
-          {origin, pass.kept, pass.walk.size, lanes.own(), pass.lanes, is_real ? pass.terms : 0});
+      const ThreadSteps steps{offsets_of(pass.walk, {}, is_real ? row : 0, 0, pass.kept),
+                              pass.kept,
+                              pass.walk.size,
+                              lanes.own(),
+                              pass.lanes,
+                              is_real ? pass.terms : 0};
+      Share share{pass, steps};
+      run(lanes, share);
     });
   }
 
-  KOKKOS_FUNCTION void run(const Lanes<T>& lanes, const ThreadSteps& row) const {
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Lanes<T>& lanes, Share& share) const {
     using namespace formulas;
     if constexpr (Backward) {
-      const T total = fold(lanes, row, ReduceOp::sum,
-                           [&](Loaded at) { return logarithm ? at.x : at.x * at.y; });
-      write(row, [&](Loaded at) {
+      const T total = fold<ReduceOp::sum>(
+          lanes, share, [&](const Loaded& at) { return logarithm ? at.x : at.x * at.y; });
+      write(share, [&](const Loaded& at) {
         return logarithm ? LogSoftmaxBackward::of(at.x, at.y, total)
                          : SoftmaxBackward::of(at.x, at.y, total);
       });
     } else {
-      const T peak = fold(lanes, row, ReduceOp::max, [](Loaded at) { return at.x; });
-      const T total =
-          fold(lanes, row, ReduceOp::sum, [&](Loaded at) { return Weight::of(at.x, peak); });
+      const T peak = fold<ReduceOp::max>(lanes, share, [](const Loaded& at) { return at.x; });
+      const T total = fold<ReduceOp::sum>(
+          lanes, share, [&](Loaded& at) { return at.y = Weight::of(at.x, peak); });
       const T log_total = logarithm ? Log::of(total) : T(0);
-      write(row, [&](Loaded at) {
-        return logarithm ? LogSoftmax::of(at.x, peak, log_total) : Softmax::of(at.x, peak, total);
+      write(share, [&](const Loaded& at) {
+        if (logarithm) return LogSoftmax::of(at.x, peak, log_total);
+        return Share::keeps_changes ? at.y / total : Softmax::of(at.x, peak, total);
       });
     }
   }
 
-  template <class Term>
-  KOKKOS_FUNCTION T fold(const Lanes<T>& lanes, const ThreadSteps& row, ReduceOp op,
-                         const Term& term) const {
-    T total = identity<T>(op);
-    for_each_loaded<SoftmaxRows>(pass, row, [&](std::int64_t /*place*/, Loaded at) {
-      total = combine_by(op, total, term(at));
-    });
-    return lanes.total(op, total);
+  template <ReduceOp Op, class Term>
+  static KOKKOS_FORCEINLINE_FUNCTION T fold(const Lanes<T>& lanes, Share& share, const Term& term) {
+    T total = identity<T>(Op);
+    share.visit([&](std::int64_t /*place*/, Loaded& at) { total = combine<Op>(total, term(at)); });
+    return lanes.total(Op, total);
   }
 
   template <class Value>
-  KOKKOS_FUNCTION void write(const ThreadSteps& row, const Value& value) const {
-    for_each_loaded<SoftmaxRows>(pass, row, [&](std::int64_t place, Loaded at) {
+  KOKKOS_FORCEINLINE_FUNCTION void write(Share& share, const Value& value) const {
+    share.visit([&](std::int64_t place, const Loaded& at) {
       store_element(pass.tensors[result_tensor], pass.blend, place, value(at));
     });
   }
@@ -71,23 +126,36 @@ struct SoftmaxRows {
   bool logarithm;
 };
 
+namespace {
+
+template <template <class> class Share>
+void launch_softmax(const Launcher& launcher, SoftmaxKind kind, ElementType type,
+                    const DevicePass& pass) {
+  const auto launch = [&](const auto& kernel) {
+    launch_kernel("ostraka::soft", lane_teams(launcher.device(), pass), kernel);
+  };
+  with_type_of<kinds::floats>(type, [&]<class T>(TypeTag<T>) {
+    kind.backward ? launch(SoftmaxRows<T, true, Share>{pass, kind.logarithm})
+                  : launch(SoftmaxRows<T, false, Share>{pass, kind.logarithm});
+  });
+}
+
+}  // namespace
+
 bool try_device_softmax(const Launcher& launcher, SoftmaxKind kind, Pass& pass, Loop row) {
   // A lane adds its terms one after the other, so it must not have many.
   constexpr std::int64_t most_terms = 1024, few_terms = 64, many_threads = 1 << 15;
   const bool is_fastest = row.remoteness(1) < pass.nest[0].remoteness(1);
   const int lanes = is_fastest ? lanes_along(row) : 1;
-  const std::int64_t terms = row.extent / lanes;
+  const std::int64_t terms = ceil_div(row.extent, lanes);
   if (terms > (pass.nest.steps() * lanes < many_threads ? few_terms : most_terms)) return false;
 
   pass.nest.add(row).role = LoopRole::k;
   DevicePass device = make_device_pass(pass, 1);
   device.lanes = lanes;
-  const Teams teams = lane_teams(launcher.device(), device);
-  with_type_of<kinds::floats>(pass.formula->types[result_tensor], [&]<class T>(TypeTag<T>) {
-    constexpr const char* label = "ostraka::soft";
-    kind.backward ? launch_kernel(label, teams, SoftmaxRows<T, true>{device, kind.logarithm})
-                  : launch_kernel(label, teams, SoftmaxRows<T, false>{device, kind.logarithm});
-  });
+  const auto launch =
+      terms <= most_held_terms ? launch_softmax<HeldShare> : launch_softmax<LongShare>;
+  launch(launcher, kind, pass.formula->types[result_tensor], device);
   return true;
 }
 
