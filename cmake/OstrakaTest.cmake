@@ -107,6 +107,11 @@ function(ostraka_add_test name)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/packages/${package}/src)
   endforeach()
   ostraka_enable_warnings(${name})
+  if(SYCL IN_LIST Kokkos_DEVICES)
+    # The device's pass takes Catch2's registrars for unused, where they are in the main file.
+    target_compile_options(${name} PRIVATE
+      $<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>>:-Wno-unused-variable>)
+  endif()
   ostraka_add_test_run(${name} TARGET ${name} TIMEOUT ${arg_TIMEOUT} RANKS ${arg_RANKS}
     LABELS ${arg_LABELS} ENVIRONMENT ${arg_ENVIRONMENT} ARGS ${arg_ARGS})
 endfunction()

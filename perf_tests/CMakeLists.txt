@@ -14,7 +14,7 @@ set_source_files_properties(peers/dtensor.cpp peers/python.cpp PROPERTIES COMPIL
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-march=native Ostraka_HAS_MARCH_NATIVE)
 set_source_files_properties(peers/native_kernels.cpp PROPERTIES
-  COMPILE_OPTIONS "-fopenmp-simd;$<$<BOOL:${Ostraka_HAS_MARCH_NATIVE}>:-march=native>")
+  COMPILE_OPTIONS "$<IF:$<CXX_COMPILER_ID:IntelLLVM>,-qopenmp-simd,-fopenmp-simd>;$<$<BOOL:${Ostraka_HAS_MARCH_NATIVE}>:-march=native>")
 
 include(OstrakaOtherLibraries)
 if(SCALAPACK_LIBRARY)

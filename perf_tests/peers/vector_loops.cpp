@@ -69,7 +69,11 @@ void stream_add(double* to, const double* a, const double* b, Index n) {
   _mm_sfence();
 }
 
+#ifdef __INTEL_LLVM_COMPILER
+#define WIDEST_VECTORS __attribute__((target_clones("arch=skylake-avx512", "avx2", "default")))
+#else
 #define WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
 
 #else
 
