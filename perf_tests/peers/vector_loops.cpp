@@ -70,7 +70,8 @@ void stream_add(double* to, const double* a, const double* b, Index n) {
 }
 
 #ifdef __INTEL_LLVM_COMPILER
-#define WIDEST_VECTORS __attribute__((target_clones("arch=skylake-avx512", "avx2", "default")))
+#define WIDEST_VECTORS \
+  __attribute__((target_clones("arch=skylake-avx512", "arch=haswell", "default")))
 #else
 #define WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif

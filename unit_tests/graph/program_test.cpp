@@ -10,12 +10,14 @@ namespace {
 
 std::uint64_t kokkos_bytes = 0;
 
-/// What Kokkos Tools see allocated, without the workspace.
+/// What Kokkos Tools see allocated, without the workspace, and without the room in which Kokkos
+/// passes these tests' own kernels to SYCL.
 std::uint64_t kokkos_bytes_of(const std::function<void()>& call) {
   namespace tools = Kokkos::Tools::Experimental;
   tools::set_allocate_data_callback(
       [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
-        if (std::string_view(label) != "ostraka::workspace") kokkos_bytes += bytes;
+        const std::string_view name = label;
+        if (name != "ostraka::workspace" && !name.ends_with("USMObjectMem")) kokkos_bytes += bytes;
       });
   kokkos_bytes = 0;
   call();

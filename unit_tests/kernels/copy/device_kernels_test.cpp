@@ -46,7 +46,8 @@ class PlacedSample {
 
 /// Runs the specs a few to a launch, with several launches in flight.
 template <class Space = detail::DeviceSpace>
-void check_in_batches(Random& random, std::vector<JobSpec> specs, DeviceBatch batch = DeviceBatch()) {
+void check_in_batches(Random& random, std::vector<JobSpec> specs,
+                      DeviceBatch batch = DeviceBatch()) {
   const Exec exec;
   std::shuffle(specs.begin(), specs.end(), random);
   while (!specs.empty()) {
