@@ -69,7 +69,9 @@ void stream_add(double* to, const double* a, const double* b, Index n) {
   _mm_sfence();
 }
 
-#ifdef __INTEL_LLVM_COMPILER
+#if defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define WIDEST_VECTORS
+#elif defined(__INTEL_LLVM_COMPILER)
 #define WIDEST_VECTORS \
   __attribute__((target_clones("arch=skylake-avx512", "arch=haswell", "default")))
 #else

@@ -144,8 +144,10 @@ int unlink(const char* path) noexcept { return make({"unlink", true}, path, path
 int remove(const char* path) noexcept { return make({"remove", true}, path, path); }
 
 // HDF5 calls these by the names that they have for large files.
+#ifndef __HIP_DEVICE_COMPILE__
 int open64(const char*, int, ...) __attribute__((alias("open")));
 ssize_t pread64(int, void*, size_t, off64_t) __attribute__((alias("pread")));
 ssize_t pwrite64(int, const void*, size_t, off64_t) __attribute__((alias("pwrite")));
 int ftruncate64(int, off64_t) noexcept __attribute__((alias("ftruncate")));
+#endif
 }
