@@ -15,6 +15,14 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${ieee_arithmetic}>")
 # Linking with fast math would make the whole process flush subnormal numbers to zero.
 add_link_options("$<$<LINK_LANGUAGE:CXX>:${ieee_arithmetic}>")
 
+# Options that override the build's own level. nvcc_wrapper warns of a second one, so it gets none.
+set(ostraka_unoptimized)
+set(ostraka_fully_optimized)
+if(NOT CMAKE_CXX_COMPILER MATCHES nvcc_wrapper)
+  set(ostraka_unoptimized -O0)
+  set(ostraka_fully_optimized -O3)
+endif()
+
 # ostraka_enable_warnings(<target>)
 function(ostraka_enable_warnings target)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
@@ -52,6 +60,7 @@ endfunction()
 function(ostraka_compile_for_host target)
   if(CMAKE_CXX_COMPILER MATCHES nvcc_wrapper)
     target_compile_options(${target} PRIVATE --host-only)
+    target_link_options(${target} PRIVATE --host-only)
   endif()
 endfunction()
 

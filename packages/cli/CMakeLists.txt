@@ -13,5 +13,5 @@ ostraka_compile_together(ostraka_cli src src/commands src/einsum src/move src/re
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # It runs once, and optimising CLI11 takes longer than building the rest of the program.
-  set_source_files_properties(src/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(src/command_line.cpp PROPERTIES COMPILE_OPTIONS "${ostraka_unoptimized}")
 endif()

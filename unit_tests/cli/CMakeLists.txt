@@ -23,6 +23,7 @@ add_library(ostraka_interrupter MODULE interrupt.cpp ../io/file_calls.cpp)
 target_include_directories(ostraka_interrupter PRIVATE ../io)
 target_link_libraries(ostraka_interrupter PRIVATE ${CMAKE_DL_LIBS})
 ostraka_enable_warnings(ostraka_interrupter)
+ostraka_compile_for_host(ostraka_interrupter)
 
 list(JOIN MPIEXEC_PREFLAGS " " preflags)
 foreach(suite calibrate show_and_plan redistribute einsum files npz reshard losses hdf5

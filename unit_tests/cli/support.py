@@ -53,7 +53,7 @@ def bytes_read(path, placements, victim=0, **variables):
     arguments = "reshard", path, path.parent.parent / "copy", "--mesh", 2, "--rule", f"*={placements}"
     done = interrupt("counting", path.parent.resolve(), arguments, 2, victim, **variables)
     assert done.returncode == 0, done.stderr
-    count = int(done.stderr.split()[1])
+    count = int(done.stderr.rpartition("read ")[2].split()[0])
     assert count > path.stat().st_size / 4
     return count
 

@@ -1,5 +1,5 @@
 ostraka_add_test(docs_test SOURCES snippets.cpp LIBRARIES Ostraka::ostraka RANKS 4 LABELS docs)
-target_compile_options(docs_test PRIVATE -O0)
+target_compile_options(docs_test PRIVATE ${ostraka_unoptimized})
 
 # Lists the sources of every program that a test runs, once all tests are known.
 function(ostraka_list_run_sources)

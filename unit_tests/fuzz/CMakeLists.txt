@@ -9,7 +9,7 @@ target_include_directories(ostraka_fuzz PRIVATE
   . ${PROJECT_SOURCE_DIR}/packages ${PROJECT_SOURCE_DIR}/packages/io/src
   ${PROJECT_SOURCE_DIR}/packages/cli/src)
 target_link_libraries(ostraka_fuzz PRIVATE ostraka_internals Ostraka::ops Iconv::Iconv nlohmann_json::nlohmann_json)
-target_compile_options(ostraka_fuzz PRIVATE -O0)
+target_compile_options(ostraka_fuzz PRIVATE ${ostraka_unoptimized})
 set_target_properties(ostraka_fuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 ostraka_enable_warnings(ostraka_fuzz)
 

@@ -4,4 +4,5 @@ ostraka_add_test(plan_test
   LIBRARIES Ostraka::plan
   INTERNALS plan
   ARGS "~[conformance]")
+ostraka_compile_for_host(plan_test)
 ostraka_add_test_run(plan_conformance TARGET plan_test LABELS conformance ARGS "[conformance]")

@@ -11,7 +11,11 @@
 #ifndef __CUDACC__
 // NOLINTBEGIN(misc-definitions-in-headers): a replacement may not be inline.
 [[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  if (++ostraka::test::heap_allocations == ostraka::test::failing_heap_allocation) return nullptr;
+  // Kokkos 4 makes this string in a View's destructor, where any failure ends the program.
+  const bool may_fail = bytes != sizeof "HostSpace::impl_deallocate before free";
+  if (++ostraka::test::heap_allocations == ostraka::test::failing_heap_allocation && may_fail) {
+    return nullptr;
+  }
   ostraka::test::heap_bytes += bytes;
   return std::malloc(std::max<std::size_t>(bytes, 1));
 }

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "default_vectors.hpp"
+
 namespace ostraka::test {
 
 std::vector<nlohmann::json> read_vectors(const std::string& file_name) {
