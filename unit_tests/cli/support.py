@@ -48,12 +48,17 @@ def interrupt(by, folder, arguments, ranks=None, victim=0, step=0, **variables):
                               timeout=600, check=False)
 
 
+def bytes_counted(done):
+    """What a run that was interrupted by "counting" has read. Kokkos may have printed warnings too."""
+    return int(re.findall(r"^read (\d+) bytes$", done.stderr, re.M)[0])
+
+
 def bytes_read(path, placements, victim=0, **variables):
     """What one of two ranks reads in the file's folder, to copy it to `copy` beside that folder."""
     arguments = "reshard", path, path.parent.parent / "copy", "--mesh", 2, "--rule", f"*={placements}"
     done = interrupt("counting", path.parent.resolve(), arguments, 2, victim, **variables)
     assert done.returncode == 0, done.stderr
-    count = int(done.stderr.rpartition("read ")[2].split()[0])
+    count = bytes_counted(done)
     assert count > path.stat().st_size / 4
     return count
 

@@ -6,7 +6,7 @@ import unittest
 
 import numpy as np
 from checkpoint_format import read_checkpoint
-from support import BUILT_WITH, SKIPPED, ProgramTest, bytes_read, interrupt, move, noise
+from support import BUILT_WITH, SKIPPED, ProgramTest, bytes_counted, bytes_read, interrupt, move, noise
 
 try:
     import h5py
@@ -113,7 +113,7 @@ class Storage(ProgramTest):
                 self.assert_same(read_checkpoint(self.folder / "copy"), {"u": array})
         # It reads once to fill the source, and once to verify the target.
         done = interrupt("counting", self.path.parent, ("redistribute", self.path, *move(2, "S(0)", "S(1)")), 2)
-        self.assertLess(int(done.stderr.split()[1]), 2.1 * self.path.stat().st_size)
+        self.assertLess(bytes_counted(done), 2.1 * self.path.stat().st_size)
 
     def test_a_file_system_without_locks(self):
         array = noise("f8", (4, 6))
