@@ -37,7 +37,8 @@ void fill(const Exec& exec, const ShardedView<DataType, Properties...>& view, co
   using Element = typename View::non_const_value_type;
   if constexpr (detail::takes_indices<Value, detail::dims_of<View>>) {
     detail::require_value_or_terms("fill", view);
-    detail::loop_over<View>("ostraka::fill", exec, view, detail::AssignResult<Value>{value});
+    detail::loop_over<View>("ostraka::fill", exec, view,
+                            detail::AssignResult<Value, detail::runs_on_host<Exec>>{value});
   } else if constexpr (detail::ConstantFor<Value, Element>) {
     const auto constant = static_cast<Element>(value);
     detail::require_value_or_terms("fill", view, &constant);

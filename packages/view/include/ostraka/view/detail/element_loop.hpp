@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ostraka/kernels/detail/host_device.hpp>
 #include <ostraka/kernels/detail/launch_kernel.hpp>
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <ostraka/view/any_sharded_view.hpp>
@@ -28,12 +29,23 @@ concept ConstantFor = std::is_same_v<Value, Element> ||
     (!HasCallOperator<Value> && !std::is_function_v<std::remove_pointer_t<Value>> &&
      requires(const Value& value) { static_cast<Element>(value); });
 
-template <class Function>
+template <class Exec>
+inline constexpr bool runs_on_host =
+    Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+// What calls a user's function has a form for the host alone, since nvcc would warn of one that is
+// not marked for devices.
+
+template <class Function, bool OnHost>
 struct AssignResult {
   Function function;
 
   template <class Element, class... Indices>
-  KOKKOS_INLINE_FUNCTION void operator()(Element& element, Indices... indices) const {
+  requires OnHost void operator()(Element& element, Indices... indices) const {
+    element = static_cast<Element>(function(indices...));
+  }
+  template <class Element, class... Indices>
+  requires(!OnHost) KOKKOS_FUNCTION void operator()(Element& element, Indices... indices) const {
     element = static_cast<Element>(function(indices...));
   }
 };
@@ -74,8 +86,8 @@ struct ElementLoops {
     return std::is_same_v<Layout, Kokkos::LayoutLeft> ? dims - 1 - level : level;
   }
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
-    Box box{};
+  /// Returns the box's first element.
+  KOKKOS_FORCEINLINE_FUNCTION Element* locate(std::int64_t item, Box& box) const {
     Element* corner = data;
     for (int level = dims - 1; level >= 0; --level) {
       const int d = dim_at(level);
@@ -86,27 +98,35 @@ struct ElementLoops {
       corner += box.first[d] * strides[d];
       item /= boxes;
     }
-    if constexpr (OnHost) {
-      const Body own = body;  // No store to an element can change a copy, so it stays in registers.
-      const int inner = dim_at(dims - 1);
-      if (!(map.consecutive(Dims) && ...)) {
-        map.consecutive(inner) ? walk<0, 1, 0>(own, corner, box, box.global[Dims]...)
-                               : walk<0, 0, 0>(own, corner, box, box.global[Dims]...);
-      } else if (box.lengths[inner] <= short_row) {
-        walk<0, dims, short_row>(own, corner, box, box.global[Dims]...);
-      } else {
-        walk<0, dims, 0>(own, corner, box, box.global[Dims]...);
-      }
+    return corner;
+  }
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const requires(!OnHost) {
+    Box box{};
+    Element* const element = locate(item, box);
+    body(*element, std::int64_t{box.global[Dims]}...);
+  }
+
+  void operator()(std::int64_t item) const requires OnHost {
+    Box box{};
+    Element* const corner = locate(item, box);
+    const Body own = body;  // No store to an element can change a copy, so it stays in registers.
+    const int inner = dim_at(dims - 1);
+    if (!(map.consecutive(Dims) && ...)) {
+      map.consecutive(inner) ? walk<0, 1, 0>(own, corner, box, box.global[Dims]...)
+                             : walk<0, 0, 0>(own, corner, box, box.global[Dims]...);
+    } else if (box.lengths[inner] <= short_row) {
+      walk<0, dims, short_row>(own, corner, box, box.global[Dims]...);
     } else {
-      body(*corner, std::int64_t{box.global[Dims]}...);
+      walk<0, dims, 0>(own, corner, box, box.global[Dims]...);
     }
   }
 
   /// The fastest `Consecutive` loops have consecutive indices. The last has `Most` steps at most,
   /// unless that is 0.
   template <int Level, int Consecutive, int Most, class... Indices>
-  KOKKOS_FORCEINLINE_FUNCTION void walk(const Body& own, Element* corner, const Box& box,
-                                        Indices... indices) const {
+  OSTRAKA_HOST_INLINE void walk(const Body& own, Element* corner, const Box& box,
+                                Indices... indices) const {
     if constexpr (Level == dims) {
       own(*corner, std::int64_t{indices}...);
     } else {
@@ -124,19 +144,20 @@ struct ElementLoops {
   }
 };
 
-template <class Element, class Body>
+template <class Element, bool OnHost, class Body>
 struct ScalarLoop {
   Body body;
   Element* data;
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t /*item*/) const { body(*data); }
+  void operator()(std::int64_t /*item*/) const requires OnHost { body(*data); }
+  KOKKOS_FUNCTION void operator()(std::int64_t /*item*/) const requires(!OnHost) { body(*data); }
 };
 
 template <class View, class Exec, class Body, int... Dims>
 void launch_loops(const char* label, const Exec& exec, const AnyShardedView& view, const Body& body,
                   std::integer_sequence<int, Dims...> /*dims*/) {
   using Element = typename View::value_type;
-  constexpr bool on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  constexpr bool on_host = runs_on_host<Exec>;
   const Piece& piece = tensor_of(view).piece;
   if (piece.elements() == 0) return;
   ElementLoops<Element, typename View::array_layout, on_host, Body, Dims...> loops{
@@ -176,8 +197,9 @@ void loop_over(const char* label, const Exec& exec, const AnyShardedView& view, 
   if (!view.mesh().contains_me()) return;
   finish_requests(default_instance(exec), view, access_of<Body, Element, dims>());
   if constexpr (dims == 0) {
-    Kokkos::parallel_for(label, Range<Exec>(exec, 0, 1),
-                         ScalarLoop<Element, Body>{body, static_cast<Element*>(view.data())});
+    Kokkos::parallel_for(
+        label, Range<Exec>(exec, 0, 1),
+        ScalarLoop<Element, runs_on_host<Exec>, Body>{body, static_cast<Element*>(view.data())});
   } else {
     launch_loops<View>(label, exec, view, body, std::make_integer_sequence<int, dims>());
   }
