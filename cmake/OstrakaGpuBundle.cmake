@@ -3,6 +3,7 @@
 get_property(programs GLOBAL PROPERTY OSTRAKA_GPU_PROGRAMS)
 get_property(bundled_runs GLOBAL PROPERTY OSTRAKA_GPU_RUNS)
 list(REMOVE_DUPLICATES programs)
+list(REVERSE bundled_runs)  # so that the benchmark comes first
 list(JOIN bundled_runs "\n" bundled_runs)
 list(JOIN OSTRAKA_MPI_ENVIRONMENT " " mpi_environment)
 set(name ostraka-gpu)
