@@ -138,21 +138,15 @@ class NcclTransport final : public StreamTransport {
   }
 
   std::uint64_t mark(Stream stream) override {
-    check_runtime(OSTRAKA_RUNTIME(EventRecord)(event(++marks_), native(stream)),
-                  "recording an event");
+    record(event(++marks_), stream);
     return marks_;
   }
 
-  void follow(std::uint64_t mark, Stream stream) override {
-    check_runtime(OSTRAKA_RUNTIME(StreamWaitEvent)(native(stream), event(mark), 0),
-                  "waiting for an event");
-  }
+  void follow(std::uint64_t mark, Stream stream) override { wait_for(event(mark), stream); }
 
   void order(Stream earlier, Stream later) override {
-    check_runtime(OSTRAKA_RUNTIME(EventRecord)(events_.back(), native(earlier)),
-                  "recording an event");
-    check_runtime(OSTRAKA_RUNTIME(StreamWaitEvent)(native(later), events_.back(), 0),
-                  "waiting for an event");
+    record(events_.back(), earlier);
+    wait_for(events_.back(), later);
   }
 
   bool reached(std::uint64_t mark) override {
@@ -178,6 +172,14 @@ class NcclTransport final : public StreamTransport {
 
  private:
   static RuntimeStream native(Stream stream) { return static_cast<RuntimeStream>(stream); }
+
+  static void record(RuntimeEvent event, Stream stream) {
+    check_runtime(OSTRAKA_RUNTIME(EventRecord)(event, native(stream)), "recording an event");
+  }
+  static void wait_for(RuntimeEvent event, Stream stream) {
+    check_runtime(OSTRAKA_RUNTIME(StreamWaitEvent)(native(stream), event, 0),
+                  "waiting for an event");
+  }
 
   RuntimeEvent event(std::uint64_t mark) const { return events_[mark % most_marks]; }
 

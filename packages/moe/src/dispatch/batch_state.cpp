@@ -41,7 +41,7 @@ const BatchState& routed(const std::shared_ptr<BatchState>& state) {
 BatchState::BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_form)
     : form(std::move(dispatch_form)),
       offsets(form->local_experts.size() + 1),
-      memory_(memory_of(form->uses_device() ? Space::device : Space::host), "ostraka::routing") {
+      memory_(memory_of(form->table_space()), "ostraka::routing") {
   const std::size_t most_ranks = form->most_tokens() > 0 ? form->ranks : 1;
   for (std::vector<int>* positions : {&destinations, &sources}) positions->reserve(most_ranks);
   for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) {
@@ -62,7 +62,7 @@ void BatchState::clear() {
   add_source(form->me, 0, 0);
   lay_out();
   std::ranges::fill(offsets, 0);
-  fill_with_zeros(memory_of(form->uses_device() ? Space::device : Space::host), memory_.reserve(0),
+  fill_with_zeros(memory_of(form->table_space()), memory_.reserve(0),
                   experts::place_tables(*form, sizes(), nullptr, tables));
 }
 

@@ -30,6 +30,8 @@ struct DispatchForm {
   bool on_device(Space space) const;
   /// Whether Views of the default memory space do.
   bool uses_device() const { return on_device(memory_of<DeviceSpace>().space); }
+  /// Where a batch's tables are made.
+  Space table_space() const { return uses_device() ? Space::device : Space::host; }
 
   TransferOptions transfer_options(bool device, std::int64_t expected_bytes) const;
 

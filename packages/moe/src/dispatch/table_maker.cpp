@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arrived_choices.hpp"
+#include "comm/changing_peers.hpp"
 #include "plan/planner.hpp"
 
 namespace ostraka::detail::experts {
@@ -12,11 +13,9 @@ namespace {
 constexpr std::int64_t bytes_for_choice = 32;
 /// An expert and a weight, in the widest types.
 constexpr std::int64_t routing_bytes = 16;
-/// As many as a `SparseExchange` makes room for.
-constexpr int most_prepared_ranks = 64;
 
 ScratchBuffer for_kernels(const DispatchForm& form) {
-  return {memory_of(form.uses_device() ? Space::device : Space::host), "ostraka::routing"};
+  return {memory_of(form.table_space()), "ostraka::routing"};
 }
 
 ScratchBuffer for_both(const DispatchForm& form) {
@@ -58,7 +57,7 @@ TableMaker::TableMaker(const DispatchForm& form)
   sorted_ = {form.options.k, experts, holders, form.own_holder, tables, tables + experts};
   sorted_.first_visits = tables + 2 * std::int64_t{experts};
 
-  const int prepared = std::min(form.ranks, most_prepared_ranks);
+  const int prepared = std::min(form.ranks, ChangingPeers::largest_prepared_group);
   reserve_sent(form.most_tokens() * form.options.k);
   reserve_arrived(form.most_rows() / form.ranks * prepared, prepared);
 }
