@@ -61,6 +61,7 @@ void add_floats(const Kokkos::DefaultExecutionSpace& exec, const Fields& inputs,
 }  // namespace
 
 TEST_CASE("a step allocates nothing, from the first on and with other Views", "[first]") {
+  const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "dp=2,tp=2");
   Graph graph;
   const Value x = graph.input<double>("x", {9, 2, 4});

@@ -41,6 +41,7 @@ TEST_CASE("the interior is an ordinary sharded View inside the ghosted one") {
 }
 
 TEST_CASE("fields share one message for each peer, and an exchange allocates nothing") {
+  const WithSettings settings({.probe_seconds = never});
   const bool node_shared = GENERATE(false, true);
   const Mesh mesh(MPI_COMM_WORLD, "2,2");
   const Halo halo{.widths = {3}, .periodic = {true}};

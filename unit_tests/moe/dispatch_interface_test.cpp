@@ -178,7 +178,8 @@ TEST_CASE("batches stay apart, and a request outlives its Views, batch and dispa
 TEST_CASE("under max_tokens, changing counts allocate nothing, and kernels are labelled") {
   const auto path = GENERATE(DevicePath::none, DevicePath::both);
   const auto shared_memory = GENERATE(SharedMemory::automatic, SharedMemory::off);
-  const WithSettings settings({.shared_memory = shared_memory, .force_device_path = path});
+  const WithSettings settings(
+      {.shared_memory = shared_memory, .probe_seconds = never, .force_device_path = path});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const DispatchOptions options{.experts = 8, .width = 300, .k = 3, .max_tokens = 200};
   const Dispatcher dispatcher(mesh, options);

@@ -54,7 +54,7 @@ Einsum outlives_kokkos;
 }  // namespace
 
 TEST_CASE("a persistent einsum allocates nothing, holds no Views and may outlive Kokkos") {
-  const WithSettings settings({.workspace_bytes = 16 << 10});
+  const WithSettings settings({.workspace_bytes = 16 << 10, .probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "2x2");
   const Kokkos::DefaultExecutionSpace exec;
   const ShardedView<double**> a = spread(numbered({40, 40}, 0), mesh, "S(0),S(1)");
@@ -74,6 +74,7 @@ TEST_CASE("a persistent einsum allocates nothing, holds no Views and may outlive
 }
 
 TEST_CASE("a one-shot einsum plans once") {
+  const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const Product product(mesh, "S(0)", "S(0)", 11, 12, 13);
   const auto c = product.output("S(0)");

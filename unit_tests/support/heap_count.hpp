@@ -6,6 +6,10 @@
 
 namespace ostraka::test {
 
+/// As `Settings::probe_seconds` of a test that counts: a rank that a busy machine holds up for a
+/// second would send probes, and those allocate.
+inline constexpr double never = 1e9;
+
 /// Stays zero under nvcc, which would compile the operators for the device too.
 inline int heap_allocations = 0;
 inline std::size_t heap_bytes = 0;  ///< That they asked for.

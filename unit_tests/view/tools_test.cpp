@@ -58,7 +58,8 @@ TEST_CASE("a persistent plan allocates nothing, makes no global fence, and label
   const auto shared_memory = GENERATE(SharedMemory::automatic, SharedMemory::off);
   const auto strategy = GENERATE(Strategy::direct, Strategy::staged);
   const char* from = GENERATE("S(0),S(1)", "P,S(0)");
-  const WithSettings settings({.shared_memory = shared_memory, .force_device_path = device_path});
+  const WithSettings settings(
+      {.shared_memory = shared_memory, .probe_seconds = never, .force_device_path = device_path});
   const Mesh mesh(MPI_COMM_WORLD, "2x2");
   const ShardedView<double**> u("u", mesh, {900, 700}, from);
   const ShardedView<float**, Kokkos::LayoutLeft> v("v", mesh, {900, 700}, "R,R");

@@ -73,6 +73,7 @@ TEST_CASE("later steps of a layer allocate no Views") {
 }
 
 TEST_CASE("gating that is used again allocates nothing") {
+  const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "ep=4");
   RandomShardings random(9);
   const AnyShardedView logits = spread(random_numbers(random, {40, 5}), mesh, "S(0)");

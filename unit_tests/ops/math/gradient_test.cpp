@@ -143,6 +143,7 @@ TEST_CASE("a gradient through a reduction to a cut is gathered, not divided") {
 }
 
 TEST_CASE("compiled operations allocate nothing") {
+  const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "-1");
   Graph graph;
   const Value x = graph.parameter<float>("x", {64, 40});

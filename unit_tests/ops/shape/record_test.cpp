@@ -115,6 +115,7 @@ TEST_CASE("dims are regrouped finely, and by position where that is known", "[se
 }
 
 TEST_CASE("a reserved kernel allocates nothing") {
+  const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const Step step =
       GENERATE(Step{"reshape", {12, 11}, {12, 11}}, Step{"view", {132}, {132}},
