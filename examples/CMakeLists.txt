@@ -12,6 +12,11 @@ if(Ostraka_ENABLE_TESTS AND Ostraka_ENABLE_CLI)
     DEPENDS cli.model WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/unit_tests/cli)
 endif()
 
+# unit_tests/cli/test_gpt2.py runs it.
+add_executable(gpt2 gpt2/main.cpp)
+target_link_libraries(gpt2 PRIVATE Ostraka::ostraka)
+ostraka_enable_warnings(gpt2)
+
 include(OstrakaOtherLibraries)
 function(ostraka_add_example_with library example)
   add_executable(${example} ${example}.cpp)

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp peers/*.cpp rows/*.cpp)
 add_executable(ostraka_bench ${sources})
-target_include_directories(ostraka_bench PRIVATE .)
+target_include_directories(ostraka_bench PRIVATE . ../examples)
 target_link_libraries(ostraka_bench PRIVATE Ostraka::ostraka ostraka_plan_internal)
 ostraka_enable_warnings(ostraka_bench)
 ostraka_compile_together(ostraka_bench harness peers rows)
@@ -31,6 +31,8 @@ ostraka_add_test_run(bench TARGET ostraka_bench RANKS 2 LABELS perf TIMEOUT 1800
   ENVIRONMENT OMP_NUM_THREADS=1 OMP_PROC_BIND=false OPENBLAS_NUM_THREADS=1 HYDRA_BINDING=core
               OMPI_MCA_hwloc_base_binding_policy=core:overload-allowed)
 set_tests_properties(bench.np2 PROPERTIES RUN_SERIAL ON)
+
+ostraka_add_test_run(bench TARGET ostraka_bench RANKS 4 LABELS perf ENVIRONMENT ${OSTRAKA_SHARED_CORES_ENVIRONMENT})
 
 if(Kokkos_DEVICES MATCHES "OPENMP|THREAD")
   ostraka_add_test_run(bench TARGET ostraka_bench RANKS 1 LABELS perf

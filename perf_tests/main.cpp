@@ -17,9 +17,10 @@ namespace {
 std::vector<Row> all_rows() {
   std::vector<Row> rows;
   // The memory row reads the process's peak, so it comes first.
-  for (const auto group : {memory_rows, mpi_rows, library_rows, planning_rows, local_einsum_rows,
-                           gemm_rows, operation_rows, sweep_rows, for_each_rows, dispatch_rows,
-                           moe_layer_rows, halo_rows, training_rows, file_io_rows, thread_rows}) {
+  for (const auto group :
+       {memory_rows, mpi_rows, library_rows, planning_rows, local_einsum_rows, gemm_rows,
+        operation_rows, sweep_rows, for_each_rows, dispatch_rows, moe_layer_rows, halo_rows,
+        training_rows, model_rows, file_io_rows, thread_rows}) {
     for (const Row& row : group()) rows.push_back(row);
   }
   return rows;
@@ -45,7 +46,9 @@ std::vector<Row> chosen_rows(int argc, char** argv) {
 void run(int argc, char** argv) {
   const std::vector<Row> rows = chosen_rows(argc, argv);
   const Meshes meshes = make_meshes();
-  if (meshes.node.size() > 2) throw std::runtime_error("run on 2 ranks, or on 1 for 'threads'");
+  if (const int ranks = meshes.node.size(); ranks > 2 && ranks != 4) {
+    throw std::runtime_error("run on 2 ranks, on 1 for 'threads', or on 4 for 'gpt2-memory'");
+  }
   print_heading();
   std::string skipped;
   for (const Row& row : rows) {

@@ -2,6 +2,9 @@ find_package(nlohmann_json 3.9 REQUIRED)
 ostraka_add_package(io DEPENDS view PRIVATE_HEADER_LIBRARIES nlohmann_json::nlohmann_json
   UNITY_FOLDERS src src/formats src/parts src/save hdf5)
 
+find_package(Iconv REQUIRED)
+target_link_libraries(ostraka_io PRIVATE Iconv::Iconv)
+
 if(Ostraka_ENABLE_HDF5)
   target_sources(ostraka_io PRIVATE hdf5/catalogue.cpp hdf5/library.cpp hdf5/locking.cpp hdf5/read.cpp
     hdf5/sources.cpp hdf5/write.cpp)

@@ -1,2 +1,2 @@
 ostraka_add_package(ops DEPENDS io
-  UNITY_FOLDERS src src/einsum src/einsum/plan src/math src/shape)
+  UNITY_FOLDERS src src/einsum src/einsum/plan src/index src/layers src/math src/shape)

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 namespace bench {
 
@@ -26,6 +27,31 @@ std::vector<Timing> time_python(const std::string& script, const std::string& ar
     timings.push_back({name + std::string(keep_heap ? "+heap" : ""), seconds});
   }
   return pclose(output) == 0 ? timings : std::vector<Timing>();
+}
+
+PeerFolder::PeerFolder(MPI_Comm comm)
+    : comm_(comm), path_(std::filesystem::temp_directory_path() / "ostraka_peer_XXXXXX") {
+  MPI_Comm_rank(comm, &rank_);
+  if (rank_ == 0 && mkdtemp(path_.data()) == nullptr)
+    throw std::runtime_error("cannot make " + path_);
+  MPI_Bcast(path_.data(), static_cast<int>(path_.size()), MPI_CHAR, 0, comm);
+}
+
+PeerFolder::~PeerFolder() {
+  if (std::uncaught_exceptions() == 0) MPI_Barrier(comm_);
+  std::error_code ignored;
+  if (rank_ == 0) std::filesystem::remove_all(path_, ignored);
+}
+
+std::vector<Timing> PeerFolder::time_python(const std::string& script,
+                                            const std::string& arguments) const {
+  int ranks = 0;
+  MPI_Comm_size(comm_, &ranks);
+  setenv("PEER_MEETING", path_.c_str(), 1);
+  return bench::time_python(
+      script,
+      R"("$PEER_MEETING" )" + std::to_string(rank_) + " " + std::to_string(ranks) + " " + arguments,
+      true);
 }
 
 }  // namespace bench

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 #include <ostraka/view/any_sharded_view.hpp>
 
 #include "peers/python.hpp"
@@ -50,20 +48,12 @@ void add_training_gemms(Race& race, const ostraka::Mesh& mesh, NetworkSize size)
   });
 }
 
-Timing time_ddp(const ostraka::Mesh& mesh, NetworkSize size) {
-  std::string folder = std::filesystem::temp_directory_path() / "ostraka_ddp_XXXXXX";
-  if (mesh.rank() == 0 && mkdtemp(folder.data()) == nullptr) folder[0] = '\0';
-  MPI_Bcast(folder.data(), static_cast<int>(folder.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
-  if (folder[0] == '\0') return {};
-
-  setenv("PEER_MEETING", folder.c_str(), 1);
-  std::string arguments = R"("$PEER_MEETING")";
-  for (const int number : {mesh.rank(), mesh.size(), size.batch, size.width, size.hidden}) {
+Timing time_ddp(NetworkSize size) {
+  std::string arguments;
+  for (const int number : {size.batch, size.width, size.hidden})
     arguments += " " + std::to_string(number);
-  }
-  const std::vector<Timing> timings = time_python("ddp_step.py", arguments, true);
-  MPI_Barrier(MPI_COMM_WORLD);
-  if (mesh.rank() == 0) std::filesystem::remove_all(folder);
+  const std::vector<Timing> timings =
+      PeerFolder(MPI_COMM_WORLD).time_python("ddp_step.py", arguments);
   return timings.empty() ? Timing{} : timings.front();
 }
 

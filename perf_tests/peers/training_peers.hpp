@@ -15,6 +15,6 @@ struct NetworkSize {
 void add_training_gemms(Race& race, const ostraka::Mesh& mesh, NetworkSize size);
 
 /// PyTorch's DDP over gloo, with a process on each rank's core. No name without a peer Python.
-Timing time_ddp(const ostraka::Mesh& mesh, NetworkSize size);
+Timing time_ddp(NetworkSize size);
 
 }  // namespace bench

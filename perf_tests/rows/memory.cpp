@@ -1,31 +1,11 @@
 // The slab at ten times the elements: the time grows in step, and the extra memory not at all.
-#include <fstream>
-#include <stdexcept>
-
+#include "harness/process_memory.hpp"
 #include "harness/report.hpp"
 #include "harness/tensors.hpp"
 #include "rows/rows.hpp"
 
 namespace bench {
 namespace {
-
-constexpr double mebibyte = 1 << 20;
-
-double process_bytes(const std::string& file, const std::string& field) {
-  std::ifstream lines("/proc/self/" + file);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(field)) return 1024 * std::stod(line.substr(field.size()));
-  }
-  throw std::runtime_error("/proc/self/" + file + " has no " + field);
-}
-
-/// A page that a peer has read in place is resident in both ranks, and counts half for each.
-double peak_bytes_of_any_rank() {
-  double bytes = process_bytes("status", "VmHWM:") - process_bytes("status", "RssShmem:") +
-                 process_bytes("smaps_rollup", "Pss_Shmem:");
-  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  return bytes;
-}
 
 void run_memory(const std::string& row, const Meshes& meshes) {
   const Ends large = allocate(meshes.node, {{40960, 4096}, "S(0)", "S(1)"});

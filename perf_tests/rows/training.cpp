@@ -119,7 +119,7 @@ void run(const std::string& row, const Meshes& meshes) {
 
   const Timing ours = race.best("ostraka-ordinary");
   judge(row, ours, race.best("gemm-floor"), within(1.25));
-  judge(row, ours, time_ddp(meshes.node, size), faster(1));
+  judge(row, ours, time_ddp(size), faster(1));
 }
 
 }  // namespace

@@ -1,14 +1,11 @@
-find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # Each file of targets/ registers its targets; see fuzz.hpp.
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
-add_executable(ostraka_fuzz fuzz.cpp ${targets}
-  ${PROJECT_SOURCE_DIR}/packages/cli/src/reshard/rules.cpp)
+add_executable(ostraka_fuzz fuzz.cpp ${targets})
 target_include_directories(ostraka_fuzz PRIVATE
-  . ${PROJECT_SOURCE_DIR}/packages ${PROJECT_SOURCE_DIR}/packages/io/src
-  ${PROJECT_SOURCE_DIR}/packages/cli/src)
-target_link_libraries(ostraka_fuzz PRIVATE ostraka_internals Ostraka::ops Iconv::Iconv nlohmann_json::nlohmann_json)
+  . ${PROJECT_SOURCE_DIR}/packages ${PROJECT_SOURCE_DIR}/packages/io/src)
+target_link_libraries(ostraka_fuzz PRIVATE ostraka_internals Ostraka::ops nlohmann_json::nlohmann_json)
 target_compile_options(ostraka_fuzz PRIVATE ${ostraka_unoptimized})
 set_target_properties(ostraka_fuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 ostraka_enable_warnings(ostraka_fuzz)

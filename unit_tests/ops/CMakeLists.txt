@@ -1,5 +1,6 @@
 add_subdirectory(shape)
 add_subdirectory(math)
+add_subdirectory(layers)
 add_subdirectory(fast_math)
 
 ostraka_add_test(einsum_plan_test SOURCES plan_test.cpp LIBRARIES Ostraka::ops INTERNALS ops
@@ -10,6 +11,7 @@ ostraka_add_test_run(einsum_order_conformance TARGET einsum_plan_test LABELS con
 ostraka_add_test(einsum_test
   SOURCES dense.cpp property_test.cpp gradient_test.cpp
           interface_test.cpp parallel_test.cpp guard_test.cpp memory_test.cpp forms_test.cpp
+          balance_test.cpp
   LIBRARIES Ostraka::ostraka RANKS 4 ARGS "~[conformance]~[nccl]")
 set_target_properties(einsum_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
 ostraka_add_test_run(einsum_property TARGET einsum_test RANKS 1 3 6 ARGS [property])

@@ -96,6 +96,14 @@ void read_bandwidth(const char* name, double& field) {
   Variable(name).read_number(field, units, "bytes per second, such as 5e9 or 5GB/s");
 }
 
+void read_flops(const char* name, double& field) {
+  Words<double> units{{"", 1}};
+  for (const std::string suffix : {"", "flops", "flop/s"}) {
+    units.insert({{"m" + suffix, 1e6}, {"g" + suffix, 1e9}, {"t" + suffix, 1e12}, {suffix, 1}});
+  }
+  Variable(name).read_number(field, units, "operations a second, such as 2e10 or 20GFLOP/s");
+}
+
 void read_cost_model(CostModel& model) {
   read_seconds("OSTRAKA_LATENCY_WITHIN_NODE", model.latency_within_node);
   read_seconds("OSTRAKA_LATENCY_BETWEEN_NODES", model.latency_between_nodes);
@@ -104,6 +112,8 @@ void read_cost_model(CostModel& model) {
   read_bandwidth("OSTRAKA_COPY_BANDWIDTH", model.copy_bandwidth);
   read_seconds("OSTRAKA_MESSAGE_OVERHEAD", model.message_overhead);
   read_bandwidth("OSTRAKA_NETWORK_BANDWIDTH", model.network_bandwidth);
+  read_flops("OSTRAKA_HOST_FLOPS", model.host_flops);
+  read_flops("OSTRAKA_DEVICE_FLOPS", model.device_flops);
 }
 
 void require(bool holds, const std::string& rule) {

@@ -19,6 +19,8 @@ std::string update_text(const detail::Recording& recording,
                         const detail::Recording::Update& update) {
   const std::string target = recording.reference(update.target);
   const std::string value = recording.reference(update.node);
+  if (update.operation)
+    return "update " + target + " by " + update.operation->name() + " [" + value + "]";
   if (detail::Into{{}, update.alpha, update.beta}.is_plain()) {
     return "update " + target + " = " + value;
   }

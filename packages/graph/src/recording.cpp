@@ -5,7 +5,7 @@
 namespace ostraka::detail {
 
 std::string GraphNode::what() const {
-  constexpr std::array kinds{"input", "parameter", "zeros", "ones", "identity_matrix"};
+  constexpr std::array kinds{"input", "parameter", "zeros", "ones", "identity_matrix", "arange"};
   return operation ? operation->name() : kinds[static_cast<int>(kind)];
 }
 

@@ -8,7 +8,7 @@ namespace ostraka::detail {
 
 /// A node's inputs have lower numbers than it has.
 struct GraphNode {
-  enum class Kind { input, parameter, zeros, ones, identity_matrix, operation };
+  enum class Kind { input, parameter, zeros, ones, identity_matrix, arange, operation };
 
   bool is_supplied() const { return kind == Kind::input || kind == Kind::parameter; }
   bool is_constraint() const { return dynamic_cast<const Constraint*>(operation.get()) != nullptr; }
@@ -26,6 +26,7 @@ struct GraphNode {
   bool is_backward = false;        ///< It is made by `gradients`, or depends on a node that is.
   int gradient_of = -1;            ///< The node whose gradient it is, or is a term of.
   bool is_whole_gradient = false;  ///< No term will be added.
+  int state_of = -1;  ///< The weight whose optimizer writes it, and whose sharding it takes.
 };
 
 class Recording final : public Recorder {
@@ -39,6 +40,9 @@ class Recording final : public Recorder {
     int node = 0;
     Multiplier alpha;
     Multiplier beta;
+    /// If set, it makes the new contents from the old, the node and the further inputs.
+    std::shared_ptr<const Operation> operation{};
+    std::vector<int> further_inputs{};
   };
 
   Extents shape(int id) const override { return nodes[id].shape; }

@@ -130,6 +130,22 @@ AnyShardedView TensorReader::load(const std::string& name, const Mesh& mesh,
   return load_new([&] { return file_; }, &name, mesh, placements, space, column_major);
 }
 
+std::map<std::string, AnyShardedView> TensorReader::load_all(
+    const std::vector<NamedSharding>& shardings, Space space) const {
+  std::vector<std::string> names;
+  for (const TensorInfo& tensor : tensors_) names.push_back(tensor.name);
+  const auto entries = match_names(shardings, names, "'" + path() + "' has no tensor");
+  std::vector<PlacementSpec> placements(names.size(), "R");
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (entries[k] != nullptr)
+      placements[k] = sharding_from(*entries[k], names[k], mesh_.shape(), tensors_[k].shape);
+  }
+  std::map<std::string, AnyShardedView> all;
+  for (std::size_t k = 0; k < names.size(); ++k)
+    all[names[k]] = load(names[k], placements[k], space);
+  return all;
+}
+
 void TensorReader::load_into(const std::string& name, const AnyShardedView& target) const {
   load_target([&] { return file_; }, &name, target);
 }

@@ -22,11 +22,4 @@ AnyShardedView run_operation(const Execution& exec, const OperationPtr& operatio
   return run_checked(exec, "operation", operation->fingerprint(), call, prepare);
 }
 
-AnyShardedView run_operation(const Execution& exec, const OperationPtr& operation,
-                             const Fields& inputs, const Into* into) {
-  std::vector<const AnyShardedView*> views(inputs.size());
-  for (int k = 0; k < inputs.size(); ++k) views[k] = &inputs[k];
-  return run_operation(exec, operation, std::span(views), into);
-}
-
 }  // namespace ostraka::detail

@@ -4,6 +4,7 @@
 
 #include "comm/mesh_state.hpp"
 #include "kernels/copy/tile_job.hpp"
+#include "ops/guard.hpp"
 #include "view/describe.hpp"
 #include "view/lifetime.hpp"
 
@@ -63,6 +64,8 @@ CallForm::CallForm(const Call& call)
       number_classes(number_classes_of(call)),
       knows_shapes(shapes_are_known(call)) {
   require_kokkos();
+  signature.space = space;
+  signature.policy = {call.policy.only_if_needed || is_guarded(), call.policy.settled_axes};
   for (int k = 0; k < call.size(); ++k) {
     require_same_place(call.input(0), call.input(k));
     signature.inputs.push_back(call.input(k).sharding);

@@ -34,8 +34,9 @@ std::string move_and_fix(const ImplicitMove& move, const detail::Call& call) {
     return "row statistics" + change + "redistribute the operand so that its rows are not cut";
   }
   const std::string& label = call.input(move.input).label;
-  return "operand " + std::to_string(move.input) + ", " + detail::in_quotes(label) + change +
-         "call " + fix(label.empty() ? "operand" : label) + " first";
+  return (move.of == ImplicitMove::Of::rows ? "rows of operand " : "operand ") +
+         std::to_string(move.input) + ", " + detail::in_quotes(label) + change + "call " +
+         fix(label.empty() ? "operand" : label) + " first";
 }
 
 }  // namespace
@@ -60,6 +61,7 @@ void detail::enforce_guard(const std::string& operation, std::span<const Implici
   if (!innermost.enable) return;
   std::string message;
   for (const ImplicitMove& move : moves) {
+    if (move.of == ImplicitMove::Of::control) continue;
     if (!innermost.strict && !(move.may_send && sends_elements(move.from, move.to))) continue;
     message += message.empty() ? operation + " would move " : "; and ";
     message += move_and_fix(move, call);
@@ -68,6 +70,8 @@ void detail::enforce_guard(const std::string& operation, std::span<const Implici
   if (innermost.mode == Mode::raise) throw ImplicitRedistribution(message);
   log(LogLevel::warning, message);
 }
+
+bool detail::is_guarded() { return innermost.enable; }
 
 std::string detail::describe_guard() {
   if (!innermost.enable || innermost.mode == Mode::warn) return {};

@@ -20,12 +20,14 @@ class KernelCache {
       key = hash_in(key, static_cast<std::int64_t>(call.input(k).sharding.hash()));
     }
     const auto matches = [&](const Entry& entry) {
-      return entry.name == name && is_same(entry.prepared) && entry.prepared.kernel->fits(call);
+      return entry.name == name && entry.is_guarded == is_guarded() && is_same(entry.prepared) &&
+             entry.prepared.kernel->fits(call);
     };
-    return entries_.find(key, matches,
-                         [&] {
-                           return Entry{std::string(name), prepare()};
-                         })
+    return entries_
+        .find(key, matches,
+              [&] {
+                return Entry{std::string(name), is_guarded(), prepare()};
+              })
         .prepared;
   }
 
@@ -34,6 +36,7 @@ class KernelCache {
     std::int64_t footprint() const { return prepared.kernel->footprint(); }
 
     std::string name;
+    bool is_guarded;  ///< Under a guard, plans avoid moves.
     Prepared prepared;
   };
 

@@ -4,6 +4,7 @@
 
 #include "checked_call.hpp"
 #include "ops/call_form.hpp"
+#include "ops/plan_score.hpp"
 #include "ops/refit.hpp"
 #include "scaling.hpp"
 #include "view/describe.hpp"
@@ -70,7 +71,9 @@ class FittingKernel final : public Kernel {
     std::vector<AnyShardedView> fitted(call.size());
     std::vector<const AnyShardedView*> inputs(call.size());
     for (int k = 0; k < call.size(); ++k) {
-      fitted[k] = fit_input(exec, *call.inputs[k], k);
+      int same = 0;  // An operand that is given twice is moved, or reduced, once.
+      while (&call.input(same) != &call.input(k) || plan_.inputs[same] != plan_.inputs[k]) ++same;
+      fitted[k] = same < k ? fitted[same] : fit_input(exec, *call.inputs[k], k);
       inputs[k] = &fitted[k];
     }
     return run_fitted(exec, call, inputs);
@@ -79,6 +82,14 @@ class FittingKernel final : public Kernel {
   void reserve(const Call& call) override {
     if (!call.input(0).mesh.contains_me() || !inputs_fit_ || !output_fits_) return;
     kernel_->reserve({*call.operation, call.inputs, call.into->output});
+  }
+
+  Effort effort(const CostModel& model) const override {
+    std::vector<ElementType> types = form_.signature.types;
+    for (std::size_t k = 0; k < types.size(); ++k) {
+      if (!kernel_->reads_all_of(static_cast<int>(k))) types[k].bytes = 0;
+    }
+    return effort_of_pass(plan_, types, type_, {model, form_.space});
   }
 
   std::int64_t footprint() const override { return 1024 * (2 + std::ssize(plan_.inputs)); }

@@ -1,9 +1,9 @@
 #include "propagation.hpp"
 
 #include <algorithm>
-#include <limits>
 
-#include "ops/sharding_change.hpp"
+#include "ops/plan_score.hpp"
+#include "sharding/balance.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -46,26 +46,31 @@ class Propagation {
   /// Lets each tensor in turn keep its cuts, and the others add theirs on the axes that are left.
   Shardings cheapest() const {
     Shardings best;
-    double least = std::numeric_limits<double>::infinity();
-    const auto consider = [&](AxisUses uses) {
-      for (int input = 0; input < inputs_; ++input) adopt_input(uses, input);
+    std::optional<PlanScore> least;
+    const auto consider = [&](AxisUses uses, bool avoids_lopsided = false) {
+      for (int input = 0; input < inputs_; ++input) {
+        if (!avoids_lopsided || !is_lopsided(input)) adopt_input(uses, input);
+      }
+      if (avoids_lopsided) even_out_largest(uses);
       for (int axis = 0; axis < mesh_.axes(); ++axis) keep_terms(uses, axis);
       Shardings candidate = shardings_of(uses);
-      const double bytes = moved_bytes(candidate);
-      if (bytes >= least) return;
-      least = bytes;
+      const PlanScore score = score_of(candidate);
+      if (least && !(score < *least)) return;
+      least = score;
       best = std::move(candidate);
     };
-    for (int lead = 0; lead < inputs_ && least > 0; ++lead) {
+    const auto can_improve = [&] { return !least || !least->is_unbeatable(); };
+    for (int lead = 0; lead < inputs_ && can_improve(); ++lead) {
       AxisUses uses(mesh_.axes());
       adopt_input(uses, lead);
       consider(uses);
     }
-    if (signature_.output && least > 0) {
+    if (signature_.output && can_improve()) {
       AxisUses uses(mesh_.axes());
       adopt(uses, *signature_.output, result_dims_);
       consider(uses);
     }
+    if (least->idles()) consider(AxisUses(mesh_.axes()), true);
     return best;
   }
 
@@ -74,6 +79,23 @@ class Propagation {
 
   void adopt_input(AxisUses& uses, int input) const {
     adopt(uses, signature_.inputs[input], rule_.inputs[input]);
+  }
+
+  bool is_lopsided(int input) const {
+    return imbalance(signature_.inputs[input], signature_.policy.settled_axes) >
+           tolerated_imbalance;
+  }
+
+  /// Small operands follow large ones. If the largest is lopsided, its axes cut the result evenly.
+  void even_out_largest(AxisUses& uses) const {
+    const auto largest = std::ranges::max_element(signature_.inputs, {}, &Sharding::elements);
+    if (!is_lopsided(static_cast<int>(largest - signature_.inputs.begin()))) return;
+    Axes axes = 0;
+    for (int axis = 0; axis < mesh_.axes(); ++axis) {
+      if (largest->placements()[axis].is_cut() && uses[axis].is_free()) axes |= only(axis);
+    }
+    const Sharding result(mesh_, rule_.result_shape(), placements_of(uses, -1));
+    adopt(uses, spread_over(result, axes), result_dims_);
   }
 
   /// A dim's cuts count positions in what the earlier ones left, so they are taken in order, and
@@ -159,23 +181,26 @@ class Propagation {
     return all;
   }
 
-  /// A copy within a rank counts for a little, to break ties.
-  static double cost(const Sharding& from, const Sharding& to) {
-    if (from == to) return 0;
-    const ChangeEstimate estimate = estimate_change(from, to);
-    return estimate.received + (estimate.change >= Change::copied ? 1e-3 : 0);
-  }
-
-  double moved_bytes(const Shardings& candidate) const {
-    double bytes = 0;
+  PlanScore score_of(const Shardings& candidate) const {
+    const Rates rates(signature_);
+    const ElementType result_type = operation_.result_type(signature_.types);
+    PlanScore score(rates, signature_.policy);
+    const auto add_move = [&](const Sharding& from, const Sharding& to, ElementType type) {
+      // A copy within a rank counts for a little, to break ties.
+      if (score.add_move(from, to, type.bytes).change >= Change::copied)
+        score.add_bytes(1e-3 * type.bytes);
+    };
     for (int input = 0; input < inputs_; ++input) {
-      bytes +=
-          cost(signature_.inputs[input], candidate.inputs[input]) * signature_.types[input].bytes;
+      add_move(signature_.inputs[input], candidate.inputs[input], signature_.types[input]);
     }
-    if (!signature_.output || candidate.result == *signature_.output) return bytes;
-    bytes += 1e-4;  // It is better to compute only the part that is wanted.
-    return bytes + cost(candidate.result, *signature_.output) *
-                       operation_.result_type(signature_.types).bytes;
+    if (!operation_.may_alias()) {
+      score.add_idle_time(effort_of_pass(candidate, signature_.types, result_type, rates,
+                                         signature_.policy.settled_axes));
+    }
+    if (!signature_.output || candidate.result == *signature_.output) return score;
+    score.add_bytes(1e-4);  // It is better to compute only the part that is wanted.
+    add_move(candidate.result, *signature_.output, result_type);
+    return score;
   }
 
   const Operation& operation_;

@@ -4,8 +4,8 @@
 
 namespace ostraka::detail {
 
-/// The shardings under which each rank can compute its piece alone, with the fewest bytes moved to
-/// reach them. Coupled and regrouped labels are left uncut.
+/// The shardings under which each rank can compute its piece alone, in the least time
+/// with the moves to reach them. Coupled and regrouped labels are left uncut.
 Shardings propagate(const Operation& operation, const DimRule& rule, const Signature& signature);
 
 }  // namespace ostraka::detail

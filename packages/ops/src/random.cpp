@@ -2,9 +2,10 @@
 #include <ostraka/ops/random.hpp>
 #include <ostraka/view/detail/open_requests.hpp>
 
-#include "kernels/map/pass.hpp"
 #include "kernels/random/random_formula.hpp"
 #include "kernels/types/arithmetic.hpp"
+#include "math/passes.hpp"
+#include "position_passes.hpp"
 #include "view/copier.hpp"
 #include "view/describe.hpp"
 #include "view/lifetime.hpp"
@@ -24,25 +25,6 @@ std::optional<ReduceOp> identity_held(const AnyShardedView& view) {
   return {};
 }
 
-/// Runs one pass for each way to pick one of this rank's runs in each of the first `dims` dims.
-/// Its operand is the row-major position in the whole tensor, which `first` starts from.
-void fill_runs(const Launcher& launcher, const AnyShardedView& view, Pass pass, int dims,
-               std::int64_t first, std::int64_t global_stride) {
-  if (dims == 0) {
-    pass.tensors[1].constant = constant_of(Number::of(first), type_of<std::int64_t>);
-    return run_pass(launcher, pass);
-  }
-  const std::int64_t stride = view.stride(dims - 1);
-  for (const Run& run : view.sharding().runs(view.mesh().rank(), dims - 1)) {
-    Pass part = pass;
-    part.nest.add({run.length, {{stride, global_stride}}});
-    part.nest.add({run.count, {{stride * run.length, global_stride * run.stride}}});
-    fill_runs(launcher, view, part, dims - 1, first + run.start * global_stride,
-              global_stride * view.extent(dims - 1));
-    pass.tensors[result_tensor].data += run.length * run.count * stride * view.element_type().bytes;
-  }
-}
-
 void fill_with(const Execution& exec, const AnyShardedView& view, const Draw& draw) {
   const Piece& piece = tensor_of(view).piece;
   if (piece.elements() == 0) return;
@@ -51,10 +33,10 @@ void fill_with(const Execution& exec, const AnyShardedView& view, const Draw& dr
     return Copier(view.space()).fill_with_identity(exec, piece, *op);
   }
   const TypedFormula formula = random_formula(draw, piece.type);
-  const bool forced = view.mesh().settings().force_device_path != DevicePath::none;
-  const Launcher launcher(exec, has_device ? view.space() == Space::device : forced);
-  fill_runs(launcher, view, {&formula, {{piece.data, piece.type}, PassArray::position().tensor}},
-            piece.dims, 0, 1);
+  const Launcher launcher(exec, takes_device_path(view.mesh(), view.space()));
+  PositionPasses(view.sharding(), view.mesh().rank())
+      .run(launcher, make_pass(formula, std::array{PassArray::position()}, math::array_of(piece)),
+           1);
   launcher.finish();
 }
 

@@ -103,7 +103,8 @@ ChangeEstimate estimate_change(const Sharding& from_sharding, const Sharding& to
       reduced == 0 ? count(readers) * (1 - 1 / count(scattered))
                    : count(reduced) - 1 / count(scattered & ~readers) + count(readers) - 1;
   return {Change::sent,
-          per_element * count(kept) * static_cast<double>(from.elements) / from.grid.positions};
+          per_element * count(kept) * static_cast<double>(from.elements) / from.grid.positions,
+          scattered | reduced};
 }
 
 bool sends_elements(const Sharding& from, const Sharding& to) {

@@ -54,10 +54,11 @@ void validate(const CostModel& model) {
   if (is_time(model.latency_within_node) && is_time(model.latency_between_nodes) &&
       is_time(model.message_overhead) && model.bandwidth_within_node > 0 &&
       model.bandwidth_between_nodes > 0 && model.network_bandwidth > 0 &&
-      model.copy_bandwidth > 0) {
+      model.copy_bandwidth > 0 && model.host_flops > 0 && model.device_flops > 0) {
     return;
   }
-  throw ShardingError("A cost model needs finite times of 0 or more and positive bandwidths.");
+  throw ShardingError(
+      "A cost model needs finite times of 0 or more and positive bandwidths and rates.");
 }
 
 void validate(const MoveSpec& move) {

@@ -7,6 +7,7 @@
 #include "shared_piece.hpp"
 #include "view/describe.hpp"
 #include "view/lifetime.hpp"
+#include "view/out_of_memory.hpp"
 #include "view/valid_type.hpp"
 
 namespace ostraka::detail {
@@ -80,7 +81,14 @@ Tensor allocate_widened(const std::string& label, const Mesh& mesh, const Shape&
     if (!mesh.contains_me()) return;
     const std::int64_t bytes = piece_bytes(tensor.piece);
     if (!tensor.is_result && place_in_shared_memory(tensor, bytes, node_shared)) return;
-    Allocation allocation = allocate_bytes(*form.memory, label, bytes);
+    Allocation allocation;
+    try {
+      allocation = allocate_bytes(*form.memory, label, bytes);
+    } catch (const OutOfMemory& error) {
+      explain_out_of_memory(
+          error, tensor.sharding, form.type,
+          tensor.is_result ? "have the call write into(...) a View that is" : "make it");
+    }
     tensor.piece.data = allocation.data;
     tensor.piece.owner = std::move(allocation.tracker);
     if (contents == Contents::zeros) fill_with_zeros(*form.memory, allocation.data, bytes);

@@ -1,4 +1,4 @@
-// A checkpoint's manifest and data files, Hugging Face's index, and the rules of `ostraka reshard`.
+// A checkpoint's manifest and data files, Hugging Face's index, and rules files.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -8,7 +8,7 @@
 #include "formats/index.hpp"
 #include "formats/manifest.hpp"
 #include "fuzz.hpp"
-#include "reshard/rules.hpp"
+#include "rule_text.hpp"
 
 namespace ostraka::fuzz {
 namespace {
@@ -93,11 +93,11 @@ void run_index(const std::string& input) {
 }
 
 void run_rules(const std::string& input) {
-  for (const cli::Rule& rule : cli::parse_rules(input, "rules")) {
-    rule.matches("h.11.attn.q.weight");
-    expect("a rule has two sides, and fits its own glob", [&] {
-      return !rule.glob.empty() && !rule.placements.empty() && rule.matches(rule.glob);
-    });
+  for (const NamedSharding& rule : detail::parse_rules(input, "rules")) {
+    const detail::Glob glob(rule.name, "rule");
+    glob.matches("h.11.attn.q.weight");
+    expect("a rule has a glob, and fits it",
+           [&] { return !rule.name.empty() && glob.matches(rule.name); });
   }
 }
 

@@ -54,6 +54,15 @@ void check_functions(const Mesh& mesh) {
   CHECK(worst_ulps<T>(x, log(x), [](L a) { return std::log(a); }) < 1.5);
   CHECK(worst_ulps<T>(x, sqrt(x), [](L a) { return std::sqrt(a); }) < 0.51);
   CHECK(worst_ulps<T>(x, tanh(x), [](L a) { return std::tanh(a); }) < 3.5);
+  CHECK(worst_ulps<T>(x, sin(x), [](L a) { return std::sin(a); }) < 2.5);
+  CHECK(worst_ulps<T>(x, cos(x), [](L a) { return std::cos(a); }) < 2.5);
+  const AnyShardedView angles = clamp(x, -1e6, 1e6);  // These take the vector loops.
+  CHECK(worst_ulps<T>(angles, sin(angles), [](L a) { return std::sin(a); }) < 2.5);
+  CHECK(worst_ulps<T>(angles, cos(angles), [](L a) { return std::cos(a); }) < 2.5);
+  CHECK(worst_ulps<T>(x, erf(x), [](L a) { return std::erf(a); }) < 3.5);
+  CHECK(worst_ulps<T>(
+            x, sigmoid(x), [](L a) { return 1 / (1 + std::exp(-a)); },
+            Limits::min() / Limits::epsilon() * 4) < 3.5);
   const auto exact_gelu = [](L a) {
     return a < -1e4 ? 0 : a * std::erfc(-a / std::sqrt(2.0L)) / 2;
   };
@@ -68,7 +77,7 @@ void check_functions(const Mesh& mesh) {
 
 }  // namespace
 
-TEST_CASE("exp, log, sqrt, tanh and gelu are good to a few ulp", "[kernels]") {
+TEST_CASE("real functions are good to a few ulp", "[kernels]") {
   const Mesh mesh(MPI_COMM_WORLD, "-1");
   check_functions<float>(mesh);
   check_functions<double>(mesh);

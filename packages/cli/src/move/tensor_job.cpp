@@ -36,19 +36,7 @@ TensorJob make_job(const Options& options, const TensorEntry& tensor, const Mesh
 
 }  // namespace
 
-std::vector<Placement> fit_to_dims(const std::string& notation, const MeshShape& mesh, int dims) {
-  // Resolved against so many dims, negative ones can still be told from the others.
-  constexpr int plenty = 1 << 30;
-  std::vector<Placement> placements = PlacementSpec(notation).resolve(mesh, plenty);
-  for (Placement& placement : placements) {
-    if (!placement.is_cut()) continue;
-    const int dim = placement.dim() < plenty / 2 ? placement.dim() : placement.dim() - plenty;
-    placement = dim >= -dims && dim < dims ? placement.with_dim(dim) : Replicate{};
-  }
-  return placements;
-}
-
-Sharding sharding_of(const TensorInfo& tensor, const std::string& notation, const MeshShape& mesh,
+Sharding sharding_of(const TensorInfo& tensor, const PlacementSpec& notation, const MeshShape& mesh,
                      bool one_of_many) {
   const int dims = static_cast<int>(tensor.shape.size());
   const Sharding sharding = one_of_many

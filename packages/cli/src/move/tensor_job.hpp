@@ -16,10 +16,8 @@ struct TensorJob {
   Sharding to;
 };
 
-/// The placements, with `R` for each cut of a dim that the tensor lacks.
-std::vector<Placement> fit_to_dims(const std::string& notation, const MeshShape& mesh, int dims);
-/// Only for one of many tensors are the placements fitted so.
-Sharding sharding_of(const TensorInfo& tensor, const std::string& notation, const MeshShape& mesh,
+/// Only for one of many tensors are the placements fitted to its dims.
+Sharding sharding_of(const TensorInfo& tensor, const PlacementSpec& notation, const MeshShape& mesh,
                      bool one_of_many);
 
 /// Throws, with the reason, if all that the file holds is left out.

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <ostraka/io/text_file.hpp>
+#include <ostraka/io/named_sharding.hpp>
 
 #include "move/tensor_job.hpp"
 #include "output.hpp"
-#include "reshard/rules.hpp"
 
 namespace ostraka::cli {
 namespace {
@@ -24,32 +23,24 @@ FileFormat output_format(const std::string& path) {
   return FileFormat::checkpoint;
 }
 
-std::vector<Rule> read_rules(const Options& options, const MeshShape& mesh) {
-  std::vector<Rule> rules;
+std::vector<NamedSharding> read_rules(const Options& options, const MeshShape& mesh) {
+  std::vector<NamedSharding> rules;
   for (const std::string& text : options.rules) rules.push_back(parse_rule(text, "--rule"));
   if (options.rules_file) {
-    const std::string& path = *options.rules_file;
-    const std::string text = load_text(path, 4 * max_notation_bytes + 1);
-    if (text.empty() || std::ssize(text) > 4 * max_notation_bytes) {
-      throw IoError("cannot read '" + path + "': it is " +
-                    (text.empty() ? "empty" : "past the limit of 4 MiB for rules"));
-    }
-    for (Rule& rule : parse_rules(text, path)) {
-      rules.push_back(std::move(rule));
-    }
+    for (NamedSharding& rule : load_rules(*options.rules_file)) rules.push_back(std::move(rule));
   }
-  for (const Rule& rule : rules) {
+  for (const NamedSharding& rule : rules) {
     try {
       fit_to_dims(rule.placements, mesh, 0);
     } catch (const Error& error) {
-      throw ParseError(rule.origin + ", '" + shortened(rule.glob, 100) + "': " + error.what());
+      throw ParseError(rule.origin + ", '" + shortened(rule.name, 100) + "': " + error.what());
     }
   }
   return rules;
 }
 
 /// A file holds values and not terms, so `P` counts as `R`.
-Sharding ruled_sharding(const TensorInfo& tensor, const Rule& rule, const MeshShape& mesh,
+Sharding ruled_sharding(const TensorInfo& tensor, const NamedSharding& rule, const MeshShape& mesh,
                         bool one_of_many) {
   try {
     auto placements = sharding_of(tensor, rule.placements, mesh, one_of_many).placements();
@@ -92,15 +83,15 @@ ReshardJob plan_reshard(const Options& options, const TensorReader& input, const
   if (job.format != FileFormat::npy) job.save_options.metadata = input.metadata();
   if (options.max_file_bytes) job.save_options.max_file_bytes = *options.max_file_bytes;
 
-  const std::vector<Rule> rules = read_rules(options, mesh.shape());
+  const std::vector<NamedSharding> rules = read_rules(options, mesh.shape());
   std::vector<bool> used(rules.size());
-  for (const TensorInfo& listed : input.tensors()) {
-    const TensorEntry tensor = input.find(listed.name);
-    const auto rule = std::find_if(rules.begin(), rules.end(),
-                                   [&](const Rule& each) { return each.matches(tensor.name); });
+  std::vector<std::string> names;
+  for (const TensorInfo& listed : input.tensors()) names.push_back(listed.name);
+  for (const NamedSharding* rule : match_names(rules, names, "the input has no tensor")) {
+    const TensorEntry tensor = input.find(names[job.tensors.size()]);
     Sharding sharding(mesh.shape(), tensor.shape, std::vector<Placement>(mesh.shape().axes()));
-    if (rule != rules.end()) {
-      used[rule - rules.begin()] = true;
+    if (rule != nullptr) {
+      used[rule - rules.data()] = true;
       sharding = ruled_sharding(tensor, *rule, mesh.shape(), input.tensors().size() > 1);
     }
     job.tensors.push_back({tensor.name, mesh, sharding, tensor.element_type, tensor.column_major,
@@ -108,7 +99,7 @@ ReshardJob plan_reshard(const Options& options, const TensorReader& input, const
     avoid_copies(job.tensors.back(), line);
   }
   for (std::size_t i = 0; i < rules.size(); ++i) {
-    if (!used[i]) job.unused_rules.push_back(rules[i].glob);
+    if (!used[i]) job.unused_rules.push_back(rules[i].name);
   }
   return job;
 }

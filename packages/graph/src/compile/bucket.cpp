@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sharding/coordinate_sample.hpp"
-#include "sharding/sharding_state.hpp"
+#include "sharding/balance.hpp"
 #include "view/engine/move_form.hpp"
 
 namespace ostraka::detail::compiled {
@@ -14,21 +13,6 @@ std::int64_t elements_on(const Sharding& sharding, int rank) {
   if (rank < 0) return 0;
   const Extents shape = sharding.local_shape(rank);
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
-}
-
-/// Of any rank's piece.
-std::int64_t most_elements(const Sharding& sharding) {
-  std::int64_t elements = 1;
-  for (int dim = 0; dim < sharding.dims(); ++dim) {
-    std::int64_t longest = 0;
-    for_sampled_parts(state_of(sharding).cuts[dim], {sharding.global_shape()[dim]}, false,
-                      [&](Parent part) {
-                        longest = std::max(longest, part.extent);
-                        return true;
-                      });
-    elements *= longest;
-  }
-  return elements;
 }
 
 }  // namespace
@@ -47,11 +31,7 @@ std::optional<Bucket> Bucket::for_move(const Plan& plan, const Step& move) {
 }
 
 std::int64_t Bucket::bytes_of(const Slot& slot) {
-  std::int64_t bytes = slot.type.bytes;
-  for (int dim = 0; dim < slot.sharding.dims(); ++dim) {
-    bytes *= state_of(slot.sharding).largest_extent(dim);
-  }
-  return bytes;
+  return most_elements(slot.sharding) * slot.type.bytes;
 }
 
 /// Each rank's part is its pieces one after another. All parts have room for the largest pieces.

@@ -2,6 +2,7 @@
 
 #include "comm/agree.hpp"
 #include "executable.hpp"
+#include "sharding/balance.hpp"
 #include "view/describe.hpp"
 #include "view/lifetime.hpp"
 
@@ -9,11 +10,38 @@ namespace ostraka {
 namespace detail::compiled {
 namespace {
 
-Choices choices_from(const std::vector<NamedSharding>& shardings) {
+/// A glob's word on the batch's axis, if there is one, counts only for parameters.
+Choices choices_from(const Graph& graph, const MeshShape& mesh,
+                     const std::vector<NamedSharding>& shardings, Axes batch_axis = 0) {
+  const Recording& recording = recording_of(graph);
+  std::vector<std::string> names;
+  std::vector<const GraphNode*> nodes;
+  for (const GraphNode& node : recording.nodes) {
+    if (!node.is_supplied()) continue;
+    names.push_back(node.name);
+    nodes.push_back(&node);
+  }
+  const std::size_t supplied = names.size();
+  for (const auto& [name, id] : recording.outputs) {
+    names.push_back(name);
+    nodes.push_back(&recording.nodes[id]);
+  }
+  const auto entries = match_names(shardings, names, "the graph has no input, parameter or output");
   Choices choices;
-  for (const NamedSharding& given : shardings) {
-    if (choices.ports.emplace(given.name, given).second) continue;
-    throw ShardingError(in_quotes(given.name) + " is listed twice");
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (entries[k] == nullptr) continue;
+    if (entries[k]->name == names[k]) {
+      choices.ports.emplace(names[k], *entries[k]);
+      continue;
+    }
+    if (k < supplied && nodes[k]->state_of >= 0) continue;
+    const Sharding given = sharding_from(*entries[k], names[k], mesh, nodes[k]->shape);
+    const bool is_parameter = k < supplied && nodes[k]->kind == GraphNode::Kind::parameter;
+    const Sharding kept = with_placement(given, is_parameter ? 0 : batch_axis, Replicate());
+    if (!is_parameter && batch_axis != 0 &&
+        std::ranges::all_of(kept.placements(), &Placement::is_replicate))
+      continue;
+    choices.ports.try_emplace(names[k], names[k], kept.placements());
   }
   return choices;
 }
@@ -25,6 +53,7 @@ void place_batch(Choices& choices, const BatchDimAnalyzer& analyzer, const MeshS
   for (const Value& value : analyzer.given()) {
     const GraphNode& node = recording_of(analyzer.graph()).nodes[value.id()];
     const Placement placement = analyzer.placement(value, mesh.size(axis));
+    if (placement.is_cut() && mesh.size(axis) > 1) choices.batch.insert(value.id());
     if (node.is_supplied()) {
       std::vector<Placement> placements(mesh.axes());
       NamedSharding& port =
@@ -50,11 +79,8 @@ std::shared_ptr<Executable> build(const Graph& graph, const Mesh& mesh, const Ch
     if (given.view.is_allocated()) plan.memory = tensor_of(given.view).piece.memory;
   }
   lower(plan, recording, choices);
-  for (const auto& [name, given] : choices.ports) {
-    if (std::ranges::count(plan.ports, name, &Port::name) > 0) continue;
-    throw ShardingError("the graph has no input, parameter or output named '" + name + "'");
-  }
   overlap_moves(plan, options.bucket_bytes);
+  prefetch_weights(plan, options.bucket_bytes);
   elide_stores(plan);
   return std::make_shared<Executable>(std::move(plan), choices);
 }
@@ -84,14 +110,16 @@ Program checked_build(const Graph& graph, const Mesh& mesh, const CompileOptions
 Program compile(const Graph& graph, const Mesh& mesh, const std::vector<NamedSharding>& shardings,
                 const CompileOptions& options) {
   using namespace detail::compiled;
-  return checked_build(graph, mesh, options, [&] { return choices_from(shardings); });
+  return checked_build(graph, mesh, options,
+                       [&] { return choices_from(graph, mesh.shape(), shardings); });
 }
 
 Program data_parallel(const BatchDimAnalyzer& analyzer, const Mesh& mesh, std::string_view axis,
                       const std::vector<NamedSharding>& shardings, const CompileOptions& options) {
   using namespace detail::compiled;
   return checked_build(analyzer.graph(), mesh, options, [&] {
-    Choices choices = choices_from(shardings);
+    Choices choices = choices_from(analyzer.graph(), mesh.shape(), shardings,
+                                   detail::only(mesh.shape().axis(axis)));
     place_batch(choices, analyzer, mesh.shape(), axis);
     return choices;
   });

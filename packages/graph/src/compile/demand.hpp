@@ -14,7 +14,10 @@ struct Demand {
       reader[id] = by;
     };
     for (const auto& output : recording.outputs) read(output.node, -1);
-    for (const auto& update : recording.updates) read(update.node, -1);
+    for (const auto& update : recording.updates) {
+      read(update.node, -1);
+      for (const int input : update.further_inputs) read(input, -1);
+    }
     for (int id = recording.size() - 1; id >= 0; --id) {
       const GraphNode& node = recording.nodes[id];
       if (node.is_supplied()) is_needed[id] = true;

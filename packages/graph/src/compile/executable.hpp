@@ -28,7 +28,9 @@ class Executable {
  private:
   /// What a step needs at run time.
   struct Task {
-    Call call(const Step& step) const { return {inputs, &output, step.operation.get()}; }
+    Call call(const Step& step) const {
+      return {inputs, &output, step.operation.get(), {true, step.settled_axes}};
+    }
 
     std::vector<const AnyShardedView*> inputs;
     Into output;
@@ -37,6 +39,11 @@ class Executable {
     Request request{};
     std::size_t start = 0;  ///< Of a wait.
   };
+
+  /// Calls `visit(cause, cost)` for each move, with a cost in bytes.
+  template <class Visit>
+  void for_each_move(const Visit& visit) const;
+  std::string summary() const;
 
   Task make_task(const Step& step) const;
   void require_distinct_ports() const;

@@ -25,9 +25,9 @@ bool has_cuts_of(const Sharding& sharding, const Sharding& other) {
 
 }  // namespace
 
-int Lowering::provide(int id, const Sharding& sharding, const std::string& purpose,
+int Lowering::provide(Copies& copies, const Sharding& sharding, const std::string& purpose,
                       Step::Timing timing) {
-  const int source = nearest(plan_, copies_[id], sharding);
+  const int source = nearest(plan_, copies, sharding);
   const Slot from = plan_.slots[source];
   if (from.sharding == sharding) return source;
 
@@ -39,7 +39,7 @@ int Lowering::provide(int id, const Sharding& sharding, const std::string& purpo
                          slot,
                          purpose,
                          change == Change::sent ? timing : Step::Timing::in_turn});
-  copies_[id].push_back(slot);
+  copies.push_back(slot);
   return slot;
 }
 
@@ -59,9 +59,10 @@ void Lowering::lower_node(int id) {
   if (const auto pin = choices_.pins.find(id); pin != choices_.pins.end()) {
     std::vector<Placement> placements = sharding_of(id).placements();
     placements[choices_.axis] = pin->second;
-    copies_[id] = {provide(id, {plan_.mesh.shape(), node.shape, placements},
+    copies_[id] = {provide(copies_[id], {plan_.mesh.shape(), node.shape, placements},
                            "the batch dim that was set for " + recording_.reference(id))};
   }
+  if (!choices_.batch.empty()) follow_batch(id);
 }
 
 void Lowering::lower_constraint(int id) {
@@ -70,11 +71,11 @@ void Lowering::lower_constraint(int id) {
   for (const int input : node.inputs) signature.inputs.push_back(sharding_of(input));
   const Sharding target = node.operation->shardings(signature).result;
   if (node.inputs.size() == 1) {
-    copies_[id] = {provide(node.inputs[0], target, recording_.describe(id))};
+    copies_[id] = {provide(copies_[node.inputs[0]], target, recording_.describe(id))};
     return;
   }
   const bool of_activation = recording_.nodes[node.inputs[1]].is_activation;
-  copies_[id] = {provide(node.inputs[0], target,
+  copies_[id] = {provide(copies_[node.inputs[0]], target,
                          "gradient of " + recording_.reference(node.inputs[1]),
                          of_activation ? Step::Timing::early : Step::Timing::early_or_bucketed)};
 }
@@ -90,7 +91,7 @@ void Lowering::follow_forward_value(int id) {
     return;
   }
   const bool keeps_cuts = has_cuts_of(sharding_of(id), sharding_of(of));
-  const int slot = provide(id, without_partials(sharding_of(keeps_cuts ? id : of)),
+  const int slot = provide(copies_[id], without_partials(sharding_of(keeps_cuts ? id : of)),
                            "gradient of " + recording_.reference(of), Step::Timing::early);
   copies_[id] = {slot};
 }
@@ -118,30 +119,37 @@ void Lowering::lower_operation(int id) {
   const GraphNode& node = recording_.nodes[id];
   const auto* const piecewise = dynamic_cast<const PieceOperation*>(node.operation.get());
   const std::optional<Sharding> wanted = likely_sharding(id);
-  std::vector<const Copies*> copies;
-  for (const int input : node.inputs) copies.push_back(&copies_[input]);
-
   Step step{Step::Kind::compute, {}, 0, recording_.describe(id)};
+  if (std::ranges::any_of(node.inputs, [&](int input) { return holds_batch_[input]; }))
+    step.settled_axes = only(choices_.axis);
+  std::vector<Copies*> copies;
+  for (int k = 0; k < std::ssize(node.inputs); ++k) {
+    const bool is_gathered = step.settled_axes != 0 && must_be_whole(id, k);
+    copies.push_back(is_gathered ? &made_whole(node.inputs[k], id) : &copies_[node.inputs[k]]);
+    operands_[id].push_back(copies.back()->front());
+  }
+
   Shardings shardings;
   // Once an operand has been sent, its new copy may suit the other operands too.
   for (int round = 0; round < 2; ++round) {
-    shardings = choose_shardings(plan_, *node.operation, copies, wanted);
+    shardings = choose_shardings(plan_, *node.operation, copies, wanted, step.settled_axes);
     const std::size_t steps = plan_.steps.size();
     step.inputs.clear();
     for (std::size_t k = 0; k < node.inputs.size(); ++k) {
       const int input = node.inputs[k];
-      const Sharding& own = sharding_of(input);
+      const Sharding& own = plan_.slots[copies[k]->front()].sharding;
       // An einsum streams, within the workspace, what nobody else reads and needs no reduction.
       const bool is_streamed = piecewise == nullptr && demand_.reads[input] == 1 &&
                                !own.has_partial() &&
                                change_between(own, shardings.inputs[k]) == Change::sent;
       step.inputs.push_back(is_streamed
-                                ? copies_[input].front()
-                                : provide(input, shardings.inputs[k],
+                                ? copies[k]->front()
+                                : provide(*copies[k], shardings.inputs[k],
                                           "operand " + std::to_string(k) + " of " + step.cause));
     }
     if (plan_.steps.size() == steps) break;
   }
+  forget_old_gathers();
 
   step.result = plan_.add_slot(recording_.reference(id), shardings.result, node.type);
   if (node.operation->may_alias()) plan_.slots.back().base = plan_.slots[step.inputs[0]].base;

@@ -31,14 +31,16 @@ Lowering::Lowering(Plan& plan, const Recording& recording, const Choices& choice
       recording_(recording),
       choices_(choices),
       demand_(recording),
-      copies_(recording.size()) {}
+      copies_(recording.size()),
+      holds_batch_(recording.size()) {}
 
 void Lowering::run() {
   for (int id = 0; id < recording_.size(); ++id) {
     const GraphNode& node = recording_.nodes[id];
     if (!node.is_supplied()) continue;
     port_of_[id] = static_cast<int>(plan_.ports.size());
-    copies_[id] = {add_port(node.name, id, listed(node.name, id).value_or(replicated(id)))};
+    const Sharding unlisted = node.state_of >= 0 ? sharding_of(node.state_of) : replicated(id);
+    copies_[id] = {add_port(node.name, id, listed(node.name, id).value_or(unlisted))};
   }
   for (const auto& [name, id] : recording_.outputs) {
     if (const auto sharding = listed(name, id)) goals_[id] = *sharding;
@@ -80,37 +82,53 @@ void Lowering::store_outputs() {
   for (const auto& [name, id] : recording_.outputs) {
     const Sharding sharding = listed(name, id).value_or(without_partials(sharding_of(id)));
     const std::string cause = "output " + name;
-    const int source = provide(id, sharding, cause, Step::Timing::early_or_bucketed);
+    const int source = provide(copies_[id], sharding, cause, Step::Timing::early_or_bucketed);
     plan_.steps.push_back({Step::Kind::move, {source}, add_port(name, id, sharding), cause});
     plan_.steps.back().is_store = plan_.ports.back().is_written = true;
   }
 }
 
+int Lowering::provide_for_store(int id, const Sharding& sharding, const std::string& cause) {
+  const int source = provide(copies_[id], sharding, cause, Step::Timing::early_or_bucketed);
+  const auto overwrites_it = [&](const Port& port) {
+    return port.is_written && port.slot == plan_.slots[source].base;
+  };
+  if (std::ranges::none_of(plan_.ports, overwrites_it)) return source;
+  const int saved = plan_.add_slot(plan_.slots[source].label, sharding, plan_.slots[source].type);
+  plan_.steps.push_back({Step::Kind::move, {source}, saved, cause});
+  return saved;
+}
+
 void Lowering::store_updates() {
-  for (const auto& update : recording_.updates) {
+  for (const auto& update : recording_.updates)
     plan_.ports[port_of_.at(update.target)].is_written = true;
+  for (const auto& [id, port] : port_of_) {
+    if (recording_.nodes[id].state_of >= 0) plan_.ports[port].is_written = true;
   }
   std::vector<Step> stores;
   for (const auto& update : recording_.updates) {
     const int target = plan_.ports[port_of_.at(update.target)].slot;
     const Slot port = plan_.slots[target];
-    const std::string cause = "update of " + port.label;
-    int source = provide(update.node, port.sharding, cause, Step::Timing::early_or_bucketed);
-    const auto overwrites_it = [&](const Port& other) {
-      return other.is_written && other.slot == plan_.slots[source].base;
-    };
-    if (std::ranges::any_of(plan_.ports, overwrites_it)) {
-      const int saved = plan_.add_slot(plan_.slots[source].label, port.sharding, port.type);
-      plan_.steps.push_back({Step::Kind::move, {source}, saved, cause});
-      source = saved;
-    }
-    Step& store = stores.emplace_back(Step{Step::Kind::move, {source}, target, cause});
+    Step store{Step::Kind::move, {}, target, "update of " + port.label};
+    store.inputs = {provide_for_store(update.node, port.sharding, store.cause)};
     store.is_store = true;
     store.alpha = update.alpha;
     store.beta = update.beta;
-    if (store.is_plain()) continue;
-    store.kind = Step::Kind::compute;
-    store.operation = copy_operation(port.type);
+    store.operation =
+        update.operation || store.is_plain() ? update.operation : copy_operation(port.type);
+    if (store.operation) store.kind = Step::Kind::compute;
+    if (!update.operation) {
+      stores.push_back(std::move(store));
+      continue;
+    }
+    store.inputs.insert(store.inputs.begin(), target);
+    for (const int input : update.further_inputs) {
+      store.inputs.push_back(recording_.nodes[input].state_of >= 0
+                                 ? plan_.ports[port_of_.at(input)].slot
+                                 : provide_for_store(input, replicated(input), store.cause));
+    }
+    // The last weights have their gradients first.
+    stores.insert(stores.begin(), std::move(store));
   }
   plan_.steps.insert(plan_.steps.end(), stores.begin(), stores.end());
 }
@@ -129,9 +147,7 @@ void Lowering::drop_dead_steps() {
 void Lowering::apply_guard() const {
   for (const Step& step : plan_.steps) {
     if (step.node < 0 || recording_.nodes[step.node].is_backward) continue;
-    std::vector<int> inputs;
-    for (const int input : recording_.nodes[step.node].inputs) inputs.push_back(copies_[input][0]);
-    const BlankCall blank(plan_, *step.operation, inputs);
+    const BlankCall blank(plan_, *step.operation, operands_.at(step.node));
     try {
       enforce_guard(*step.operation, *step.operation->kernel(blank.call()), blank.call());
     } catch (const ImplicitRedistribution& error) {

@@ -15,7 +15,7 @@ class MoveHoister {
     for (Step& step : plan_.steps) {
       // Memory that the caller owns may be written by an update while a move still reads it.
       const int source = step.inputs[0];
-      if (step.timing == Step::Timing::in_turn ||
+      if (step.timing == Step::Timing::in_turn || step.timing == Step::Timing::ahead ||
           plan_.slots[plan_.slots[source].base].home != Slot::Home::pool) {
         in_turn.push_back(std::move(step));
       } else {
@@ -53,6 +53,8 @@ class MoveHoister {
   void start_or_gather(const Step& move) {
     const std::int64_t bytes = Bucket::bytes_of(plan_.slots[move.result]);
     const std::optional<Bucket> empty = Bucket::for_move(plan_, move);
+    if (shrinks(move) && Bucket::bytes_of(plan_.slots[move.inputs[0]]) >= bucket_bytes_)
+      await_scatters();
     if (move.timing == Step::Timing::early || bytes >= bucket_bytes_ || !empty) {
       return start(move, {move.result});
     }
@@ -62,6 +64,21 @@ class MoveHoister {
     bucket->moves.push_back(move);
     bucket->bytes += bytes;
     if (bucket->bytes >= bucket_bytes_) close(bucket);
+  }
+
+  bool shrinks(const Step& move) const {
+    return move.timing == Step::Timing::early_or_bucketed &&
+           Bucket::bytes_of(plan_.slots[move.result]) <
+               Bucket::bytes_of(plan_.slots[move.inputs[0]]);
+  }
+
+  /// Each holds on to a term that is as large as a whole weight.
+  void await_scatters() {
+    const auto is_scatter = [&](const Flight& open) { return shrinks(open.move); };
+    for (auto open = std::ranges::find_if(flights_, is_scatter); open != flights_.end();
+         open = std::ranges::find_if(flights_, is_scatter)) {
+      await(open->move.result);
+    }
   }
 
   void close(std::vector<Bucket>::iterator bucket) {

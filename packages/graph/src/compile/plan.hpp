@@ -3,9 +3,11 @@
 
 #include <map>
 #include <ostraka/graph/compile.hpp>
+#include <set>
 
 #include "ops/piece_operation.hpp"
 #include "recording.hpp"
+#include "sharding/grid.hpp"
 
 namespace ostraka::detail::compiled {
 
@@ -31,8 +33,9 @@ struct Slot {
 
 struct Step {
   enum class Kind { compute, narrow, move, start, wait };
-  /// When a move may start.
-  enum class Timing { in_turn, early, early_or_bucketed };
+  /// When a move may start: once its source is ready if it is `early`, and during the arithmetic
+  /// before its use if it goes `ahead`.
+  enum class Timing { in_turn, early, early_or_bucketed, ahead };
 
   bool is_plain() const { return Into{{}, alpha, beta}.is_plain(); }
 
@@ -48,6 +51,7 @@ struct Step {
   Multiplier alpha = 1;
   Multiplier beta = 0;
   int node = -1;
+  Axes settled_axes = 0;  ///< Along these, its kernel may move nothing by choice.
   bool is_store = false;  ///< It only puts its input into a port or a window.
 };
 
@@ -89,7 +93,9 @@ class BlankCall {
   BlankCall(const BlankCall&) = delete;
   BlankCall& operator=(const BlankCall&) = delete;
 
-  Call call() const { return {pointers_, output ? &*output : nullptr, &operation_}; }
+  Call call(MovePolicy policy = {}) const {
+    return {pointers_, output ? &*output : nullptr, &operation_, policy};
+  }
 
   std::optional<Into> output;
 
@@ -103,6 +109,7 @@ class BlankCall {
 struct Choices {
   std::map<std::string, NamedSharding> ports;
   int axis = 0;
+  std::set<int> batch{};  ///< The nodes that are known to hold the batch, along that axis.
   std::map<int, Placement> pins{};  ///< Nodes' placements on that axis.
 };
 
@@ -113,6 +120,8 @@ struct Choices {
 void lower(Plan& plan, const Recording& recording, const Choices& choices);
 /// Splits the moves that may start early into a start and a wait, and joins small reductions.
 void overlap_moves(Plan& plan, std::int64_t bucket_bytes);
+/// Starts each gather of a weight when the one before it has arrived.
+void prefetch_weights(Plan& plan, std::int64_t bucket_bytes);
 /// Has steps write straight into ports and windows where that is safe.
 void elide_stores(Plan& plan);
 

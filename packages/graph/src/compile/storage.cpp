@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kernels/memory/buffer.hpp"
 #include "ops/call_form.hpp"
 #include "ops/refit.hpp"
+#include "view/out_of_memory.hpp"
 
 namespace ostraka::detail::compiled {
 namespace {
@@ -24,12 +24,6 @@ void point(Piece& piece, std::byte* data, const Tracker& owner) {
 
 Storage::Storage(const Plan& plan) : plan_(plan), held_(plan.slots.size()) {
   for (int slot = 0; slot < std::ssize(held_); ++slot) *held_[slot].tensor = plan.blank(slot);
-}
-
-std::int64_t Storage::pool_bytes() const {
-  std::int64_t bytes = 0;
-  for (const PoolBuffer& buffer : pool_) bytes += buffer.bytes;
-  return bytes;
 }
 
 bool Storage::attach() {
@@ -57,7 +51,8 @@ void Storage::lay_out() {
     last_use[plan_.steps[at].result] = at;
     for (const int input : plan_.steps[at].inputs) last_use[input] = at;
   }
-  for (PoolBuffer& buffer : pool_) buffer.users = 0;
+  buffers_.clear();
+  users_.clear();
   is_free_.assign(plan_.steps.size(), false);
 
   for (std::size_t at = 0; at < plan_.steps.size(); ++at) {
@@ -72,14 +67,20 @@ void Storage::lay_out() {
       Held& result = held_[step.result];
       *result.tensor = plan_.blank(step.result);
       result.buffer = result.port = -1;
+      result.offset = 0;
       is_free_[at] = place_as_view(step);
-      if (!is_free_[at] && !place_in_input(step, dying)) place_in_pool(step);
-      if (result.buffer >= 0) ++pool_[result.buffer].users;
+      if (!is_free_[at] && !place_in_input(step, dying)) place_in_pool(step, at);
+      if (result.buffer >= 0) ++users_[result.buffer];
     }
+    for (const int slot : step.inputs) {
+      if (held_[slot].buffer >= 0) buffers_[held_[slot].buffer].last = at;
+    }
+    if (held_[step.result].buffer >= 0) buffers_[held_[step.result].buffer].last = at;
     for (const int slot : dying) {
-      if (held_[slot].buffer >= 0) --pool_[held_[slot].buffer].users;
+      if (held_[slot].buffer >= 0) --users_[held_[slot].buffer];
     }
   }
+  point_into_arena();
   is_laid_out_ = true;
 }
 
@@ -125,7 +126,7 @@ bool Storage::place_in_input(const Step& step, const std::vector<int>& dying) {
   const Slot& result = plan_.slots[step.result];
   const auto found = std::ranges::find_if(dying, [&](int slot) {
     const Slot& input = plan_.slots[slot];
-    return input.base == slot && held_[slot].buffer >= 0 && pool_[held_[slot].buffer].users == 1 &&
+    return input.base == slot && held_[slot].buffer >= 0 && users_[held_[slot].buffer] == 1 &&
            input.sharding == result.sharding && input.type == result.type;
   });
   if (found == dying.end()) return false;
@@ -134,7 +135,7 @@ bool Storage::place_in_input(const Step& step, const std::vector<int>& dying) {
   return true;
 }
 
-void Storage::place_in_pool(const Step& step) {
+void Storage::place_in_pool(const Step& step, std::size_t at) {
   Held& result = held_[step.result];
   Piece& piece = result.tensor->piece;
   std::vector<const AnyShardedView*> inputs;
@@ -142,18 +143,35 @@ void Storage::place_in_pool(const Step& step) {
   piece.order = result_form({inputs}, piece.type, piece.dims).order;
   piece.strides = dense_strides(piece.order, piece.extents);
 
-  // The smallest idle buffer that fits, unless most of that would be wasted.
-  const std::int64_t bytes = dense_bytes(piece);
-  for (int at = 0; at < std::ssize(pool_); ++at) {
-    const PoolBuffer& buffer = pool_[at];
-    if (buffer.users > 0 || buffer.bytes < bytes || buffer.bytes / 4 > bytes) continue;
-    if (result.buffer < 0 || buffer.bytes < pool_[result.buffer].bytes) result.buffer = at;
+  result.buffer = static_cast<int>(buffers_.size());
+  buffers_.push_back({dense_bytes(piece), at, at});
+  users_.push_back(0);
+  piece.data = reinterpret_cast<std::byte*>(this);  // Any address will do, until the arena is made.
+}
+
+void Storage::point_into_arena() {
+  if (const std::int64_t bytes = place_in_arena(buffers_);
+      bytes > arena_bytes_ || arena_.data == nullptr) {
+    arena_ = {};
+    arena_bytes_ = 0;
+    try {
+      arena_ = allocate_bytes(*plan_.memory, "ostraka::program", std::max<std::int64_t>(bytes, 1));
+    } catch (const OutOfMemory& error) {
+      const auto largest =
+          std::ranges::max_element(buffers_, {}, &Lifetime::bytes) - buffers_.begin();
+      const Slot& slot =
+          plan_.slots[std::ranges::find(held_, largest, &Held::buffer) - held_.begin()];
+      explain_out_of_memory(
+          OutOfMemory(error.problem() + (", whose largest value is " + slot.label)), slot.sharding,
+          slot.type, "cut the inputs, or redistribute that value, so that it is");
+    }
+    arena_bytes_ = bytes;
   }
-  if (result.buffer < 0) {
-    pool_.push_back({allocate_bytes(*plan_.memory, "ostraka::program", bytes), bytes});
-    result.buffer = static_cast<int>(pool_.size()) - 1;
+  for (const Held& held : held_) {
+    if (held.buffer >= 0)
+      point(held.tensor->piece, arena_.data + buffers_[held.buffer].offset + held.offset,
+            arena_.tracker);
   }
-  point(piece, pool_[result.buffer].memory.data, pool_[result.buffer].memory.tracker);
 }
 
 }  // namespace ostraka::detail::compiled

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "arena.hpp"
 #include "plan.hpp"
 
 namespace ostraka::detail::compiled {
@@ -13,7 +14,7 @@ class Storage {
   const AnyShardedView& view(int slot) const { return held_[slot].view; }
   /// Whether a step has nothing to do, because its result is a view of its input.
   bool is_free(std::size_t step) const { return is_free_[step]; }
-  std::int64_t pool_bytes() const;
+  std::int64_t pool_bytes() const { return arena_bytes_; }
 
   /// Points the slots at the ports' Views. If those have new strides, it first lays all slots out
   /// anew, and returns true.
@@ -25,23 +26,22 @@ class Storage {
     AnyShardedView view{tensor};
     int buffer = -1;
     int port = -1;              ///< Of a slot in a port's memory.
-    std::ptrdiff_t offset = 0;  ///< From the port's first element, in bytes.
-  };
-  struct PoolBuffer {
-    Allocation memory;
-    std::int64_t bytes = 0;
-    int users = 0;
+    std::ptrdiff_t offset = 0;  ///< From the first element of the port or the buffer, in bytes.
   };
 
   void lay_out();
   bool place_as_view(const Step& step);
   bool place_in_input(const Step& step, const std::vector<int>& dying);
-  void place_in_pool(const Step& step);
+  void place_in_pool(const Step& step, std::size_t at);
+  void point_into_arena();
   void place_fixed(int slot);
 
   const Plan& plan_;
   std::vector<Held> held_;
-  std::vector<PoolBuffer> pool_;
+  std::vector<Lifetime> buffers_;
+  std::vector<int> users_;  ///< Of each buffer, while they are laid out.
+  Allocation arena_;
+  std::int64_t arena_bytes_ = 0;
   std::vector<bool> is_free_;
   bool is_laid_out_ = false;
 };

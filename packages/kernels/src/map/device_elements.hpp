@@ -32,6 +32,9 @@ OSTRAKA_SHARED T load_element(const PassTensor& tensor, std::int64_t offset) {
       return reinterpret_cast<const float16*>(tensor.data)[offset];
     if (tensor.type.kind == ElementKind::bfloat16)
       return reinterpret_cast<const bfloat16*>(tensor.data)[offset];
+  } else if constexpr (is_complex<T>) {
+    if (tensor.type.bytes < std::int64_t{sizeof(T)})
+      return {reinterpret_cast<const RealOf<T>*>(tensor.data)[offset], 0};
   }
   T value = reinterpret_cast<const T*>(tensor.data)[offset];
   if constexpr (is_complex<T>) value.imag = tensor.conjugate ? -value.imag : value.imag;

@@ -44,8 +44,8 @@ Allocation allocate_bytes(const Memory& memory, const std::string& label, std::i
   try {
     allocation = memory.allocate(label, static_cast<std::size_t>(bytes));
   } catch (const std::exception&) {
-    throw Error("cannot allocate " + std::to_string(bytes) + " bytes of " + memory.name() +
-                " memory for " + in_quotes(label) + "; use more ranks or cut more dims");
+    throw OutOfMemory("cannot allocate " + std::to_string(bytes) + " bytes of " + memory.name() +
+                      " memory for " + in_quotes(label));
   }
   if (memory.space == Space::host) prefer_huge_pages(allocation.data, bytes);
   return allocation;

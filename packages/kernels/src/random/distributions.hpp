@@ -86,6 +86,18 @@ struct Uniform {
   Real low, width, least, most;
 };
 
+/// The numbers that decide a dropout at one step. Its key comes from a stream of its own.
+OSTRAKA_INLINE Draw draw_for_step(const Dropout& dropout, std::uint64_t step) {
+  const PhiloxWords key =
+      philox({std::uint32_t(step), std::uint32_t(step >> 32U), 2, 0}, dropout.seed);
+  return {std::uint64_t{key.b} << 32U | key.a, false, 0, 1, 0, 0, 1};
+}
+
+template <class T>
+OSTRAKA_INLINE T dropped_out(const Dropout& dropout, T value, float number) {
+  return value * (number >= float(dropout.share) ? T(dropout.scale) : T(0));
+}
+
 /// By Box and Muller's transform.
 template <class Real>
 struct Normal {

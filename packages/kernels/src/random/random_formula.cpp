@@ -15,7 +15,7 @@ struct Drawn {
   using Loaded = std::uint64_t;
   static constexpr int in_flight = 1;
 
-  explicit Drawn(const void* context) : draw(*static_cast<const Draw*>(context)) {}
+  KOKKOS_FUNCTION explicit Drawn(const void* context) : draw(*static_cast<const Draw*>(context)) {}
 
   static KOKKOS_FUNCTION Loaded load(const DevicePass& pass, const Offsets& offsets) {
     return load_element<std::int64_t>(pass.tensors[1], offsets[1]);
@@ -37,7 +37,43 @@ struct Drawn {
   Draw draw;
 };
 
+template <class T>
+struct DroppedOut {
+  using Value = T;
+  struct Loaded {
+    T value;
+    std::int64_t position, step;
+  };
+  static constexpr int in_flight = 1;
+
+  explicit DroppedOut(const void* context) : dropout(*static_cast<const Dropout*>(context)) {}
+
+  static KOKKOS_FUNCTION Loaded load(const DevicePass& pass, const Offsets& offsets) {
+    return {load_element<T>(pass.tensors[1], offsets[1]),
+            load_element<std::int64_t>(pass.tensors[2], offsets[2]),
+            load_element<std::int64_t>(pass.tensors[3], offsets[3])};
+  }
+
+  KOKKOS_FUNCTION T of(const Loaded& at) const {
+    const Draw draw = draw_for_step(dropout, at.step);
+    return dropped_out(dropout, at.value, Drawn<float, Uniform>(&draw).of(at.position));
+  }
+
+  Dropout dropout;
+};
+
 }  // namespace draws
+
+TypedFormula dropout_formula(const Dropout& dropout, ElementType type) {
+  type = computed_as(type);
+  constexpr ElementType whole = type_of<std::int64_t>;
+  TypedFormula formula{3,   {type, type, whole, whole}, simd::find_dropout(type), nullptr, &dropout,
+                       true};
+  with_type_of<kinds::floats>(type, [&]<class T>(TypeTag<T>) {
+    formula.on_device = launch_pass<draws::DroppedOut<T>, false>;
+  });
+  return formula;
+}
 
 TypedFormula random_formula(const Draw& draw, ElementType type) {
   type = computed_as(type);

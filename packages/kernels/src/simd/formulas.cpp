@@ -31,6 +31,17 @@ HWY_INLINE void apply_to_row(Result (*)(Arguments...),
 template <class Applied>
 HWY_FLATTEN void formula_row(const void* /*context*/, const std::byte* const* operands,
                              std::byte* result, std::int64_t count) {
+  using F = typename Applied::Formula;
+  using T = typename Applied::Element;
+  if constexpr (std::is_floating_point_v<T> && requires { F::of_usual(T()); }) {
+    const T* const from = reinterpret_cast<const T*>(operands[0]);
+    typename FloatFormat<T>::Bits rare = 0;
+    for (std::int64_t i = 0; i < count; ++i) rare |= F::is_usual(from[i]) ? 0 : 1;
+    if (rare == 0) {
+      return for_each_lane(
+          count, [=](std::int64_t i) { reinterpret_cast<T*>(result)[i] = F::of_usual(from[i]); });
+    }
+  }
   apply_to_row<Applied>(typename Applied::Signature(), typename Applied::Operands(), operands,
                         result, count);
 }

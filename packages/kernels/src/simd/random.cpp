@@ -51,8 +51,8 @@ HWY_INLINE void generate(draws::PhiloxWords* out, const std::uint64_t* blocks, s
 
 /// Positions that share a block of Philox share the work on it, if they follow each other.
 template <class T, template <class> class Distribution>
-HWY_FLATTEN void random_row(const void* context, const std::byte* const* operands,
-                            std::byte* result, std::int64_t count) {
+HWY_NOINLINE HWY_FLATTEN void random_row(const void* context, const std::byte* const* operands,
+                                         std::byte* result, std::int64_t count) {
   constexpr std::int64_t width = sizeof(draws::PhiloxWords) / sizeof(T);
   const Draw& draw = *static_cast<const Draw*>(context);
   const Distribution<RealOf<T>> distribution(draw);
@@ -90,6 +90,29 @@ HWY_FLATTEN void random_row(const void* context, const std::byte* const* operand
   }
 }
 
+template <class T>
+void dropout_row(const void* context, const std::byte* const* operands, std::byte* result,
+                 std::int64_t count) {
+  const Dropout dropout = *static_cast<const Dropout*>(context);
+  const Draw draw =
+      draws::draw_for_step(dropout, *reinterpret_cast<const std::uint64_t*>(operands[2]));
+  for (std::int64_t done = 0; done < count; done += chunk) {
+    const std::int64_t length = std::min<std::int64_t>(chunk, count - done);
+    const std::byte* const positions = operands[1] + done * sizeof(std::int64_t);
+    HWY_ALIGN float numbers[chunk];
+    random_row<float, draws::Uniform>(&draw, &positions, reinterpret_cast<std::byte*>(numbers),
+                                      length);
+    const T* const from = reinterpret_cast<const T*>(operands[0]) + done;
+    T* const to = reinterpret_cast<T*>(result) + done;
+    for_each_lane(
+        length, [&](std::int64_t i) { to[i] = draws::dropped_out(dropout, from[i], numbers[i]); });
+  }
+}
+
+RowKernel* dropout_kernel(ElementType type) {
+  return type == type_of<float> ? dropout_row<float> : dropout_row<double>;
+}
+
 RowKernel* random_kernel(ElementType type, bool normal) {
   RowKernel* found = nullptr;
   with_type_of<kinds::inexact>(type, [&]<class T>(TypeTag<T>) {
@@ -103,6 +126,8 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace ostraka::detail::simd {
+
+RowKernel* find_dropout(ElementType type) { return OSTRAKA_DISPATCH(dropout_kernel)(type); }
 
 RowKernel* find_random(ElementType type, bool normal) {
   return OSTRAKA_DISPATCH(random_kernel)(type, normal);

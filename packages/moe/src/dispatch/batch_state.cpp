@@ -44,7 +44,7 @@ BatchState::BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_for
       memory_(memory_of(form->table_space()), "ostraka::routing") {
   const std::size_t most_ranks = form->most_tokens() > 0 ? form->ranks : 1;
   for (std::vector<int>* positions : {&destinations, &sources}) positions->reserve(most_ranks);
-  for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) {
+  for (Shares* shares : {&parcels, &sent_choices, &visits, &choices}) {
     shares->reserve(most_ranks);
   }
   const experts::TableSizes most{form->most_tokens(), form->most_parcels(),
@@ -69,7 +69,7 @@ void BatchState::clear() {
 void BatchState::forget_ranks() {
   destinations.clear();
   sources.clear();
-  for (experts::Shares* shares : {&parcels, &sent_choices, &visits, &choices}) shares->clear();
+  for (Shares* shares : {&parcels, &sent_choices, &visits, &choices}) shares->clear();
 }
 
 void BatchState::add_destination(int position, std::int64_t its_tokens, std::int64_t its_choices) {

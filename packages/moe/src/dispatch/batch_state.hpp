@@ -19,21 +19,6 @@ struct Choice {
   double weight;
 };
 
-/// Where the entries of each destination, or of each source, begin in a table, and then the total.
-class Shares {
- public:
-  void reserve(std::size_t ranks) { first_.reserve(ranks + 1); }
-  void clear() { first_.resize(1); }
-  void add(std::int64_t count) { first_.push_back(total() + count); }
-
-  std::int64_t first(int number) const { return first_[number]; }
-  std::int64_t count(int number) const { return first_[number + 1] - first_[number]; }
-  std::int64_t total() const { return first_.back(); }
-
- private:
-  std::vector<std::int64_t> first_{0};
-};
-
 struct TableSizes {
   std::int64_t tokens, parcels, visits, choices;
 };
@@ -57,7 +42,7 @@ struct Tables {
 
 }  // namespace experts
 
-struct BatchState {
+struct BatchState : RowPeers {
   explicit BatchState(std::shared_ptr<const experts::DispatchForm> dispatch_form);
 
   /// Makes it a batch of no tokens.
@@ -77,12 +62,8 @@ struct BatchState {
   std::shared_ptr<const experts::DispatchForm> form;
   std::uint32_t serial = 0;  ///< Tells this routing from its neighbours, and is the group's.
   std::int64_t tokens = 0;
-  /// The positions that this rank has choices for, and those that have any for it. Both ascend and
-  /// always hold this rank.
-  std::vector<int> destinations, sources;
-  int own_destination = 0, own_source = 0;
-  experts::Shares parcels, sent_choices;  ///< By destination.
-  experts::Shares visits, choices;        ///< By source.
+  Shares parcels, sent_choices;  ///< By destination.
+  Shares visits, choices;        ///< By source.
   std::int64_t home_tokens = 0;
   std::int64_t parked_tokens = 0;
   std::int64_t parking_places = 0;

@@ -10,8 +10,6 @@ namespace ostraka::detail::experts {
 namespace {
 
 constexpr std::int64_t widest_token = std::int64_t{1} << 27;
-constexpr std::int64_t host_chunk_bytes = 1 << 20;
-constexpr std::int64_t device_chunk_bytes = 4 << 20;
 
 void require_option(bool holds, const std::string& name, std::int64_t value,
                     const std::string& range) {
@@ -66,20 +64,6 @@ DispatchForm::DispatchForm(const Mesh& group_mesh, const DispatchOptions& wanted
     place_on_rank.push_back(held[holder_of.emplace_back(holder_at(rank))]++);
     if (rank == me) local_experts.push_back(expert);
   }
-}
-
-bool DispatchForm::on_device(Space space) const {
-  if (has_device) return space == Space::device;
-  return context().settings().force_device_path != DevicePath::none;
-}
-
-TransferOptions DispatchForm::transfer_options(bool device, std::int64_t expected_bytes) const {
-  const std::int64_t limit = context().settings().message_bytes;
-  const std::int64_t usual = device ? device_chunk_bytes : host_chunk_bytes;
-  return {.chunk_bytes = limit > 0 ? limit : usual,
-          .shared_memory = !device,
-          .batched = device,
-          .expected_bytes = expected_bytes};
 }
 
 std::int64_t DispatchForm::most_parcels() const {

@@ -3,8 +3,7 @@
 #include <ostraka/moe/dispatcher.hpp>
 #include <string>
 
-#include "comm/mesh_state.hpp"
-#include "comm/transfer.hpp"
+#include "view/rows/row_group.hpp"
 
 namespace ostraka::detail::experts {
 
@@ -27,13 +26,11 @@ struct DispatchForm {
   }
   std::int64_t sum_bytes() const { return options.width * sum_type().bytes; }
   /// Whether memory of this space takes the device's path.
-  bool on_device(Space space) const;
+  bool on_device(Space space) const { return takes_device_path(group, space); }
   /// Whether Views of the default memory space do.
   bool uses_device() const { return on_device(memory_of<DeviceSpace>().space); }
   /// Where a batch's tables are made.
   Space table_space() const { return uses_device() ? Space::device : Space::host; }
-
-  TransferOptions transfer_options(bool device, std::int64_t expected_bytes) const;
 
   /// Bounds that hold for any routing within `max_tokens`, and are zero without it.
   std::int64_t most_tokens() const { return me < 0 ? 0 : options.max_tokens.value_or(0); }

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <limits>
 
-#include "comm/agree.hpp"
 #include "matrix_checks.hpp"
 
 namespace ostraka::detail::experts {
 
 Router::Router(std::shared_ptr<const DispatchForm> form)
     : form_(std::move(form)),
-      form_hash_(std::hash<std::string>()(form_->describe()) | 1U),
-      exchange_(std::make_shared<SparseExchange>(
-          form_->group, "route on mesh " + to_string(form_->group),
-          form_->most_tokens() * form_->options.k * std::int64_t{sizeof(Choice)})),
+      router_(RowGroup(form_->group), "route", form_->describe(),
+              form_->most_tokens() * form_->options.k * std::int64_t{sizeof(Choice)}),
       tables_(*form_) {
   destinations_.reserve(form_->most_tokens() > 0 ? form_->holders.size() : 1);
 }
@@ -22,19 +19,14 @@ void Router::route(const Execution& exec, const Matrix& experts, const Matrix& w
                    BatchState& batch) {
   const std::unique_ptr<TableMaker, void (*)(TableMaker*)> lets_go_of_instance(
       &tables_, [](TableMaker* open) { open->close(); });
-  std::exception_ptr fault;
-  exchange_->clear();
-  try {
+  batch.serial = router_.route([&](SparseExchange& exchange) {
     check(experts, weights, batch);
     tables_.open(exec, !form_->on_device(experts.space) || !form_->on_device(weights.space));
     const TableMaker::Outgoing outgoing = tables_.sort(experts, weights);
     list_destinations(outgoing.runs);
-    write_choices(outgoing.messages);
-  } catch (const Error&) {
-    fault = std::current_exception();
-  }
-  batch.serial = exchange_choices(fault);
-  const auto* arrived = reinterpret_cast<const Choice*>(exchange_->received().data());
+    write_choices(exchange, outgoing.messages);
+  });
+  const auto* arrived = reinterpret_cast<const Choice*>(router_.outcome().received().data());
   try {
     batch.tokens = experts.rows;
     list_ranks(batch, arrived);
@@ -89,33 +81,20 @@ void Router::list_destinations(std::span<const KeyRun> runs) {
     destinations_.insert(own, {form_->own_holder, 0, 0});
 }
 
-void Router::write_choices(const Choice* messages) {
+void Router::write_choices(SparseExchange& exchange, const Choice* messages) {
   std::int64_t choices = 0;
   for (const Destination& to : destinations_) {
-    exchange_->add(form_->holders[to.holder], to.choices * std::int64_t{sizeof(Choice)});
+    exchange.add(form_->holders[to.holder], to.choices * std::int64_t{sizeof(Choice)});
     choices += to.choices;
   }
-  std::copy_n(messages, choices, reinterpret_cast<Choice*>(exchange_->room()));
-}
-
-std::uint32_t Router::exchange_choices(const std::exception_ptr& fault) {
-  const std::uint64_t hash = fault ? 0 : form_hash_;
-  const auto [highest, inverted_lowest, serial] = exchange_->run({hash, ~hash, ++serial_});
-  if (highest != form_hash_ || ~inverted_lowest != form_hash_) {
-    // Every rank has now seen that something is wrong, so they can take the time to say what.
-    agree_on(form_->group, "route", [&] {
-      if (fault) std::rethrow_exception(fault);
-      return form_->describe();
-    });
-  }
-  return serial_ = static_cast<std::uint32_t>(serial);
+  std::copy_n(messages, choices, reinterpret_cast<Choice*>(exchange.room()));
 }
 
 void Router::list_ranks(BatchState& batch, const Choice* arrived) const {
   batch.forget_ranks();
   for (const Destination& to : destinations_)
     batch.add_destination(form_->holders[to.holder], to.visits, to.choices);
-  for (const SparseExchange::Share& source : exchange_->sources()) {
+  for (const SparseExchange::Share& source : router_.outcome().sources()) {
     const std::int64_t choices = source.bytes / std::int64_t{sizeof(Choice)};
     arrived += choices;
     batch.add_source(source.position, choices > 0 ? arrived[-1].visit + 1 : 0, choices);

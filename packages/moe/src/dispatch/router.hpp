@@ -1,7 +1,7 @@
 #pragma once
 
-#include "comm/sparse_exchange.hpp"
 #include "table_maker.hpp"
+#include "view/rows/row_router.hpp"
 
 namespace ostraka::detail::experts {
 
@@ -26,15 +26,11 @@ class Router {
 
   void check(const Matrix& experts, const Matrix& weights, const BatchState& batch) const;
   void list_destinations(std::span<const KeyRun> runs);
-  void write_choices(const Choice* messages);
-  /// Returns the serial of the batch.
-  std::uint32_t exchange_choices(const std::exception_ptr& fault);
+  void write_choices(SparseExchange& exchange, const Choice* messages);
   void list_ranks(BatchState& batch, const Choice* arrived) const;
 
   std::shared_ptr<const DispatchForm> form_;
-  std::uint64_t form_hash_;
-  std::uint32_t serial_ = 0;
-  std::shared_ptr<SparseExchange> exchange_;
+  RowRouter router_;
   TableMaker tables_;
   std::vector<Destination> destinations_;  ///< Those that get a choice, and this rank, ascending.
 };

@@ -15,13 +15,9 @@ constexpr std::int64_t bytes_for_choice = 32;
 constexpr std::int64_t routing_bytes = 16;
 
 ScratchBuffer for_kernels(const DispatchForm& form) {
-  return {memory_of(form.table_space()), "ostraka::routing"};
+  return scratch_for_kernels(form.uses_device());
 }
-
-ScratchBuffer for_both(const DispatchForm& form) {
-  return {form.uses_device() ? memory_of<PinnedSpace>() : memory_of(Space::host),
-          "ostraka::routing"};
-}
+ScratchBuffer for_both(const DispatchForm& form) { return scratch_for_both(form.uses_device()); }
 
 }  // namespace
 

@@ -1,31 +1,30 @@
 #pragma once
 
-#include "kernels/rows/row_queue.hpp"
 #include "matrix_checks.hpp"
+#include "view/rows/row_mover.hpp"
 
 namespace ostraka::detail::experts {
 
-/// How a move's messages are made and used. Round 0 carries tokens or their partial sums, and round
-/// 1, which only `combine_adjoint` has, the weights' gradients. Both count in *items*: one token,
-/// or one gradient. What stays on this rank is a message from itself that is never packed. A `peer`
-/// is the number of one of the batch's destinations or sources, as the round's direction has it.
-class TokenCodec {
+/// Round 0 carries tokens or their partial sums, and round 1, which only `combine_adjoint` has, the
+/// weights' gradients. An item is one token, or one gradient.
+class TokenCodec final : public RowCodec {
  public:
   TokenCodec(const DispatchForm& form, bool on_device);
 
   /// Holds the call's Views and its batch until `release`.
   void bind(const Execution& exec, std::shared_ptr<const BatchState> batch, const TokenCall& call);
-  void release();
+  void release() override;
   /// Null between calls.
   const BatchState* batch() const { return batch_.get(); }
-  RowQueue& kernels() { return kernels_; }
+  RowQueue& kernels() override { return kernels_; }
 
-  void begin_round(int round);
-  std::int64_t item_bytes() const;
-  std::int64_t items_to(int peer) const;
-  std::int64_t items_from(int peer) const;
-  void pack(int peer, std::int64_t first, std::int64_t count, std::byte* wire, bool streaming);
-  void unpack(int peer, std::int64_t first, std::int64_t count, const std::byte* wire);
+  void begin_round(int round) override;
+  std::int64_t item_bytes() const override;
+  std::int64_t items_to(int peer) const override;
+  std::int64_t items_from(int peer) const override;
+  void pack(int peer, std::int64_t first, std::int64_t count, std::byte* wire,
+            bool streaming) override;
+  void unpack(int peer, std::int64_t first, std::int64_t count, const std::byte* wire) override;
 
  private:
   RowMemory packed(const std::byte* memory) const;

@@ -24,7 +24,8 @@ class EinsumOperation final : public Operation {
 
   /// Needs neither MPI nor Kokkos.
   EinsumPlan plan(std::vector<Sharding> operands, std::optional<Sharding> output, ElementType type,
-                  const Settings& settings) const;
+                  const Settings& settings, Space space = Space::host,
+                  MovePolicy policy = {}) const;
 
   std::string name() const override;
   DimRule dim_rule(std::span<const Extents> input_shapes) const override;

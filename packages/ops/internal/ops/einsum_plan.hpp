@@ -3,13 +3,14 @@
 
 #include <cstdint>
 #include <optional>
-#include <ostraka/ops/detail/dim_rule.hpp>
 #include <ostraka/ops/einsum_cost.hpp>
 #include <ostraka/ops/einsum_options.hpp>
 #include <ostraka/plan/cost.hpp>
 #include <ostraka/sharding/sharding.hpp>
 #include <string>
 #include <vector>
+
+#include "ops/operation.hpp"
 
 namespace ostraka::detail {
 
@@ -22,6 +23,8 @@ struct EinsumProblem {
   EinsumOptions options;
   std::int64_t workspace_bytes = 0;
   CostModel model;
+  Space space = Space::host;
+  MovePolicy policy{};
 };
 
 /// What it takes to get a tensor from one sharding to another.
@@ -79,7 +82,14 @@ EinsumPlan plan_einsum(EinsumProblem problem);
 /// Its time grows with the size of the mesh.
 EinsumCost einsum_cost(const EinsumPlan& plan);
 
-/// For people. `kernels` has a line for each step.
-std::string explain(const EinsumPlan& plan, const std::vector<std::string>& kernels);
+/// The arithmetic of a step's busiest rank, in one slice of all. Dims that an `ignored` axis cuts
+/// count as even.
+Effort effort_of(const EinsumProblem& problem, const EinsumStep& step, unsigned ignored_axes = 0);
+/// Of all steps and slices.
+Effort effort_of(const EinsumPlan& plan);
+
+/// For people. `kernels` has a line for each step, and `title` follows the summary.
+std::string explain(const EinsumPlan& plan, const std::vector<std::string>& kernels,
+                    const std::string& title = {});
 
 }  // namespace ostraka::detail

@@ -11,6 +11,8 @@ void enforce_guard(const std::string& operation, std::span<const ImplicitMove> m
                    const Call& call);
 void enforce_guard(const Operation& operation, const Kernel& kernel, const Call& call);
 
+bool is_guarded();
+
 /// What ranks compare of that scope under OSTRAKA_CHECK.
 std::string describe_guard();
 

@@ -13,7 +13,9 @@ namespace ostraka::detail {
 
 /// A change of sharding that a kernel makes by itself.
 struct ImplicitMove {
-  enum class Of { input, intermediate, statistics, result };
+  /// `rows` are those of the first input that an index names. `control` is a few numbers by which a
+  /// call is checked, and which no guard forbids.
+  enum class Of { input, intermediate, statistics, rows, control, result };
 
   Of of = Of::input;
   int input = 0;
@@ -22,6 +24,15 @@ struct ImplicitMove {
   bool may_send = true;  ///< False if it is known to stay within each rank.
   /// The bytes that travel for each element, counting repeats; 0 for those of the first input's.
   std::int64_t element_bytes = 0;
+  /// If set, only a part of that change happens, and a rank receives about so many bytes at most.
+  std::int64_t most_received = 0;
+};
+
+/// The work of a kernel's busiest rank, by the cost model.
+struct Effort {
+  double seconds = 0;
+  double imbalance = 1;  ///< Over an even share.
+  std::int64_t scratch_bytes = 0;
 };
 
 /// An operation planned for tensors of one form: mesh, shardings, element type and memory space.
@@ -40,6 +51,8 @@ class Kernel {
   /// Sets aside the memory that such a call needs, and keeps it from call to call.
   virtual void reserve(const Call& call) = 0;
 
+  /// Without its moves.
+  virtual Effort effort(const CostModel& model) const = 0;
   /// About how many bytes the plan itself takes.
   virtual std::int64_t footprint() const = 0;
   virtual std::string explain() const = 0;
@@ -53,6 +66,8 @@ struct Signature {
   std::vector<ElementType> types;
   std::optional<Sharding> output;  ///< Where the result is wanted.
   const Settings* settings = nullptr;
+  Space space = Space::host;
+  MovePolicy policy{};
 };
 
 /// The shardings in which an operation takes its inputs and gives its result.
@@ -90,7 +105,7 @@ class Operation {
   /// of 16-bit floats, whose terms would be rounded apart.
   virtual bool passes_terms(int input, ReduceOp op, std::span<const ElementType> input_types) const;
 
-  /// By default, those that follow from the rule and the linearity with the fewest bytes moved.
+  /// By default, those that follow from the rule and the linearity in the least time.
   /// Needs neither MPI nor Kokkos.
   virtual Shardings shardings(const Signature& signature) const;
   /// Whether a call without `into` may return the first input's memory.

@@ -37,6 +37,8 @@ class PieceKernel {
   /// Whether writes to an alias must reach the input, so that one of a moved input is read-only.
   virtual bool writes_through() const { return false; }
 
+  /// False for an input of which it reads a few rows, or only the sharding.
+  virtual bool reads_all_of(int /*input*/) const { return true; }
   /// Moves that `run` makes, such as of row statistics.
   virtual std::vector<ImplicitMove> exchanges() const { return {}; }
   /// After it, such calls allocate nothing.

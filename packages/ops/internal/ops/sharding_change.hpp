@@ -1,12 +1,14 @@
 #pragma once
 
 #include "ops/einsum_plan.hpp"
+#include "sharding/grid.hpp"
 
 namespace ostraka::detail {
 
 struct ChangeEstimate {
   Change change = Change::none;
   double received = 0;  ///< Elements, by the average rank.
+  Axes along = 0;       ///< The axes along which they travel.
 };
 
 /// Compares the cuts of two shardings of one shape and mesh, without planning the move. Axes of

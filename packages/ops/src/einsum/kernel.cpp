@@ -1,9 +1,11 @@
 #include <ostraka/sharding/detail/arithmetic.hpp>
 
 #include "ops/call_form.hpp"
+#include "ops/refit.hpp"
 #include "plan/splits.hpp"
 #include "runner.hpp"
 #include "scaling.hpp"
+#include "sharding/balance.hpp"
 #include "view/describe.hpp"
 #include "view/lifetime.hpp"
 
@@ -24,9 +26,9 @@ class EinsumKernel final : public Kernel {
     for (Sharding& operand : planned) {
       if (!form_.knows_shapes) operand = empty_replicated(first.mesh, operand.dims());
     }
-    plan_ = operation.plan(std::move(planned),
-                           form_.knows_shapes ? form_.signature.output : std::nullopt,
-                           first.piece.type, first.mesh.settings());
+    plan_ = operation.plan(
+        std::move(planned), form_.knows_shapes ? form_.signature.output : std::nullopt,
+        first.piece.type, first.mesh.settings(), form_.space, form_.signature.policy);
     list_moves();
   }
 
@@ -36,6 +38,8 @@ class EinsumKernel final : public Kernel {
   std::span<const ImplicitMove> implicit_moves() const override { return moves_; }
 
   AnyShardedView run(const Execution& exec, const Call& call) override {
+    if (const ImplicitMove* reduction = repeated_reduction(call))
+      return run_reduced(exec, call, *reduction);
     const Tensor& first = call.input(0);
     if (call.into != nullptr) {
       if (first.mesh.contains_me()) run_into(exec, call, *call.into);
@@ -49,6 +53,7 @@ class EinsumKernel final : public Kernel {
   }
 
   void reserve(const Call& call) override {
+    is_reserved_ = true;
     const Tensor& first = call.input(0);
     if (!first.mesh.contains_me()) return;
     Piece output;
@@ -62,6 +67,8 @@ class EinsumKernel final : public Kernel {
     runner_.prepare(program_for(call, output), first, true);
   }
 
+  Effort effort(const CostModel& /*model*/) const override { return effort_of(plan_); }
+
   std::int64_t footprint() const override {
     std::int64_t bytes = sizeof *this + plan_.steps.size() * 4096;
     for (const Program& program : programs_) bytes += program.footprint;
@@ -71,9 +78,9 @@ class EinsumKernel final : public Kernel {
   std::string explain() const override {
     const ElementType type = form_.signature.types[0];
     const bool has_run = !programs_.empty();
-    std::string text = operation_.name() + " of " + to_string(type) + "\n" +
-                       detail::explain(plan_, has_run ? programs_.back().kernels
-                                                      : describe_kernels(plan_, type, form_.space));
+    std::string text = detail::explain(
+        plan_, has_run ? programs_.back().kernels : describe_kernels(plan_, type, form_.space),
+        operation_.name() + " of " + to_string(type) + "\n");
     if (has_run && programs_.back().placing.overlapping) {
       text +=
           "scratch: the output's piece, because it shares memory with an operand on this rank\n";
@@ -96,11 +103,44 @@ class EinsumKernel final : public Kernel {
             {input.id < std::ssize(form_.signature.inputs) ? Of::input : Of::intermediate, input.id,
              input.stored, input.used, input.change == Change::sent, bytes(step, input)});
       }
+      const StepTensor& result = step.result;
+      if (result.change == Change::none) continue;
+      moves_.push_back({&step == &plan_.steps.back() ? Of::result : Of::intermediate, 0,
+                        result.used, result.stored, result.change == Change::sent,
+                        bytes(step, result)});
     }
-    const StepTensor& result = plan_.steps.back().result;
-    if (result.change == Change::none) return;
-    moves_.push_back({Of::result, 0, result.used, result.stored, result.change == Change::sent,
-                      bytes(plan_.steps.back(), result)});
+  }
+
+  /// Of a `P` that is given twice, and that the plan would reduce for each. A persistent plan does
+  /// that rather than allocate.
+  const ImplicitMove* repeated_reduction(const Call& call) const {
+    const auto reduces = [](const ImplicitMove& move) {
+      return move.of == ImplicitMove::Of::input &&
+             (partial_axes(move.from) & ~partial_axes(move.to)) != 0;
+    };
+    for (const ImplicitMove& move : moves_) {
+      const auto repeats_it = [&](const ImplicitMove& other) {
+        return &other != &move && reduces(other) &&
+               &call.input(other.input) == &call.input(move.input);
+      };
+      if (!is_reserved_ && reduces(move) && std::ranges::any_of(moves_, repeats_it)) return &move;
+    }
+    return nullptr;
+  }
+
+  AnyShardedView run_reduced(const Execution& exec, Call call, const ImplicitMove& reduction) {
+    const AnyShardedView& terms = *call.inputs[reduction.input];
+    const AnyShardedView reduced = allocate_like(tensor_of(terms), without_partials(reduction.to));
+    move_unchecked(exec, terms, reduced);
+    std::vector<const AnyShardedView*> inputs(call.inputs.begin(), call.inputs.end());
+    std::ranges::replace_if(
+        inputs,
+        [&](const AnyShardedView* input) { return &tensor_of(*input) == &tensor_of(terms); },
+        &reduced);
+    call.inputs = inputs;
+    if (!on_reduced_ || !on_reduced_->fits(call))
+      on_reduced_ = std::make_unique<EinsumKernel>(operation_, call);
+    return on_reduced_->run(exec, call);
   }
 
   Form result_form(const Call& call) const {
@@ -136,6 +176,8 @@ class EinsumKernel final : public Kernel {
   std::vector<ImplicitMove> moves_;
   std::vector<Program> programs_;
   Runner runner_;
+  bool is_reserved_ = false;
+  std::unique_ptr<EinsumKernel> on_reduced_;
 };
 
 }  // namespace

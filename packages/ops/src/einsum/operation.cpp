@@ -42,12 +42,14 @@ ElementType EinsumOperation::result_type(std::span<const ElementType> input_type
 
 Shardings EinsumOperation::shardings(const Signature& signature) const {
   const ElementType type = result_type(signature.types);
-  return {signature.inputs,
-          plan(signature.inputs, signature.output, type, *signature.settings).result()};
+  return {signature.inputs, plan(signature.inputs, signature.output, type, *signature.settings,
+                                 signature.space, signature.policy)
+                                .result()};
 }
 
 EinsumPlan EinsumOperation::plan(std::vector<Sharding> operands, std::optional<Sharding> output,
-                                 ElementType type, const Settings& settings) const {
+                                 ElementType type, const Settings& settings, Space space,
+                                 MovePolicy policy) const {
   require_arithmetic(type);
   std::vector<Extents> shapes;
   for (const Sharding& operand : operands) {
@@ -60,9 +62,9 @@ EinsumPlan EinsumOperation::plan(std::vector<Sharding> operands, std::optional<S
   if (is_short && output) output = without_partials(*output);
   EinsumPlan plan = plan_einsum({dim_rule(shapes), is_short ? Linearity::none : linearity(),
                                  operands, output, computed_as(type).bytes, options_,
-                                 settings.workspace_bytes, settings.cost_model});
+                                 settings.workspace_bytes, settings.cost_model, space, policy});
   if (!is_short || !plan.result().has_partial()) return plan;
-  return this->plan(std::move(operands), plan.result(), type, settings);
+  return this->plan(std::move(operands), plan.result(), type, settings, space, policy);
 }
 
 void require_arithmetic(ElementType type) {

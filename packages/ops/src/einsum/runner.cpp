@@ -3,6 +3,7 @@
 #include "comm/mesh_state.hpp"
 #include "kernels/memory/stream_scratch.hpp"
 #include "scaling.hpp"
+#include "view/describe.hpp"
 
 namespace ostraka::detail {
 
@@ -75,7 +76,13 @@ void Runner::prepare(const Program& program, const Tensor& like, bool keep) {
   const Memory& memory = memory_of(like.piece.memory->space);
   keep_ = keep_ || keep;
   temporaries_.move_to(memory);
-  temporaries_.reserve(program.temporary_bytes);
+  try {
+    temporaries_.reserve(program.temporary_bytes);
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(
+        error.problem() + (", the intermediates of operands such as " + describe(like)),
+        "set EinsumOptions::memory_limit, and they are computed in slices");
+  }
   if (is_on_device(memory.space)) {
     if (keep) reserve_stream_scratch(program.workspace_bytes);
   } else if (program.workspace_bytes > 0 && (!workspace_ || workspace_->abandoned())) {
@@ -114,7 +121,7 @@ void Runner::run(const Program& program, const Execution& exec, const Call& call
     const CallScope orders_its_own_moves(CallScope::current());
     for (const auto& instruction : program.instructions) std::visit(interpreter, instruction);
   } catch (...) {
-    if (on_device) stream_scratch(exec.device_or_default()).release();
+    if (on_device && apart) stream_scratch(exec.device_or_default()).release();
     abandon(*state_of(like.mesh).context, apart);
     throw;
   }

@@ -1,4 +1,3 @@
-#include <charconv>
 #include <cmath>
 
 #include "function.hpp"
@@ -35,13 +34,9 @@ std::string to_text(const Multiplier& number) {
   if (number.is_integer && breadth_of(number) <= Breadth::int64) {
     return std::to_string(number.integer);
   }
-  const auto shortest = [](double x) {
-    char text[32];
-    return std::string(text, std::to_chars(text, text + sizeof(text), x).ptr);
-  };
-  if (number.imaginary == 0) return shortest(number.real);
-  return shortest(number.real) + (number.imaginary > 0 ? "+" : "") + shortest(number.imaginary) +
-         "i";
+  if (number.imaginary == 0) return shortest_text(number.real);
+  return shortest_text(number.real) + (number.imaginary > 0 ? "+" : "") +
+         shortest_text(number.imaginary) + "i";
 }
 
 class ElementwiseOperation final : public PieceOperation {
@@ -151,8 +146,11 @@ class ElementwiseOperation final : public PieceOperation {
     const Value* next = inputs.data();
     for (const Slot& slot : slots())
       operands.push_back(slot.is_number ? Term(slot) : Term(*next++));
-    const Value whole = function_.gradient({operands, result, result_gradient, slot_of(input)});
-    return whole ? sum_to_shape(whole, inputs[input].shape()) : whole;
+    Value whole = function_.gradient({operands, result, result_gradient, slot_of(input)});
+    if (!whole) return whole;
+    if (whole.element_type() != inputs[input].element_type())
+      whole = Backward::apply("real", {whole});
+    return sum_to_shape(whole, inputs[input].shape());
   }
 
  private:
@@ -173,6 +171,11 @@ class ElementwiseOperation final : public PieceOperation {
 
   ElementType element_type(std::span<const ElementType> types) const {
     if (selects_numbers()) return widest_number();
+    for (std::size_t k = 0; k < 2 && function_.is_mixed && types.size() == 2; ++k) {
+      if (holds_complex(types[k]) &&
+          types[1 - k] == formula<formulas::Real>(types[k]).types[result_tensor])
+        return types[k];
+    }
     return Operation::result_type(types.subspan(has_condition() ? 1 : 0));
   }
 
@@ -258,6 +261,14 @@ std::unique_ptr<PieceKernel> ElementwiseOperation::piece_kernel(const Shardings&
 
 OperationPtr elementwise_record(const Function& function, std::span<const Slot> operands) {
   return std::make_shared<ElementwiseOperation>(function, operands);
+}
+
+OperationPtr gelu_record(std::string_view approximate) {
+  if (approximate != "none" && approximate != "tanh") {
+    throw ShardingError("gelu: the form '" + std::string(approximate) +
+                        "' is neither none nor tanh");
+  }
+  return elementwise_record(find_function(approximate == "tanh" ? "gelu_tanh" : "gelu"), {Slot()});
 }
 
 OperationPtr elementwise_record(const Function& function, std::initializer_list<Slot> operands) {

@@ -51,6 +51,7 @@ struct Function {
   Value (*gradient)(const Backward& step);  ///< Null where it is zero.
   /// If set, the result is one number: the values folded.
   std::optional<ReduceOp> total{};
+  bool is_mixed = false;  ///< A real operand may stand beside a complex one.
 };
 
 }  // namespace ostraka::detail::math

@@ -9,7 +9,8 @@ namespace {
 
 template <class F>
 Function function_of(const char* name, std::optional<ReduceOp> total = {}) {
-  Function function{name, F::number, F::linear, nullptr, total};
+  Function function{name,    F::number, F::linear,
+                    nullptr, total,     !total && (F::takes & formulas::mixed) != 0};
   if constexpr (requires(const Backward& step) { F::gradient(step); }) {
     function.gradient = [](const Backward& step) -> Value { return F::gradient(step); };
   }

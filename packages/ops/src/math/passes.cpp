@@ -7,11 +7,6 @@
 namespace ostraka::detail::math {
 namespace {
 
-bool runs_on_device(const PieceCall& call) {
-  return has_device ? call.result.space() == Space::device
-                    : call.result.mesh().settings().force_device_path != DevicePath::none;
-}
-
 std::byte* host_fold_scratch() {
   static auto* const scratch = new ScratchBuffer(memory_of(Space::host), "ostraka::totals");
   return scratch->reserve(host_fold_scratch_bytes);
@@ -61,7 +56,7 @@ bool Passes::try_softmax(SoftmaxKind kind, int dim) const {
   const bool ran =
       detail::try_softmax(launcher_, kind, Sources(call_).arrays(), array_of(call_.result), dim,
                           blend_for(call_.result, computed_as(call_.result.element_type())));
-  launcher_.finish();
+  if (ran) launcher_.finish();
   return ran;
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/map/pass.hpp"
 #include "kernels/reduce/softmax_kind.hpp"
 #include "ops/piece_operation.hpp"
+#include "view/device_path.hpp"
 
 namespace ostraka::detail::math {
 
@@ -16,9 +17,14 @@ struct Fold {
   double divisor = 1;
 };
 
-inline PassArray array_of(const AnyShardedView& view) {
-  const Piece& piece = tensor_of(view).piece;
+/// It points into the piece.
+inline PassArray array_of(const Piece& piece) {
   return {{piece.data, piece.type}, piece.shape(), piece.strides.data()};
+}
+inline PassArray array_of(const AnyShardedView& view) { return array_of(tensor_of(view).piece); }
+
+inline bool runs_on_device(const PieceCall& call) {
+  return takes_device_path(call.result.mesh(), call.result.space());
 }
 
 /// The operands of a pass.
@@ -57,6 +63,8 @@ class Passes {
             const AnyShardedView& target) const;
   /// From the call's inputs to its result, in one go. False if their memory does not allow that.
   bool try_softmax(SoftmaxKind kind, int dim) const;
+
+  const Launcher& launcher() const { return launcher_; }
 
   /// For folds.
   static void reserve(const PieceCall& call);

@@ -131,6 +131,34 @@ class NormKernel final : public StatisticsKernel {
   ElementType real_;
 };
 
+class VarianceKernel final : public StatisticsKernel {
+ public:
+  VarianceKernel(const Sharding& rows, DimSet dims, ElementType type, double count, double divisor)
+      : dims_(dims),
+        type_(computed_as(type)),
+        real_(formula<formulas::SquaredGap>(type).types[result_tensor]) {
+    statistics_.emplace_back(rows, Fold{ReduceOp::sum, dims, count}, type_);
+    statistics_.emplace_back(rows, Fold{ReduceOp::sum, dims}, real_);
+    divisor_.real = divisor;
+  }
+
+  void run(const Execution& exec, const PieceCall& call) override {
+    const AnyShardedView& x = *call.inputs[0];
+    const AnyShardedView mean = statistics_[0](exec, call, formula<formulas::Copy>(type_), {x});
+    const AnyShardedView squares =
+        statistics_[1](exec, call, formula<formulas::SquaredGap>(type_), {x, mean});
+    Passes(exec, call)
+        .map(formula<formulas::Div>(real_), {squares, PassArray::constant(divisor_, real_)},
+             call.result, dims_);
+  }
+
+ private:
+  DimSet dims_;
+  ElementType type_;
+  ElementType real_;
+  Number divisor_;
+};
+
 }  // namespace
 
 std::unique_ptr<PieceKernel> fold_kernel(const Fold& fold, ElementType type) {
@@ -152,6 +180,12 @@ std::unique_ptr<PieceKernel> index_kernel(const Sharding& rows, const Fold& extr
 
 std::unique_ptr<PieceKernel> norm_kernel(const Sharding& rows, DimSet dims, ElementType type) {
   return std::make_unique<NormKernel>(rows, dims, type);
+}
+
+std::unique_ptr<PieceKernel> variance_kernel(const Sharding& rows, DimSet dims, ElementType type,
+                                             double count, double correction) {
+  return std::make_unique<VarianceKernel>(rows, dims, type, count,
+                                          std::max(count - correction, 0.0));
 }
 
 }  // namespace ostraka::detail::math

@@ -24,4 +24,8 @@ std::unique_ptr<PieceKernel> index_kernel(const Sharding& rows, const Fold& extr
 /// Finds each row's largest magnitude, and sums squares that are scaled by it.
 std::unique_ptr<PieceKernel> norm_kernel(const Sharding& rows, DimSet dims, ElementType type);
 
+/// Finds the mean of each row's `count` elements, and then sums their squared distances from it.
+std::unique_ptr<PieceKernel> variance_kernel(const Sharding& rows, DimSet dims, ElementType type,
+                                             double count, double correction);
+
 }  // namespace ostraka::detail::math

@@ -17,6 +17,7 @@ struct Reduced {
   Value gradient;
   const Extents& dims;
   double count;  ///< Of the elements in a row.
+  double correction;
 };
 
 Value spread(const Value& value, const Extents& shape) {
@@ -62,6 +63,11 @@ Value norm_gradient(const Reduced& step) {
   return widened(step.gradient) * (step.input / widened(one_for_zero(step.result)));
 }
 
+Value var_gradient(const Reduced& step) {
+  return (step.input - ostraka::mean(step.input, step.dims, true)) *
+         (step.gradient * (2 / std::max(step.count - step.correction, 0.0)));
+}
+
 struct ReductionRecord {
   const char* name;
   ReduceOp op;
@@ -79,18 +85,23 @@ constexpr ReductionRecord reduction_records[] = {
     {"min", ReduceOp::min, formula<formulas::Relu>, tied_gradient, true},
     {"argmax", ReduceOp::max, formula<formulas::Position>, nullptr},
     {"argmin", ReduceOp::min, formula<formulas::Position>, nullptr},
-    {"norm", ReduceOp::sum, formula<formulas::ScaledSquare>, norm_gradient, true}};
+    {"norm", ReduceOp::sum, formula<formulas::ScaledSquare>, norm_gradient, true},
+    {"var", ReduceOp::sum, formula<formulas::SquaredGap>, var_gradient}};
 
 class ReductionOperation final : public PieceOperation {
  public:
-  ReductionOperation(Reduction kind, const Dims* dims, bool keepdim)
-      : kind_(kind), record_(reduction_records[static_cast<int>(kind)]), keepdim_(keepdim) {
+  ReductionOperation(Reduction kind, const Dims* dims, bool keepdim, double correction)
+      : kind_(kind),
+        record_(reduction_records[static_cast<int>(kind)]),
+        keepdim_(keepdim),
+        correction_(correction) {
     if (dims != nullptr) dims_ = dims->values();
   }
 
   std::string name() const override {
     if (!dims_) return record_.name;
-    return record_.name + to_string(*dims_) + (keepdim_ ? " keepdim" : "");
+    return record_.name + to_string(*dims_) + (keepdim_ ? " keepdim" : "") +
+           (correction_ != 1 ? " correction " + shortest_text(correction_) : "");
   }
 
   DimRule dim_rule(std::span<const Extents> shapes) const override {
@@ -139,6 +150,8 @@ class ReductionOperation final : public PieceOperation {
     const Sharding& rows = shardings.inputs[0];
     Fold fold{record_.op, reduced_of(rows.dims())};
     if (kind_ == Reduction::norm) return norm_kernel(rows, fold.dims, types[0]);
+    if (kind_ == Reduction::var)
+      return variance_kernel(rows, fold.dims, types[0], count_in(rows.global_shape()), correction_);
     if (exchanges_statistics()) return index_kernel(rows, fold, types[0]);
     if (kind_ == Reduction::mean) fold.divisor = count_in(rows.global_shape());
     if (finishes_in_float(fold.op, types[0]))
@@ -167,7 +180,7 @@ class ReductionOperation final : public PieceOperation {
       return value;
     };
     return record_.gradient({input, record_.reads_result ? aligned(result) : Value(),
-                             aligned(result_gradient), dims, count_in(input.shape())});
+                             aligned(result_gradient), dims, count_in(input.shape()), correction_});
   }
 
  private:
@@ -187,12 +200,14 @@ class ReductionOperation final : public PieceOperation {
   const ReductionRecord& record_;
   std::optional<Extents> dims_;
   bool keepdim_;
+  double correction_;
 };
 
 }  // namespace
 
-OperationPtr reduction_record(Reduction reduction, const Dims* dims, bool keepdim) {
-  return std::make_shared<ReductionOperation>(reduction, dims, keepdim);
+OperationPtr reduction_record(Reduction reduction, const Dims* dims, bool keepdim,
+                              double correction) {
+  return std::make_shared<ReductionOperation>(reduction, dims, keepdim, correction);
 }
 
 }  // namespace ostraka::detail::math

@@ -1,5 +1,6 @@
 #include "rules.hpp"
 
+#include <charconv>
 #include <ostraka/ops/elementwise.hpp>
 #include <ostraka/ops/reductions.hpp>
 
@@ -64,6 +65,11 @@ Value sum_to_shape(Value value, const Extents& shape) {
   }
   if (!leading.empty()) value = ostraka::sum(value, leading);
   return stretched.empty() ? value : ostraka::sum(value, stretched, true);
+}
+
+std::string shortest_text(double number) {
+  char text[32];
+  return {text, std::to_chars(text, text + sizeof(text), number).ptr};
 }
 
 Value one_for_zero(const Value& value) { return where(eq(value, 0), 1, value); }

@@ -18,6 +18,9 @@ DimSet dim_set(std::span<const std::int64_t> dims, int count);
 /// Sums over the dims that broadcasting to the value's shape has added or stretched.
 Value sum_to_shape(Value value, const Extents& shape);
 
+/// The fewest digits that give the number again, for an operation's name.
+std::string shortest_text(double number);
+
 /// 1 in place of 0, for a divisor whose numerator is 0 there too.
 Value one_for_zero(const Value& value);
 

@@ -10,6 +10,7 @@
 #include <ostraka/io/checkpoint.hpp>
 #include <ostraka/io/file_format.hpp>
 #include <ostraka/io/load.hpp>
+#include <ostraka/io/named_sharding.hpp>
 #include <ostraka/io/piece_writer.hpp>
 #include <ostraka/io/save.hpp>
 #include <ostraka/io/tensor_reader.hpp>
@@ -25,6 +26,8 @@
 #include <ostraka/ops/einsum_preview.hpp>
 #include <ostraka/ops/elementwise.hpp>
 #include <ostraka/ops/explicit_redistribution.hpp>
+#include <ostraka/ops/indexing.hpp>
+#include <ostraka/ops/layers.hpp>
 #include <ostraka/ops/random.hpp>
 #include <ostraka/ops/redistribute.hpp>
 #include <ostraka/ops/reductions.hpp>

@@ -2,21 +2,9 @@
 
 #include <ostraka/graph/batch_dim_analyzer.hpp>
 #include <ostraka/graph/program.hpp>
+#include <ostraka/io/named_sharding.hpp>
 
 namespace ostraka {
-
-/// Where an input, a parameter or an output lies: `{"x", "dp:S(0)"}`. Or `{"w", view}`, which takes
-/// the View's sharding and binds it.
-struct NamedSharding {
-  NamedSharding(std::string of, PlacementSpec given)
-      : name(std::move(of)), placements(std::move(given)) {}
-  NamedSharding(std::string of, const AnyShardedView& given)
-      : name(std::move(of)), placements(given.sharding()), view(given) {}
-
-  std::string name;
-  PlacementSpec placements;
-  AnyShardedView view;
-};
 
 struct CompileOptions {
   /// Where the program's tensors lie, unless Views are given: then it is where those do.
@@ -36,7 +24,8 @@ Program compile(const Graph& graph, const Mesh& mesh,
                 const CompileOptions& options = {});
 
 /// Compiles with the batch cut along `axis`, as the analyzer places its inputs and the nodes that
-/// were set by hand. `shardings` may place tensors along the other axes.
+/// were set by hand. The batch stays cut. A weight that `shardings` cuts along that axis is
+/// gathered for each use, and its gradient is reduce-scattered.
 Program data_parallel(const BatchDimAnalyzer& analyzer, const Mesh& mesh, std::string_view axis,
                       const std::vector<NamedSharding>& shardings = {},
                       const CompileOptions& options = {});

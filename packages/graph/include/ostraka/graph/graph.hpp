@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <memory>
 #include <ostraka/ops/into.hpp>
+#include <ostraka/ops/layers.hpp>
 #include <ostraka/ops/value.hpp>
 #include <string>
 #include <vector>
@@ -46,6 +47,12 @@ class Graph {
   Value zeros(const Shape& shape, ElementType type);
   Value ones(const Shape& shape, ElementType type);
   Value identity_matrix(std::int64_t extent, ElementType type);
+  /// The numbers from 0 to n - 1.
+  Value arange(std::int64_t n, ElementType type);
+  template <class T>
+  Value arange(std::int64_t n) {
+    return arange(n, element_type_of<T>);
+  }
 
   /// Makes a value a result of the program. What no output or update needs is never computed.
   void output(const std::string& name, const Value& value);
@@ -54,6 +61,12 @@ class Graph {
   /// or parameter. The whole step, other updates included, sees the old contents.
   void update(const Value& target, const Value& value, detail::Multiplier alpha = 1,
               detail::Multiplier beta = 0);
+
+  /// Has each step end with AdamW's update of each weight, in one pass. `step` is a scalar that
+  /// counts from 1, and a scalar `lr` takes the place of the options'. It adds the parameters
+  /// `<name>.exp_avg` and `<name>.exp_avg_sq`, which take their weight's sharding.
+  void adamw(const std::vector<Value>& weights, const std::vector<Value>& slopes, const Value& step,
+             const AdamWOptions& options = {}, const Value& lr = {});
 
   /// Names the result of an operation in listings and errors, and returns it.
   Value name(const std::string& name, const Value& value);

@@ -49,7 +49,8 @@ class Program {
 
   /// In the order in which they start.
   std::vector<Communication> communications() const;
-  /// The steps with their shardings, the communications and this rank's buffers, for people.
+  /// For people: the busiest rank's time, bytes and memory, and the lopsided steps; then the steps
+  /// with their shardings, the communications and this rank's buffers.
   std::string explain() const;
 
  private:

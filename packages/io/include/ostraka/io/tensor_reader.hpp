@@ -5,6 +5,7 @@
 #include <memory>
 #include <ostraka/io/file_format.hpp>
 #include <ostraka/io/list_tensors.hpp>
+#include <ostraka/io/named_sharding.hpp>
 #include <ostraka/io/save.hpp>
 #include <string>
 #include <vector>
@@ -52,6 +53,9 @@ class TensorReader {
   /// The same on any mesh of ranks that have opened the file, and in either order.
   AnyShardedView load(const std::string& name, const Mesh& mesh, const PlacementSpec& placements,
                       bool column_major = false, Space space = Space::host) const;
+  /// All tensors by name, each placed as `match_names` finds, or else `R`. Collective.
+  std::map<std::string, AnyShardedView> load_all(const std::vector<NamedSharding>& shardings = {},
+                                                 Space space = Space::host) const;
   /// Fills `target`, which has the tensor's shape and any sharding, strides and memory space.
   /// Elements are converted as `redistribute` does. Collective over the target's mesh.
   void load_into(const std::string& name, const AnyShardedView& target) const;

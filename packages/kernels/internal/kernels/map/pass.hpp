@@ -20,8 +20,9 @@ constexpr bool has_dim(DimSet set, int dim) { return (set >> dim & 1U) != 0; }
 /// The result may be an operand with the same strides, but overlaps none otherwise.
 struct Pass {
   const TypedFormula* formula = nullptr;
-  PassTensor tensors[max_tensors]{};  ///< A 16-bit float may stand for the formula's `float`.
-  Nest nest{};                        ///< Its strides count elements.
+  /// A 16-bit float may stand for the formula's `float`, and a real operand for a complex one.
+  PassTensor tensors[max_tensors]{};
+  Nest nest{};  ///< Its strides count elements.
   Blend blend{};
   /// Combines the values along the loops that do not move the result.
   std::optional<ReduceOp> fold{};

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <ostraka/kernels/detail/memory.hpp>
+#include <ostraka/sharding/error.hpp>
 #include <string>
 
 namespace ostraka::detail {
@@ -10,7 +11,19 @@ inline std::string in_quotes(const std::string& label) {
   return label.empty() ? "an unlabelled View" : "'" + label + "'";
 }
 
-/// Uninitialised memory. Throws `Error`, naming the label, if there is not enough.
+/// Callers that know what the memory was for add a better remedy.
+class OutOfMemory : public Error {
+ public:
+  explicit OutOfMemory(const std::string& problem, const std::string& remedy = "use more ranks")
+      : Error(problem + "; " + remedy), problem_(problem) {}
+
+  const char* problem() const { return problem_.what(); }
+
+ private:
+  Error problem_;
+};
+
+/// Uninitialised memory. Throws `OutOfMemory`, naming the label, if there is not enough.
 Allocation allocate_bytes(const Memory& memory, const std::string& label, std::int64_t bytes);
 
 void fill_with_zeros(const Memory& memory, std::byte* data, std::int64_t bytes);

@@ -17,4 +17,11 @@ struct Draw {
   double most = 0;
 };
 
+/// Keeps an element where the uniform `float` at its position is at least `share`.
+struct Dropout {
+  std::uint64_t seed;
+  double share;
+  double scale;  ///< Of those that are kept.
+};
+
 }  // namespace ostraka::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/launch/launcher.hpp"
+#include "kernels/rows/row_copy.hpp"
 #include "kernels/rows/row_jobs.hpp"
 
 namespace ostraka::detail {
@@ -19,6 +20,10 @@ class RowQueue {
 
   template <class Job>
   void run(ElementType type, const Job& job, bool streaming = false);
+  void copy(const RowCopy& job) {
+    running_ = launcher_.on_device();
+    copy_rows(launcher_, job);
+  }
   /// Waits for the device jobs so far.
   void flush();
 

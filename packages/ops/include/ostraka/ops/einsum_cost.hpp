@@ -9,7 +9,7 @@ struct EinsumCost {
   std::int64_t flops = 0;
   std::int64_t received = 0;    ///< Elements, summed over the ranks.
   std::int64_t peak_bytes = 0;  ///< A bound for every rank, with the operands and the result.
-  double seconds = 0;           ///< The model's, without overlap.
+  double seconds = 0;           ///< The model's for the busiest rank, without overlap.
 };
 
 }  // namespace ostraka

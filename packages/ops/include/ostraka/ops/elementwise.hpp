@@ -2,8 +2,8 @@
 //
 // Each has the forms `name([exec,] operands... [, into(c, alpha, beta)])`, is collective over the
 // operands' mesh, and records itself when given a graph's values. An operand may be a number. The
-// tensors of one call must have one element type. detail/signatures.hpp explains the concepts and
-// the result types.
+// tensors of one call must have one element type, but that `add`, `sub`, `mul` and `div` take a
+// real one beside a complex one. detail/signatures.hpp explains the concepts and the result types.
 #pragma once
 
 #include <ostraka/ops/detail/math_records.hpp>
@@ -133,11 +133,67 @@ auto relu(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments.
   return detail::call_function<"relu">(arguments...);
 }
 
+template <class... Arguments>
+requires detail::UnaryCall<Arguments...>
+auto rsqrt(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"rsqrt">(arguments...);
+}
+
+template <class... Arguments>
+requires detail::UnaryCall<Arguments...>
+auto sin(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"sin">(arguments...);
+}
+
+template <class... Arguments>
+requires detail::UnaryCall<Arguments...>
+auto cos(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"cos">(arguments...);
+}
+
+template <class... Arguments>
+requires detail::UnaryCall<Arguments...>
+auto erf(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"erf">(arguments...);
+}
+
+template <class... Arguments>
+requires detail::UnaryCall<Arguments...>
+auto sigmoid(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"sigmoid">(arguments...);
+}
+
+/// x times its sigmoid.
+template <class... Arguments>
+requires detail::UnaryCall<Arguments...>
+auto silu(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"silu">(arguments...);
+}
+
+/// `minimum(maximum(a, low), high)`, given `([exec,] a, low, high [, into(c)])`.
+template <class... Arguments>
+requires detail::TernaryCall<Arguments...>
+auto clamp(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
+  return detail::call_function<"clamp">(arguments...);
+}
+
 /// The exact form: x times the standard normal distribution function of x.
 template <class... Arguments>
 requires detail::UnaryCall<Arguments...>
 auto gelu(const Arguments&... arguments) -> detail::ElementwiseResult<Arguments...> {
   return detail::call_function<"gelu">(arguments...);
+}
+
+/// With "tanh", the form that GPT-2 uses; with "none", the exact one.
+template <detail::ViewOrValue X, detail::OptionalInto... Output>
+detail::ElementwiseResult<X, Output...> gelu(const X& x, std::string_view approximate,
+                                             const Output&... into) {
+  return detail::run_or_record(detail::math::gelu_record(approximate), x, into...);
+}
+template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
+detail::ElementwiseResult<X, Output...> gelu(const Exec& exec, const X& x,
+                                             std::string_view approximate, const Output&... into) {
+  return detail::run_or_record(detail::math::gelu_record(approximate), exec, x, into...);
 }
 
 template <detail::math::Operand A, detail::math::OperandBeside<A> B>
@@ -160,6 +216,44 @@ detail::ElementwiseResult<A, B> operator/(const A& a, const B& b) {
 template <detail::ViewOrValue A>
 detail::ElementwiseResult<A> operator-(const A& a) {
   return ostraka::neg(a);
+}
+
+// On a View these write its own memory, as `into` does. A graph's value is assigned a new one.
+template <detail::Sharded A, detail::math::Operand B>
+const A& operator+=(const A& a, const B& b) {
+  ostraka::add(a, b, into(a));
+  return a;
+}
+template <detail::math::Operand B>
+Value& operator+=(Value& a, const B& b) {
+  return a = ostraka::add(a, b);
+}
+template <detail::Sharded A, detail::math::Operand B>
+const A& operator-=(const A& a, const B& b) {
+  ostraka::sub(a, b, into(a));
+  return a;
+}
+template <detail::math::Operand B>
+Value& operator-=(Value& a, const B& b) {
+  return a = ostraka::sub(a, b);
+}
+template <detail::Sharded A, detail::math::Operand B>
+const A& operator*=(const A& a, const B& b) {
+  ostraka::mul(a, b, into(a));
+  return a;
+}
+template <detail::math::Operand B>
+Value& operator*=(Value& a, const B& b) {
+  return a = ostraka::mul(a, b);
+}
+template <detail::Sharded A, detail::math::Operand B>
+const A& operator/=(const A& a, const B& b) {
+  ostraka::div(a, b, into(a));
+  return a;
+}
+template <detail::math::Operand B>
+Value& operator/=(Value& a, const B& b) {
+  return a = ostraka::div(a, b);
 }
 
 /// `a` where the condition, a tensor of `bool`, holds, and `b` elsewhere.

@@ -246,6 +246,50 @@ detail::Result<A, Output...> norm(const Exec& exec, const A& a, const detail::ma
   return detail::call_reduction(detail::math::Reduction::norm, &dims, keepdim, exec, a, into...);
 }
 
+/// The sum of squared distances from the mean, over their number less `correction`, by default 1.
+template <detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::NormResult<A, Output...> var(const A& a, const Output&... into) {
+  return detail::call_reduction(detail::math::Reduction::var, nullptr, false, a, into...);
+}
+template <detail::ExecutionSpace Exec, detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::NormResult<A, Output...> var(const Exec& exec, const A& a, const Output&... into) {
+  return detail::call_reduction(detail::math::Reduction::var, nullptr, false, exec, a, into...);
+}
+template <detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::Result<A, Output...> var(const A& a, const detail::math::Dims& dims,
+                                 const Output&... into) {
+  return detail::call_reduction(detail::math::Reduction::var, &dims, false, a, into...);
+}
+template <detail::ExecutionSpace Exec, detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::Result<A, Output...> var(const Exec& exec, const A& a, const detail::math::Dims& dims,
+                                 const Output&... into) {
+  return detail::call_reduction(detail::math::Reduction::var, &dims, false, exec, a, into...);
+}
+template <detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::Result<A, Output...> var(const A& a, const detail::math::Dims& dims, bool keepdim,
+                                 const Output&... into) {
+  return detail::call_reduction(detail::math::Reduction::var, &dims, keepdim, a, into...);
+}
+template <detail::ExecutionSpace Exec, detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::Result<A, Output...> var(const Exec& exec, const A& a, const detail::math::Dims& dims,
+                                 bool keepdim, const Output&... into) {
+  return detail::call_reduction(detail::math::Reduction::var, &dims, keepdim, exec, a, into...);
+}
+template <detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::Result<A, Output...> var(const A& a, const detail::math::Dims& dims, bool keepdim,
+                                 double correction, const Output&... into) {
+  return detail::run_or_record(
+      detail::math::reduction_record(detail::math::Reduction::var, &dims, keepdim, correction), a,
+      into...);
+}
+template <detail::ExecutionSpace Exec, detail::ViewOrValue A, detail::OptionalInto... Output>
+detail::Result<A, Output...> var(const Exec& exec, const A& a, const detail::math::Dims& dims,
+                                 bool keepdim, double correction, const Output&... into) {
+  return detail::run_or_record(
+      detail::math::reduction_record(detail::math::Reduction::var, &dims, keepdim, correction),
+      exec, a, into...);
+}
+
 /// The sum of the products of two tensors of one shape. Neither is conjugated.
 template <detail::ViewOrValue A, detail::ViewOrValue B, detail::OptionalInto... Output>
 detail::TotalResult<A, B, Output...> dot(const A& a, const B& b, const Output&... into) {

@@ -20,6 +20,8 @@ OperationPtr transpose_operation(int first, int second);
 OperationPtr repeat_operation(const Shape& counts);
 OperationPtr slice_operation(int dim, std::int64_t start, std::int64_t stop, std::int64_t step);
 OperationPtr concat_operation(int dim);
+/// Without `keeps_terms`, it reduces a `P`.
+OperationPtr clone_operation(bool keeps_terms);
 
 }  // namespace detail
 
@@ -145,6 +147,16 @@ template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalIn
 detail::Result<X, Output...> transpose(const Exec& exec, const X& x, int first, int second,
                                        const Output&... into) {
   return detail::run_or_record(detail::transpose_operation(first, second), exec, x, into...);
+}
+
+/// A new tensor with the same elements and sharding.
+template <detail::ViewOrValue X, detail::OptionalInto... Output>
+detail::Result<X, Output...> clone(const X& x, const Output&... into) {
+  return detail::run_or_record(detail::clone_operation(true), x, into...);
+}
+template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
+detail::Result<X, Output...> clone(const Exec& exec, const X& x, const Output&... into) {
+  return detail::run_or_record(detail::clone_operation(true), exec, x, into...);
 }
 
 /// A new tensor with `counts[d]` copies along each dim. Extra counts add leading dims.

@@ -1,11 +1,11 @@
 #include "choose_cuts.hpp"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "axis_choice.hpp"
-#include "ops/sharding_change.hpp"
+#include "ops/plan_score.hpp"
+#include "sharding/balance.hpp"
 #include "sharding/sharding_state.hpp"
 
 namespace ostraka::detail {
@@ -13,22 +13,6 @@ namespace {
 
 /// Up to so many combinations are all tried; beyond, one axis changes at a time.
 constexpr double most_combinations = 2000;
-/// Pieces that are merely uneven only break ties, so that they never buy a plan with more traffic.
-constexpr double tolerated_imbalance = 1.5;
-constexpr double tie_break = 1e-4;
-
-/// A plan that sends nothing beats any that does, so that the guard refuses only what it must.
-struct Score {
-  bool operator<(const Score& other) const {
-    return std::tie(sends, needless_cuts, seconds) <
-           std::tie(other.sends, other.needless_cuts, other.seconds);
-  }
-
-  bool sends = false;
-  int needless_cuts =
-      0;  ///< Along axes on which every tensor is `R`, in a plan that sends nothing.
-  double seconds = 0;
-};
 
 class CutSearch {
  public:
@@ -36,12 +20,14 @@ class CutSearch {
       : problem_(problem),
         output_(output),
         step_(step),
-        grid_(state_of(step.inputs[0].stored).grid) {}
+        grid_(state_of(step.inputs[0].stored).grid) {
+    for (const StepTensor& input : step.inputs) operands_.push_back(input.stored);
+  }
 
   EinsumStep best() {
     consider(own_choices(0));
     const auto stays = [](const StepTensor& tensor) { return tensor.change == Change::none; };
-    if (best_ && stays(best_->step.result) &&
+    if (best_ && best_->score.is_ordinary() && stays(best_->step.result) &&
         std::all_of(best_->step.inputs.begin(), best_->step.inputs.end(), stays)) {
       return best_->step;
     }
@@ -69,7 +55,7 @@ class CutSearch {
  private:
   struct Candidate {
     EinsumStep step;
-    Score score;
+    PlanScore score;
   };
 
   /// On each axis, what input `first` has there, or else what the other one has.
@@ -95,13 +81,13 @@ class CutSearch {
   }
 
   void descend(AxisChoices choices) {
-    std::optional<Score> current = consider(choices);
+    std::optional<PlanScore> current = consider(choices);
     for (bool improved = true; std::exchange(improved, false);) {
       for (int axis = 0; axis < grid_.axes; ++axis) {
         for (const AxisChoice& option : options_[axis]) {
           AxisChoices changed = choices;
           changed[axis] = option;
-          const std::optional<Score> score = consider(changed);
+          const std::optional<PlanScore> score = consider(changed);
           if (!score || (current && !(*score < *current))) continue;
           current = score;
           choices = std::move(changed);
@@ -112,7 +98,7 @@ class CutSearch {
   }
 
   /// No score if the choices make no valid sharding.
-  std::optional<Score> consider(const AxisChoices& choices) {
+  std::optional<PlanScore> consider(const AxisChoices& choices) {
     EinsumStep step = step_;
     try {
       for (int input = 0; input < std::ssize(step.inputs); ++input) {
@@ -122,39 +108,42 @@ class CutSearch {
     } catch (const ShardingError&) {
       return std::nullopt;
     }
-    step.result.stored = output_ != nullptr ? *output_ : step.result.used;
-    const Score score = rate(step, choices);
+    const PlanScore score = rate(step, choices);
     if (!best_ || score < best_->score) best_ = {std::move(step), score};
     return score;
   }
 
-  /// Also notes each tensor's change.
-  Score rate(EinsumStep& step, const AxisChoices& choices) const {
-    Score score;
-    double received = 0;
-    const auto note = [&](StepTensor& tensor, const ChangeEstimate& estimate) {
-      tensor.change = estimate.change;
-      score.sends = score.sends || estimate.change == Change::sent;
-      received += estimate.received;
-    };
-    for (StepTensor& input : step.inputs) note(input, estimate_change(input.stored, input.used));
-    note(step.result, estimate_change(step.result.used, step.result.stored));
-    if (step.result.change == Change::sliced) step.result.change = Change::copied;
+  /// Without an output, the result stays as it is computed, unless its terms would be too large.
+  Sharding stored_result(const EinsumStep& step, const PlanScore& inputs) const {
+    if (output_ != nullptr) return *output_;
+    const Sharding& used = step.result.used;
+    if ((problem_.policy.only_if_needed && !inputs.sends()) ||
+        !is_oversized(used, operands_, problem_.element_bytes, problem_.workspace_bytes)) {
+      return used;
+    }
+    return spread_over(used, partial_axes(used) & ~problem_.policy.settled_axes);
+  }
 
-    Axes partial = 0;
+  /// Also notes each tensor's change, and where the result is stored.
+  PlanScore rate(EinsumStep& step, const AxisChoices& choices) const {
+    PlanScore score({problem_.model, problem_.space}, problem_.policy);
+    const std::int64_t bytes = problem_.element_bytes;
+    for (StepTensor& input : step.inputs)
+      input.change = score.add_move(input.stored, input.used, bytes).change;
+    StepTensor& result = step.result;
+    result.stored = stored_result(step, score);
+    result.change = score.add_move(result.used, result.stored, bytes).change;
+    if (result.change == Change::sliced) result.change = Change::copied;
+
     for (int axis = 0; axis < grid_.axes; ++axis) {
-      if (step.result.used.placements()[axis].is_partial()) partial |= only(axis);
-      if (!score.sends && choices[axis].label != no_label && all_replicate(axis)) {
-        ++score.needless_cuts;
-      }
+      if (choices[axis].label != no_label && all_replicate(axis)) ++score.needless_cuts;
     }
     if (output_ == nullptr) {  // Someone will have to reduce it.
-      received += (grid_.count(partial) - 1) * static_cast<double>(step.result.used.elements()) /
-                  grid_.positions;
+      score.add_bytes((grid_.count(partial_axes(result.stored)) - 1) *
+                      static_cast<double>(result.stored.elements()) / grid_.positions *
+                      static_cast<double>(bytes));
     }
-    score.seconds = received * static_cast<double>(problem_.element_bytes) /
-                        problem_.model.bandwidth_between_nodes +
-                    2 * local_products(step) / flops_per_second;
+    score.add_work(effort_of(problem_, step, problem_.policy.settled_axes));
     return score;
   }
 
@@ -164,34 +153,34 @@ class CutSearch {
            copies(step_.inputs.back().stored);
   }
 
-  double local_products(const EinsumStep& step) const {
-    double even = extent_product(input_labels(step), problem_.rule.extents);
-    if (even == 0) return 0;
-    double imbalance = 1;
-    LabelSet counted = 0;
-    for (const StepTensor& input : step.inputs) {
-      const ShardingState& state = state_of(input.used);
-      for (int dim = 0; dim < state.dims(); ++dim) {
-        if (state.cuts[dim].empty() || has_label(counted, input.labels[dim])) continue;
-        counted |= label_bit(input.labels[dim]);
-        const double parts = grid_.count(state.cutting_axes[dim]);
-        even /= parts;
-        imbalance *= static_cast<double>(state.largest_extent(dim)) * parts /
-                     static_cast<double>(state.shape[dim]);
-      }
-    }
-    return even * (imbalance > tolerated_imbalance ? imbalance : 1 + tie_break * imbalance);
-  }
-
   const EinsumProblem& problem_;
   const Sharding* output_;
   const EinsumStep& step_;
   Grid grid_;
+  std::vector<Sharding> operands_;
   std::vector<AxisChoices> options_;  ///< For each axis.
   std::optional<Candidate> best_;
 };
 
 }  // namespace
+
+Effort effort_of(const EinsumProblem& problem, const EinsumStep& step, unsigned ignored_axes) {
+  double products = extent_product(input_labels(step), problem.rule.extents), imbalance = 1;
+  LabelSet counted = 0;
+  for (const StepTensor& input : step.inputs) {
+    const ShardingState& state = state_of(input.used);
+    for (int dim = 0; dim < state.dims() && products > 0; ++dim) {
+      if (state.cuts[dim].empty() || has_label(counted, input.labels[dim])) continue;
+      counted |= label_bit(input.labels[dim]);
+      const double share = static_cast<double>(longest_extent(input.used, dim)) /
+                           static_cast<double>(state.shape[dim]);
+      products *= share;
+      if ((state.cutting_axes[dim] & ignored_axes) == 0)
+        imbalance *= share * state.grid.count(state.cutting_axes[dim]);
+    }
+  }
+  return {2 * products / Rates(problem.model, problem.space).flops, imbalance};
+}
 
 void choose_cuts(const EinsumProblem& problem, const Sharding* output, EinsumStep& step) {
   step = CutSearch(problem, output, step).best();

@@ -4,9 +4,6 @@
 
 namespace ostraka::detail {
 
-/// The cost model's rate of arithmetic on one rank.
-inline constexpr double flops_per_second = 2e10;
-
 /// Picks for each mesh axis the label to cut, or none. The step's inputs must have their `stored`
 /// shardings; this sets all the others. The result is stored as `output`, if that is not null.
 void choose_cuts(const EinsumProblem& problem, const Sharding* output, EinsumStep& step);

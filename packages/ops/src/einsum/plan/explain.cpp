@@ -3,9 +3,9 @@
 #include <ostraka/sharding/detail/arithmetic.hpp>
 #include <sstream>
 
-#include "choose_cuts.hpp"
 #include "contraction_order.hpp"
-#include "sharding/sharding_state.hpp"
+#include "ops/plan_score.hpp"
+#include "sharding/balance.hpp"
 #include "splits.hpp"
 
 namespace ostraka::detail {
@@ -35,15 +35,42 @@ Cost cost_of(const EinsumPlan& plan, const EinsumStep& step, const StepTensor& t
                                 problem.model);
   const std::int64_t repeats = count_moves(plan, step, tensor);
   cost.received = saturating_multiply(cost.received, repeats);
+  cost.max_received = saturating_multiply(cost.max_received, repeats);
   cost.seconds *= static_cast<double>(repeats);
   return cost;
 }
 
-std::int64_t largest_piece_bytes(const Sharding& sharding, std::int64_t bytes) {
-  for (int dim = 0; dim < sharding.dims(); ++dim) {
-    bytes *= state_of(sharding).largest_extent(dim);
+Effort effort_in_all_slices(const EinsumPlan& plan, const EinsumStep& step) {
+  Effort effort = effort_of(plan.problem, step);
+  effort.seconds *= slice_repeats(plan, input_labels(step));
+  return effort;
+}
+
+EinsumCost cost_with_summary(const EinsumPlan& plan, Summary& summary) {
+  const std::int64_t bytes = plan.problem.element_bytes;
+  EinsumCost total;
+  for (const EinsumStep& step : plan.steps) {
+    total.flops = saturating_add(total.flops, saturated(flops_of(plan, step)));
+    const auto add = [&](const StepTensor& tensor) {
+      const Cost cost = cost_of(plan, step, tensor);
+      total.received = saturating_add(total.received, cost.received);
+      total.seconds += cost.seconds;
+      summary.received_bytes += static_cast<double>(cost.max_received) * static_cast<double>(bytes);
+    };
+    std::for_each(step.inputs.begin(), step.inputs.end(), add);
+    add(step.result);
+    const Effort work = effort_in_all_slices(plan, step);
+    total.seconds += work.seconds;
+    summary.add_step("step " + std::to_string(&step - plan.steps.data() + 1), work);
   }
-  return bytes;
+  total.peak_bytes = saturating_add(plan.intermediate_bytes, plan.panel_bytes);
+  std::vector<Sharding> tensors = plan.problem.operands;
+  tensors.push_back(plan.result());
+  for (const Sharding& tensor : tensors)
+    total.peak_bytes = saturating_add(total.peak_bytes, most_elements(tensor) * bytes);
+  summary.seconds = total.seconds;
+  summary.peak_bytes = static_cast<double>(total.peak_bytes);
+  return total;
 }
 
 std::string tensor_name(const EinsumPlan& plan, int id) {
@@ -85,36 +112,28 @@ std::int64_t count_moves(const EinsumPlan& plan, const EinsumStep& step, const S
 }
 
 EinsumCost einsum_cost(const EinsumPlan& plan) {
-  EinsumCost total;
-  for (const EinsumStep& step : plan.steps) {
-    const double flops = flops_of(plan, step);
-    total.flops = saturating_add(total.flops, saturated(flops));
-    Axes cutting = 0;
-    const auto add = [&](const StepTensor& tensor) {
-      const Cost cost = cost_of(plan, step, tensor);
-      total.received = saturating_add(total.received, cost.received);
-      total.seconds += cost.seconds;
-      for (const Axes axes : state_of(tensor.used).cutting_axes) cutting |= axes;
-    };
-    std::for_each(step.inputs.begin(), step.inputs.end(), add);
-    add(step.result);
-    total.seconds += flops / state_of(plan.result()).grid.count(cutting) / flops_per_second;
-  }
-  total.peak_bytes = saturating_add(plan.intermediate_bytes, plan.panel_bytes);
-  std::vector<Sharding> tensors = plan.problem.operands;
-  tensors.push_back(plan.result());
-  for (const Sharding& tensor : tensors) {
-    total.peak_bytes =
-        saturating_add(total.peak_bytes, largest_piece_bytes(tensor, plan.problem.element_bytes));
-  }
-  return total;
+  Summary unused;
+  return cost_with_summary(plan, unused);
 }
 
-std::string explain(const EinsumPlan& plan, const std::vector<std::string>& kernels) {
+Effort effort_of(const EinsumPlan& plan) {
+  double busiest = 0, even = 0;
+  for (const EinsumStep& step : plan.steps) {
+    const Effort work = effort_in_all_slices(plan, step);
+    busiest += work.seconds;
+    even += work.seconds / work.imbalance;
+  }
+  return {busiest, even > 0 ? busiest / even : 1, plan.intermediate_bytes};
+}
+
+std::string explain(const EinsumPlan& plan, const std::vector<std::string>& kernels,
+                    const std::string& title) {
+  Summary summary;
+  const EinsumCost cost = cost_with_summary(plan, summary);
   const DimRule& rule = plan.problem.rule;
   const LabelExtents& extents = rule.extents;
   std::ostringstream out;
-  out << "mesh: " << plan.result().mesh_shape() << '\n';
+  out << summary.text() << title << "mesh: " << plan.result().mesh_shape() << '\n';
   if (!plan.slices.empty())
     out << "slices: " << describe_splits(rule, plan.slices, extents) << '\n';
   for (std::size_t number = 0; number < plan.steps.size(); ++number) {
@@ -131,7 +150,6 @@ std::string explain(const EinsumPlan& plan, const std::vector<std::string>& kern
     }
     out << "  kernel: " << kernels[number] << '\n';
   }
-  const EinsumCost cost = einsum_cost(plan);
   out.precision(3);
   out << "cost: " << cost.flops << " flops, " << cost.received << " elements received, "
       << cost.seconds << " s by the model\npeak memory: " << cost.peak_bytes

@@ -12,7 +12,7 @@ enum class Strategy {
   staged      ///< The quickest plan of several steps; direct if the move has none.
 };
 
-/// In seconds, and bytes per second.
+/// In seconds, and in bytes or operations a second.
 struct CostModel {
   // A message's time on its way, in which its ranks can do other things.
   double latency_within_node = 0.3e-6;
@@ -25,12 +25,15 @@ struct CostModel {
   double message_overhead = 0.4e-6;
   /// What all ranks of a node can send to other nodes together.
   double network_bandwidth = 25e9;
+  // A rank's arithmetic on tensors in each memory space. A byte of elementwise work counts as two.
+  double host_flops = 2e10;
+  double device_flops = 1e13;
 
   friend bool operator==(const CostModel&, const CostModel&) = default;
 };
 
 namespace detail {
-/// Throws `ShardingError` for a time that is negative or a bandwidth that is not positive.
+/// Throws `ShardingError` for a time that is negative or a rate that is not positive.
 void validate(const CostModel& model);
 }  // namespace detail
 

@@ -1,6 +1,8 @@
 // Include the definitions through this header alone, so that they have the same numbers everywhere.
 #pragma once
 
+#include "kernels/map/formulas/activations.hpp"
+#include "kernels/map/formulas/classes.hpp"
 #include "kernels/map/formulas/functions.hpp"
 #include "kernels/map/formulas/operators.hpp"
 #include "kernels/map/formulas/statistics.hpp"

@@ -14,6 +14,7 @@ using namespace kinds;
 /// Marks that a definition may add to the kinds that it takes.
 inline constexpr unsigned folded = 1U << 16;  ///< Some reduction folds its results.
 inline constexpr unsigned costly = 1U << 17;  ///< Its arithmetic takes longer than its memory.
+inline constexpr unsigned mixed = 1U << 18;   ///< A real operand may stand beside a complex one.
 
 /// Which operands may be the terms of a `P`.
 enum class Linear {
@@ -39,6 +40,7 @@ constexpr int first_count = __COUNTER__ + 1;
 
 /// Names a struct, and numbers it so that no list of definitions is needed. Its members are:
 /// - `of<T>(operands...)`, for one element. 16-bit floats come as `float`, and `bool` as `Flag`.
+/// - `is_usual(a)` and `of_usual(a)`, for a real `of` that needs a branch only for rare operands.
 /// - `linear`, unless it is `never`.
 /// - `gradient(step)`, unless that is zero. Only the operations instantiate it, with a `Backward`.
 #define OSTRAKA_FORMULA(Type, text, takes) \
@@ -57,6 +59,7 @@ std::make_integer_sequence<int, sizeof...(Arguments)> operands_of(Result (*)(Arg
 /// A definition for elements of type T.
 template <class F, class T>
 struct Applied {
+  using Formula = F;
   using Element = std::conditional_t<std::is_same_v<T, bool>, Flag, T>;
   using Signature = decltype(&F::template of<Element>);
   using Operands = decltype(operands_of(Signature()));

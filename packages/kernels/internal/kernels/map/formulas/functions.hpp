@@ -1,6 +1,7 @@
-// Functions of analysis, and activations.
+// Functions of analysis.
 #pragma once
 
+#include "kernels/map/formulas/angles.hpp"
 #include "kernels/map/formulas/definition.hpp"
 
 namespace ostraka::detail::formulas {
@@ -138,53 +139,77 @@ struct OSTRAKA_FORMULA(TanhBackward, "tanh_backward", inexact) {
   }
 };
 
-struct OSTRAKA_FORMULA(Relu, "relu", ordered) {
+struct OSTRAKA_FORMULA(Rsqrt, "rsqrt", inexact) {
   template <class T>
   OSTRAKA_INLINE static T of(T a) {
-    return a < 0 ? T(0) : a;
+    return quotient(convert<T>(1), Sqrt::of(a));
   }
-  static auto gradient(const auto& s) { return s.apply("relu_backward", {s.gradient, s.result}); }
+  static auto gradient(const auto& s) { return s.gradient * conj(pow(s.result, 3) * -0.5); }
 };
 
-struct OSTRAKA_FORMULA(ReluBackward, "relu_backward", floats) {
-  static constexpr Linear linear = Linear::in_first;
+/// The sine of its operand plus so many quarter turns.
+template <unsigned QuarterTurns>
+struct Wave {
   template <class T>
-  OSTRAKA_INLINE static T of(T gradient, T result) {
-    return result <= 0 ? T(0) : gradient;
+  OSTRAKA_INLINE static bool is_usual(T a) {
+    return !(real_abs(a) > T(largest_quick_angle));
   }
-  static auto gradient(const auto& s) {
-    return s.wanted == 0 ? s.apply("relu_backward", {s.gradient, s.operand(1)}) : s.zero();
+  template <class T>
+  OSTRAKA_INLINE static T of_usual(T a) {
+    return quick_sine(a, QuarterTurns);
   }
-};
-
-struct OSTRAKA_FORMULA(Gelu, "gelu", floats | costly) {
   template <class T>
   OSTRAKA_INLINE static T of(T a) {
-    const NormalTail<T> tail(a);
-    return Relu::of(a) - tail.unless_vanished(tail.distance * tail.ratio * tail.bell);
-  }
-  static auto gradient(const auto& s) {
-    return s.apply("gelu_backward", {s.gradient, s.operand(0)});
+    if constexpr (is_complex<T>) {
+      const double x = a.real, y = a.imag;
+      return convert<T>(QuarterTurns == 0
+                            ? WideComplex{::sin(x) * ::cosh(y), ::cos(x) * ::sinh(y)}
+                            : WideComplex{::cos(x) * ::cosh(y), -::sin(x) * ::sinh(y)});
+    } else {
+      if (is_usual(a)) return of_usual(a);
+      return T(QuarterTurns == 0 ? ::sin(double{a}) : ::cos(double{a}));
+    }
   }
 };
 
-inline constexpr double inverse_root_of_two_pi = 0.3989422804014327;
+struct OSTRAKA_FORMULA(Sin, "sin", inexact | costly), Wave<0>{static auto gradient(const auto& s){
+                                                          return s.gradient *
+                                                                 conj(cos(s.operand(0)));
+}  // namespace ostraka::detail::formulas
+}
+;
 
-struct OSTRAKA_FORMULA(GeluBackward, "gelu_backward", floats | costly) {
-  static constexpr Linear linear = Linear::in_first;
+struct OSTRAKA_FORMULA(Cos, "cos", inexact | costly), Wave<1>{static auto gradient(const auto& s){
+                                                          return s.gradient *
+                                                                 -conj(sin(s.operand(0)));
+}
+}
+;
+
+struct OSTRAKA_FORMULA(Erf, "erf", floats | costly) {
+  static constexpr double slope_at_zero = 1.1283791670955126;
+
   template <class T>
-  OSTRAKA_INLINE static T of(T gradient, T a) {
-    const NormalTail<T> tail(a);
-    const T left =
-        tail.unless_vanished((tail.ratio - tail.distance * T(inverse_root_of_two_pi)) * tail.bell);
-    const T right = 1 - left;
-    return gradient * (a < 0 ? left : right);
+  OSTRAKA_INLINE static T of(T a) {
+    // Near 0, where the tail would cancel, Taylor's series.
+    const T z = a * a;
+    T series;
+    if constexpr (FloatFormat<T>::single) {
+      series = polynomial(z, -1. / 3, 1. / 10, -1. / 42, 1. / 216, -1. / 1320, 1. / 9360,
+                          -1. / 75600, 1. / 685440, -1. / 6894720);
+    } else {
+      series = polynomial(z, -1. / 3, 1. / 10, -1. / 42, 1. / 216, -1. / 1320, 1. / 9360,
+                          -1. / 75600, 1. / 685440, -1. / 6894720, 1. / 76204800, -1. / 918086400,
+                          1. / 11975040000, -1. / 168129561600, 1. / 2528170444800,
+                          -1. / 40537905408000, 1. / 690452066304000);
+    }
+    const T linear = real_abs(a) * T(slope_at_zero);
+    const NormalTail<T> tail(a * T(1.4142135623730951));
+    const T far = 1 - 2 * tail.unless_vanished(tail.ratio * tail.bell);
+    return with_sign_of(z < T(0.75) ? linear * (series * z) + linear : far, a);
   }
   static auto gradient(const auto& s) {
-    if (s.wanted == 0) return s.apply("gelu_backward", {s.gradient, s.operand(1)});
-    const auto square = s.operand(1) * s.operand(1);
-    const auto density = exp(square * -0.5) * inverse_root_of_two_pi;
-    return s.gradient * (s.operand(0) * (density * (2 - square)));
+    return s.gradient * (exp(-(s.operand(0) * s.operand(0))) * slope_at_zero);
   }
 };
 

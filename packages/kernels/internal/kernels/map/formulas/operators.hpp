@@ -5,7 +5,7 @@
 
 namespace ostraka::detail::formulas {
 
-struct OSTRAKA_FORMULA(Add, "add", numbers) {
+struct OSTRAKA_FORMULA(Add, "add", numbers | mixed) {
   static constexpr Linear linear = Linear::in_sums;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -14,7 +14,7 @@ struct OSTRAKA_FORMULA(Add, "add", numbers) {
   static auto gradient(const auto& s) { return s.gradient; }
 };
 
-struct OSTRAKA_FORMULA(Sub, "sub", numbers) {
+struct OSTRAKA_FORMULA(Sub, "sub", numbers | mixed) {
   static constexpr Linear linear = Linear::in_sums;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -23,7 +23,7 @@ struct OSTRAKA_FORMULA(Sub, "sub", numbers) {
   static auto gradient(const auto& s) { return s.wanted == 0 ? s.gradient : -s.gradient; }
 };
 
-struct OSTRAKA_FORMULA(Mul, "mul", numbers | folded) {
+struct OSTRAKA_FORMULA(Mul, "mul", numbers | folded | mixed) {
   static constexpr Linear linear = Linear::in_products;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -34,7 +34,7 @@ struct OSTRAKA_FORMULA(Mul, "mul", numbers | folded) {
   }
 };
 
-struct OSTRAKA_FORMULA(Div, "div", numbers) {
+struct OSTRAKA_FORMULA(Div, "div", numbers | mixed) {
   static constexpr Linear linear = Linear::in_first;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -80,11 +80,27 @@ struct OSTRAKA_FORMULA(Minimum, "minimum", ordered | flags) {
   static auto gradient(const auto& s) { return extreme_gradient(s, "gt"); }
 };
 
+struct OSTRAKA_FORMULA(Clamp, "clamp", ordered) {
+  template <class T>
+  OSTRAKA_INLINE static T of(T a, T low, T high) {
+    return Minimum::of(Maximum::of(a, low), high);
+  }
+  static auto gradient(const auto& s) {
+    const auto &a = s.operands[0], &low = s.operands[1], &high = s.operands[2];
+    if (s.wanted == 0) {
+      return where(s.apply("ge", {a, low}), where(s.apply("le", {a, high}), s.gradient, 0), 0);
+    }
+    if (s.wanted == 2)
+      return where(s.apply("gt", {s.apply("maximum", {a, low}), high}), s.gradient, 0);
+    return where(s.apply("lt", {a, low}), where(s.apply("lt", {low, high}), s.gradient, 0), 0);
+  }
+};
+
 struct OSTRAKA_FORMULA(Eq, "eq", numbers | flags) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return equal(a, b);
-  }  // namespace ostraka::detail::formulas
+  }
 };
 
 struct OSTRAKA_FORMULA(Ne, "ne", numbers | flags) {
@@ -134,6 +150,14 @@ struct OSTRAKA_FORMULA(Where, "where", numbers | flags) {
   }
   static auto gradient(const auto& s) {
     return s.wanted == 1 ? where(s.operand(0), s.gradient, 0) : where(s.operand(0), 0, s.gradient);
+  }
+};
+
+/// Zero above a diagonal.
+struct OSTRAKA_FORMULA(LowerTriangle, "lower_triangle", numbers | flags) {
+  template <class T>
+  OSTRAKA_INLINE static T of(T a, std::int64_t height_above) {
+    return Where::of(Flag(height_above <= 0), a, T{});
   }
 };
 

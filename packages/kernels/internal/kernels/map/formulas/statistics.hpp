@@ -21,7 +21,7 @@ struct OSTRAKA_FORMULA(Copy, "copy", numbers | folded) {
   template <class T>
   OSTRAKA_INLINE static T of(T a) {
     return a;
-  }  // namespace ostraka::detail::formulas
+  }
 };
 
 /// 1 where `allclose` fails.
@@ -61,6 +61,18 @@ struct OSTRAKA_FORMULA(UnscaledRoot, "unscaled_root", floats) {
   template <class T>
   OSTRAKA_INLINE static T of(T squares, T peak) {
     return real_sqrt(squares) / leveller(peak);
+  }
+};
+
+struct OSTRAKA_FORMULA(SquaredGap, "squared_gap", inexact | folded) {
+  template <class T>
+  OSTRAKA_INLINE static RealOf<T> of(T a, T mean) {
+    const T gap = minus(a, mean);
+    if constexpr (is_complex<T>) {
+      return gap.real * gap.real + gap.imag * gap.imag;
+    } else {
+      return gap * gap;
+    }
   }
 };
 

@@ -1,6 +1,7 @@
 // From an operation's public functions to its record: Views run it, and values record it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <ostraka/ops/detail/recorder.hpp>
 #include <ostraka/ops/into.hpp>
@@ -12,6 +13,19 @@
 namespace ostraka::detail {
 
 using OperationPtr = std::shared_ptr<const Operation>;
+
+/// An operation that is made of others. On Views its steps run one after another.
+struct Composite {
+  std::string name;  ///< With all that ranks must agree on.
+  /// Its result must come from an operation that makes a new tensor.
+  std::function<Value(const std::vector<Value>& inputs)> steps;
+  // On Views: whether the result takes the first input's sharding, and whether that input, which
+  // several steps read, is first reduced if it is a `P`.
+  bool keeps_sharding = false;
+  bool reduces_first = false;
+};
+
+Value record(const Composite& composite, const std::vector<Value>& inputs);
 
 template <class T>
 concept ViewOrValue = Sharded<T> || std::is_same_v<T, Value>;
@@ -46,13 +60,21 @@ const T* find_argument(const Arguments&... arguments) {
 /// Runs an operation with a kernel from a bounded cache. Without `into` it returns the result.
 AnyShardedView run_operation(const Execution& exec, const OperationPtr& operation,
                              std::span<const AnyShardedView* const> inputs, const Into* into);
-AnyShardedView run_operation(const Execution& exec, const OperationPtr& operation,
-                             const Fields& inputs, const Into* into);
+AnyShardedView run_operation(const Execution& exec, const Composite& composite,
+                             std::span<const AnyShardedView* const> inputs, const Into* into);
+
+template <class Record>
+AnyShardedView run_operation(const Execution& exec, const Record& operation, const Fields& inputs,
+                             const Into* into) {
+  std::vector<const AnyShardedView*> views(inputs.size());
+  for (int k = 0; k < inputs.size(); ++k) views[k] = &inputs[k];
+  return run_operation(exec, operation, std::span<const AnyShardedView* const>(views), into);
+}
 
 /// Runs it on the Views among the inputs, or on their one `Fields`. Numbers are part of the
 /// operation.
-template <class... Inputs>
-AnyShardedView run_on(const Execution& exec, const Into* into, const OperationPtr& operation,
+template <class Record, class... Inputs>
+AnyShardedView run_on(const Execution& exec, const Into* into, const Record& operation,
                       const Inputs&... inputs) {
   if constexpr ((Sharded<Inputs> || ...)) {
     const AnyShardedView* views[sizeof...(Inputs)];
@@ -61,7 +83,8 @@ AnyShardedView run_on(const Execution& exec, const Into* into, const OperationPt
       if constexpr (Sharded<std::decay_t<decltype(input)>>) views[count++] = &input;
     };
     (add(inputs), ...);
-    return run_operation(exec, operation, std::span(views, count), into);
+    return run_operation(exec, operation, std::span<const AnyShardedView* const>(views, count),
+                         into);
   } else {
     return run_operation(exec, operation, *find_argument<Fields>(inputs...), into);
   }
@@ -71,9 +94,10 @@ inline void add_values(std::vector<Value>& list, const Value& value) { list.push
 inline void add_values(std::vector<Value>& list, const std::vector<Value>& all) { list = all; }
 inline void add_values(std::vector<Value>& /*list*/, const Multiplier& /*number*/) {}
 
-/// Takes the arguments `[exec,] inputs... [, into]` of a public function.
-template <class First, class... Rest>
-Result<First, Rest...> run_or_record(const OperationPtr& operation, const First& first,
+/// Takes the arguments `[exec,] inputs... [, into]` of a public function, after an `OperationPtr`
+/// or a `Composite`.
+template <class Record, class First, class... Rest>
+Result<First, Rest...> run_or_record(const Record& operation, const First& first,
                                      const Rest&... rest) {
   constexpr int outputs = (0 + ... + OptionalInto<Rest>);
   static_assert(outputs <= 1, "an operation takes one into(...) at most");

@@ -44,6 +44,8 @@ struct DimRule {
   /// A bit for each label that cannot be cut without communication: the dim of a softmax, say.
   /// Only einsum has more than 64 labels, and it couples none.
   std::uint64_t coupled = 0;
+  /// Those of them whose rows are fetched or added by index, so that their cuts can stay.
+  std::uint64_t indexed = 0;
   std::vector<Regrouping> regroupings{};
   /// By label, the character of each that an einsum spells beyond ASCII. It may be short or empty.
   std::vector<std::string> symbols{};

@@ -14,7 +14,7 @@ struct Function;
 /// Throws `Error` if there is none of that name.
 const Function& find_function(std::string_view name);
 
-enum class Reduction { sum, mean, prod, max, min, argmax, argmin, norm };
+enum class Reduction { sum, mean, prod, max, min, argmax, argmin, norm, var };
 
 /// An operand as its record sees it: a number, or the place of a tensor.
 struct Slot {
@@ -46,11 +46,12 @@ class Dims {
 
 OperationPtr elementwise_record(const Function& function, std::initializer_list<Slot> operands);
 OperationPtr elementwise_record(const Function& function, std::span<const Slot> operands);
+OperationPtr gelu_record(std::string_view approximate);
 OperationPtr cast_record(ElementType type);
 
 /// Without `dims`, over all of them.
-OperationPtr reduction_record(Reduction reduction, const Dims* dims = nullptr,
-                              bool keepdim = false);
+OperationPtr reduction_record(Reduction reduction, const Dims* dims = nullptr, bool keepdim = false,
+                              double correction = 1);
 OperationPtr dot_record();
 OperationPtr softmax_record(std::int64_t dim, bool logarithm);
 

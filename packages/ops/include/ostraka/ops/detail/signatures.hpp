@@ -25,6 +25,10 @@ concept UnaryCall = has_operands<Arguments...>(1);
 template <class... Arguments>
 concept BinaryCall = has_operands<Arguments...>(2);
 
+/// `([exec,] a, b, c [, into(d)])`, where all but one of the operands may be numbers.
+template <class... Arguments>
+concept TernaryCall = has_operands<Arguments...>(3);
+
 // If all tensors of a call are `ShardedView`s and it has no `into`, each of these is one too, with
 // the elements that it names. Otherwise it is `Result`.
 

@@ -93,8 +93,22 @@ template <class First, class... Rest>
 struct FirstTensor<First, Rest...>
     : std::conditional_t<ViewOrValue<First>, Known<First>, FirstTensor<Rest...>> {};
 
+template <class T>
+inline constexpr bool is_complex_view =
+    ViewOrValue<T> && !std::is_same_v<typename Known<T>::Element,
+                                      typename RealPart<typename Known<T>::Element>::type>;
+
 template <class... Arguments>
-using ElementOf = typename FirstTensor<Arguments...>::Element;
+struct LeadingTensor : FirstTensor<Arguments...> {};
+template <class First, class... Rest>
+requires(!is_complex_view<First> &&
+         (is_complex_view<Rest> || ...)) struct LeadingTensor<First, Rest...>
+    : LeadingTensor<Rest...> {
+};
+
+/// Of the first complex View, or else of the first tensor.
+template <class... Arguments>
+using ElementOf = typename LeadingTensor<Arguments...>::Element;
 
 template <class... Arguments>
 using RealElementOf = typename RealPart<ElementOf<Arguments...>>::type;

@@ -1,4 +1,4 @@
-#include "reshard/rules.hpp"
+#include "rule_text.hpp"
 
 #include <fnmatch.h>
 #include <iconv.h>
@@ -8,18 +8,17 @@
 #include <ostraka/sharding/error.hpp>
 #include <utility>
 
-namespace ostraka::cli {
+namespace ostraka {
+namespace detail {
 namespace {
 
-using Text = std::string_view;
-
 /// What editors and web pages put in the place of plain characters.
-constexpr std::pair<Text, Text> typography[] = {{"\r\n", "\n"},  {"\r", "\n"},     {"\t", " "},
-                                                {"\u00a0", " "}, {"\u202f", " "},  {"\u200b", ""},
-                                                {"\ufeff", ""},  {"\u201c", "\""}, {"\u201d", "\""},
-                                                {"\u2018", "'"}, {"\u2019", "'"},  {"\u2212", "-"}};
+constexpr std::pair<std::string_view, std::string_view> typography[] = {
+    {"\r\n", "\n"},   {"\r", "\n"},    {"\t", " "},     {"\u00a0", " "},
+    {"\u202f", " "},  {"\u200b", ""},  {"\ufeff", ""},  {"\u201c", "\""},
+    {"\u201d", "\""}, {"\u2018", "'"}, {"\u2019", "'"}, {"\u2212", "-"}};
 
-std::string plain(Text text) {
+std::string plain(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const auto* found =
@@ -46,37 +45,39 @@ std::string in_utf8(std::string bytes, const std::string& path) {
   return text.substr(0, text.size() - room);
 }
 
-Text trimmed(Text text) {
+std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
   return text.substr(0, text.find_last_not_of(" \n") + 1);
 }
 
 /// Without the spaces and the quotes around it.
-Text bare(Text text) {
+std::string_view bare(std::string_view text) {
   text = trimmed(text);
   const bool in_quotes = text.size() > 1 && (text[0] == '"' || text[0] == '\'') &&
                          text.find(text[0], 1) == text.size() - 1;
   return in_quotes ? trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
-std::size_t find_unescaped(Text text, char wanted, std::size_t from = 0) {
+std::size_t find_unescaped(std::string_view text, char wanted, std::size_t from = 0) {
   for (std::size_t i = from; i < text.size(); i += text[i] == '\\' ? 2 : 1) {
     if (text[i] == wanted) return i;
   }
-  return Text::npos;
+  return std::string_view::npos;
 }
 
 /// "a.{q,k}" gives "a.q" and "a.k". Gives nothing past the limit.
-std::vector<std::string> expand_braces(Text glob) {
+std::vector<std::string> expand_braces(std::string_view glob) {
   constexpr std::size_t most_patterns = 256;
   std::vector<std::string> patterns(1);
   while (!glob.empty()) {
     const std::size_t open = find_unescaped(glob, '{'), close = find_unescaped(glob, '}', open);
-    const Text head = glob.substr(0, close == Text::npos ? close : open);
-    Text choices = close == Text::npos ? Text() : glob.substr(open + 1, close - open - 1);
-    glob = close == Text::npos ? Text() : glob.substr(close + 1);
+    const std::string_view head = glob.substr(0, close == std::string_view::npos ? close : open);
+    std::string_view choices = close == std::string_view::npos
+                                   ? std::string_view()
+                                   : glob.substr(open + 1, close - open - 1);
+    glob = close == std::string_view::npos ? std::string_view() : glob.substr(close + 1);
     std::vector<std::string> longer;
-    for (std::size_t comma = 0; comma != Text::npos; choices.remove_prefix(comma + 1)) {
+    for (std::size_t comma = 0; comma != std::string_view::npos; choices.remove_prefix(comma + 1)) {
       comma = find_unescaped(choices, ',');
       for (const std::string& start : patterns) {
         longer.emplace_back(start).append(head).append(trimmed(choices.substr(0, comma)));
@@ -90,46 +91,56 @@ std::vector<std::string> expand_braces(Text glob) {
 
 }  // namespace
 
-bool Rule::matches(const std::string& name) const {
+Glob::Glob(const std::string& text, const std::string& subject) : text_(text) {
+  constexpr std::size_t longest_glob = 1024;
+  if (text.size() > longest_glob) throw ParseError(subject + " has a glob of more than 1024 bytes");
+  patterns_ = expand_braces(text);
+  if (patterns_.empty())
+    throw ParseError(subject + " has more than 256 choices in its braces; use '*'");
+}
+
+bool Glob::matches(const std::string& name) const {
   // So that '?' is one character, and not one byte.
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t before = uselocale(utf8);
-  const bool fits = std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
-    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-  });
+  const bool fits = std::any_of(
+      patterns_.begin(), patterns_.end(),
+      [&](const std::string& pattern) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
   uselocale(before);
-  return fits || name == glob;
+  return fits || name == text_;
 }
 
-Rule parse_rule(Text text, const std::string& origin) {
-  constexpr std::size_t longest_glob = 1024;
+}  // namespace detail
+
+NamedSharding parse_rule(std::string_view text, const std::string& origin) {
+  using namespace detail;
   const std::string cleaned = plain(text);
-  const Text line = bare(cleaned);
-  const auto refuse = [&](const std::string& problem) {
-    throw ParseError(origin + ": '" + std::string(line.substr(0, 200)) + "' " + problem);
-  };
+  const std::string_view line = bare(cleaned);
+  const std::string subject = origin + ": '" + std::string(line.substr(0, 200)) + "'";
   // Placements may hold a '=' too, inside their brackets.
   const std::size_t equals = find_unescaped(line, '=');
-  const Text glob = bare(line.substr(0, equals));
-  const Text placements = equals == Text::npos ? Text() : bare(line.substr(equals + 1));
+  const std::string_view glob = bare(line.substr(0, equals));
+  const std::string_view placements =
+      equals == std::string_view::npos ? std::string_view() : bare(line.substr(equals + 1));
   if (glob.empty() || placements.empty()) {
-    refuse("is not a rule; write GLOB=PLACEMENTS, such as *.weight=tp:S(1)");
+    throw ParseError(subject + " is not a rule; write GLOB=PLACEMENTS, such as *.weight=tp:S(1)");
   }
-  if (glob.size() > longest_glob) refuse("has a glob of more than 1024 bytes");
-  Rule rule{std::string(glob), std::string(placements), origin, expand_braces(glob)};
-  if (rule.patterns.empty()) refuse("has more than 256 choices in its braces; use '*'");
+  NamedSharding rule{std::string(glob), placements};
+  rule.origin = origin.empty() ? "a rule" : origin;
+  Glob(rule.name, subject);
   return rule;
 }
 
-std::vector<Rule> parse_rules(Text bytes, const std::string& path) {
+std::vector<NamedSharding> detail::parse_rules(std::string_view bytes, const std::string& path) {
   const std::string text = plain(in_utf8(std::string(bytes), path));
-  if (text.find('\0') != Text::npos) throw ParseError("'" + path + "' is not text in UTF-8");
-  std::vector<Rule> rules;
+  if (text.find('\0') != std::string_view::npos)
+    throw ParseError("'" + path + "' is not text in UTF-8");
+  std::vector<NamedSharding> rules;
   int number = 0;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find('\n', start), text.size());
     ++number;
-    Text line = trimmed(Text(text).substr(start, end - start));
+    std::string_view line = trimmed(std::string_view(text).substr(start, end - start));
     line = line.substr(0, line.starts_with('#') ? 0 : line.find(" #"));
     if (line.empty()) continue;
     rules.push_back(parse_rule(line, "'" + path + "', line " + std::to_string(number)));
@@ -137,4 +148,4 @@ std::vector<Rule> parse_rules(Text bytes, const std::string& path) {
   return rules;
 }
 
-}  // namespace ostraka::cli
+}  // namespace ostraka

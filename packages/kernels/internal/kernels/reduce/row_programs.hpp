@@ -1,0 +1,105 @@
+// A row program folds a row a few times, each time with what the earlier folds have found, and then
+// writes the row or one number for it. Hosts and devices run these same definitions.
+#pragma once
+
+#include "kernels/map/formulas/numbers.hpp"
+
+namespace ostraka::detail::row_programs {
+
+inline constexpr int most_operands = 3, most_folds = 4;
+
+/// The operands at one place.
+template <class T>
+struct Element {
+  T x, weight, third;
+};
+
+template <class T>
+struct Facts {
+  T length = 0;
+  T eps = 0;
+  T found[most_folds] = {};  ///< By each fold; 0 for one that is skipped.
+};
+
+/// Takes x, a weight and a bias.
+struct Normalize {
+  static constexpr int operands = 3, folds = 2;
+  static constexpr bool writes_row = true;
+  /// The folds that an RMS norm skips, here and going backward.
+  static constexpr unsigned centering = 0b1001;
+
+  template <int Fold>
+  static constexpr ReduceOp op = ReduceOp::sum;
+
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T term(const Element<T>& at, const Facts<T>& row) {
+    return Fold == 0 ? at.x : (at.x - row.found[0]) * (at.x - row.found[0]);
+  }
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T fact(T total, const Facts<T>& row) {
+    return Fold == 1 ? 1 / real_sqrt(total / row.length + row.eps) : total / row.length;
+  }
+  template <class T>
+  OSTRAKA_INLINE static T standardized(const Element<T>& at, const Facts<T>& row) {
+    return (at.x - row.found[0]) * row.found[1];
+  }
+  template <class T>
+  OSTRAKA_INLINE static T value(const Element<T>& at, const Facts<T>& row) {
+    return standardized(at, row) * at.weight + at.third;
+  }
+};
+
+/// Takes x, the weight and the result's gradient, and gives that of x.
+struct NormalizeBackward : Normalize {
+  static constexpr int folds = 4;
+
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T term(const Element<T>& at, const Facts<T>& row) {
+    if constexpr (Fold < 2) {
+      return Normalize::term<Fold>(at, row);
+    } else {
+      return at.third * at.weight * (Fold == 2 ? standardized(at, row) : T(1));
+    }
+  }
+  template <class T>
+  OSTRAKA_INLINE static T value(const Element<T>& at, const Facts<T>& row) {
+    return (at.third * at.weight - row.found[3] - standardized(at, row) * row.found[2]) *
+           row.found[1];
+  }
+};
+
+/// Gives a `double` for each row, so that taking a large logit from it loses no digits.
+struct LogSumExp {
+  static constexpr int operands = 1, folds = 2;
+  static constexpr bool writes_row = false;
+
+  template <int Fold>
+  static constexpr ReduceOp op = Fold == 0 ? ReduceOp::max : ReduceOp::sum;
+
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T term(const Element<T>& at, const Facts<T>& row) {
+    return Fold == 0 ? at.x : decay(at.x - row.found[0]);
+  }
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T fact(T total, const Facts<T>& /*row*/) {
+    return Fold == 0 && total == T(-HUGE_VAL) ? T(0) : total;
+  }
+  template <class T>
+  OSTRAKA_INLINE static double summary(const Facts<T>& row) {
+    return row.found[0] + real_log(double{row.found[1]});
+  }
+};
+
+enum class Name { normalize, normalize_backward, log_sum_exp };
+
+/// Calls `visit(TypeTag<Program>{}, TypeTag<T>{})`, for `float` and `double`.
+template <class Visit>
+void with_program(Name name, ElementType type, const Visit& visit) {
+  with_type_of<kinds::floats>(type, [&]<class T>(TypeTag<T> element) {
+    if (name == Name::normalize) visit(TypeTag<Normalize>(), element);
+    if (name == Name::normalize_backward) visit(TypeTag<NormalizeBackward>(), element);
+    if (name == Name::log_sum_exp) visit(TypeTag<LogSumExp>(), element);
+  });
+}
+
+}  // namespace ostraka::detail::row_programs
