@@ -42,7 +42,8 @@ def main(folder: str, rank: int, ranks: int, job: str) -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     config = transformers.GPT2Config(n_layer=6, attn_pdrop=0, embd_pdrop=0, resid_pdrop=0, use_cache=False)
-    model = transformers.GPT2LMHeadModel.from_pretrained(folder, config=config)
+    model = transformers.GPT2LMHeadModel.from_pretrained(folder, config=config,
+                                                         generation_config=transformers.GenerationConfig())
     text = torch.tensor(numpy.load(os.path.join(folder, "text.npy"))).chunk(ranks)[rank]
     if job == "forward":
         with torch.inference_mode():

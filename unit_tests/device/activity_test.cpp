@@ -87,6 +87,17 @@ TEST_CASE("operations launch a few kernels, and wait for none") {
       };
     });
   }
+  SECTION("layers") {
+    check_activity(mesh, {}, [&](std::int64_t rows) -> Call {
+      return [=, x = matrix(rows), y = matrix(rows), w = random_tensor(mesh, {48}, "R"),
+              mean = matrix(rows), squares = abs(matrix(rows))] {
+        layer_norm(exec, x, w, w, 1e-5, into(y));
+        rms_norm(exec, x, w, 1e-5, into(y));
+        dropout(exec, x, 0.5, 7, 1, into(y));
+        adamw(exec, x, y, mean, squares, 1);
+      };
+    });
+  }
   SECTION("a sum of everything") {
     check_activity(mesh, {.more_launches = 3}, [&](std::int64_t rows) -> Call {
       return [=, x = matrix(rows), total = ShardedView<float>("total", mesh, {}, "P")] {
@@ -127,6 +138,26 @@ TEST_CASE("a compiled step launches a few kernels for each node, and waits only 
                    graph.update(b, slopes[1], -0.1, 1);
                    return [=, step = data_parallel(graph, mesh, "dp")] { step(exec); };
                  });
+}
+
+TEST_CASE("indexing launches no more kernels, and waits no more often, for more rows") {
+  const OnDevice device(Settings{});
+  const Mesh mesh(MPI_COMM_WORLD, "dp=-1");
+  const Kokkos::DefaultExecutionSpace exec;
+  const auto activity_with = [&](std::int64_t rows) {
+    Graph graph;
+    const Value table = graph.parameter<float>("table", {rows, 24});
+    const Value index = graph.input<std::int64_t>("index", {rows});
+    const Value loss = cross_entropy(index_select(table, 0, index), index * 0);
+    graph.update(table, gradients(loss, {table})[0], -0.1, 1);
+    const Program step = data_parallel(graph, mesh, "dp", {{"table", "S(0)"}});
+    sub(rows - 1, arange<std::int64_t>(mesh, rows, "S(0)"), into(step["index"]));
+    return activity_of([&] { step(exec); });
+  };
+  const Activity small = activity_with(64), large = activity_with(2048);
+  CHECK(large.launches <= small.launches + 6);
+  CHECK(large.fences <= small.fences);
+  CHECK(large.allocations == 0);
 }
 
 TEST_CASE("routing waits twice, and tokens then move without the host") {

@@ -27,7 +27,7 @@ Effort effort_of_pass(const Shardings& shardings, std::span<const ElementType> t
     busiest += bytes;
     even += bytes / imbalance(sharding, ignored);
   };
-  for (std::size_t k = 0; k < types.size(); ++k) add(shardings.inputs[k], types[k]);
+  for (std::size_t k = 0; k < shardings.inputs.size(); ++k) add(shardings.inputs[k], types[k]);
   add(shardings.result, result_type);
   return {rates.pass_seconds(busiest), even > 0 ? busiest / even : 1};
 }
@@ -42,8 +42,9 @@ ChangeEstimate PlanScore::add_move(const Sharding& from, const Sharding& to,
   add_bytes(estimate.received * bytes);
   // A rank that holds far more than the others, before or after, is the slowest.
   const double ratio =
-      std::max(imbalance(from, policy_.settled_axes), imbalance(to, policy_.settled_axes));
-  if (ratio <= tolerated_imbalance) return estimate;
+      std::max(imbalance(from, policy_.settled_axes), imbalance(to, policy_.settled_axes)) /
+      tolerated_imbalance;
+  if (ratio <= 1) return estimate;
   const double busiest =
       std::min(estimate.received * ratio, std::max(elements_of_piece(from), elements_of_piece(to)));
   const double delay = (busiest - estimate.received) * bytes / rates_.model.bandwidth_between_nodes;

@@ -64,7 +64,7 @@ void Lowering::follow_batch(int id) {
   const GraphNode& node = recording_.nodes[id];
   const int of =
       node.gradient_of >= 0 && !copies_[node.gradient_of].empty() ? node.gradient_of : -1;
-  if (choices_.batch.contains(id)) {
+  if (choices_.batch.contains(id) || choices_.pins.contains(id)) {
     holds_batch_[id] = on_batch_axis(id).is_cut();
   } else if (of >= 0) {
     follow_batch_backward(id, of);

@@ -135,6 +135,7 @@ class Scatter final : public PieceOperation {
   }
 
   Shardings shardings(const Signature& signature) const override {
+    dim_rule(signature.shapes());  // Checks the source's shape.
     const Sharding& given = signature.inputs[0];
     const ItemRule rule(how_, given.global_shape(), signature.inputs[1].global_shape());
     const auto is_sum = [&](const Placement& placement) {

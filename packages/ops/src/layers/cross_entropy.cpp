@@ -195,6 +195,8 @@ class Loss final : public PieceOperation {
 Value record_cross_entropy(const std::vector<Value>& inputs) {
   const Value &logits = inputs[0], &labels = inputs[1];
   if (logits.dims() == 0) throw ShardingError("the logits need a dim for the classes");
+  // A label would seem out of range if the classes are another dim than the caller thinks.
+  Loss(false).result_shape(std::array{logits.shape(), labels.shape()});
   const Value shares =
       record(label_shares_operation(logits.extent(class_dim(logits.dims()))), {labels});
   const Value loss = record(std::make_shared<Loss>(false),
