@@ -29,7 +29,7 @@ file(GLOB find_modules CONFIGURE_DEPENDS cmake/Find*.cmake)
 install(FILES
   ${PROJECT_BINARY_DIR}/OstrakaConfig.cmake
   ${PROJECT_BINARY_DIR}/OstrakaConfigVersion.cmake
-  cmake/OstrakaDeviceBlas.cmake
+  cmake/OstrakaDeviceBlas.cmake cmake/OstrakaFftLibraries.cmake
   cmake/OstrakaKokkos.cmake
   ${find_modules}
   DESTINATION ${config_dir})

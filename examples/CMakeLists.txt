@@ -17,6 +17,24 @@ add_executable(gpt2 gpt2/main.cpp)
 target_link_libraries(gpt2 PRIVATE Ostraka::ostraka)
 ostraka_enable_warnings(gpt2)
 
+# Four ranks take the first steps, and three go on from their checkpoint.
+function(ostraka_add_restarted_example example first_steps all_steps expected)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE Ostraka::ostraka)
+  ostraka_enable_warnings(${example})
+  set(test example.${example})
+  set(folder ${example}_checkpoint)
+  add_test(NAME ${test}.clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder})
+  ostraka_add_test_run(${test} TARGET ${example} RANKS 4 LABELS examples ARGS ${folder} ${first_steps})
+  ostraka_add_test_run(${test}.restart TARGET ${example} RANKS 3 LABELS examples
+    ARGS ${folder} ${all_steps})
+  set_tests_properties(${test}.clean PROPERTIES FIXTURES_SETUP no_${folder})
+  set_tests_properties(${test}.np4 PROPERTIES FIXTURES_REQUIRED no_${folder} FIXTURES_SETUP ${folder})
+  set_tests_properties(${test}.restart.np3 PROPERTIES FIXTURES_REQUIRED ${folder}
+    PASS_REGULAR_EXPRESSION ${expected})
+endfunction()
+ostraka_add_restarted_example(heat_equation 30 60 "From step 30 to 60 .*: 0 cells are wrong")
+
 include(OstrakaOtherLibraries)
 function(ostraka_add_example_with library example)
   add_executable(${example} ${example}.cpp)
@@ -24,28 +42,15 @@ function(ostraka_add_example_with library example)
   ostraka_enable_warnings(${example})
   ostraka_add_test_run(example.${example} TARGET ${example} RANKS ${ARGN} LABELS examples)
 endfunction()
-if(FFTW_INCLUDE_DIR AND FFTW_LIBRARY)
-  ostraka_add_example_with(${FFTW_LIBRARY} poisson_fft 1 6)
-  target_include_directories(poisson_fft SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
+if(Ostraka_ENABLE_FFTW OR Ostraka_ENABLE_DEVICE_FFT)
+  ostraka_add_example_with("" poisson_fft 1 6)
+  ostraka_add_example_with("" landau_damping 3)
+  ostraka_add_example_with("" gyrokinetic_transpose 6)
+  ostraka_add_restarted_example(taylor_green 4 10 "From step 4 to 10 .*: as published")
 endif()
 if(SCALAPACK_LIBRARY)
   ostraka_add_example_with(${SCALAPACK_LIBRARY} scalapack_solve 3 4)
 endif()
-
-# Four ranks take the first steps, and three go on from their checkpoint.
-add_executable(heat_equation heat_equation.cpp)
-target_link_libraries(heat_equation PRIVATE Ostraka::ostraka)
-ostraka_enable_warnings(heat_equation)
-add_test(NAME example.heat_equation.clean COMMAND ${CMAKE_COMMAND} -E rm -rf heat_checkpoint)
-ostraka_add_test_run(example.heat_equation TARGET heat_equation RANKS 4 LABELS examples
-  ARGS heat_checkpoint 30)
-ostraka_add_test_run(example.heat_equation.restart TARGET heat_equation RANKS 3 LABELS examples
-  ARGS heat_checkpoint 60)
-set_tests_properties(example.heat_equation.clean PROPERTIES FIXTURES_SETUP no_heat_checkpoint)
-set_tests_properties(example.heat_equation.np4 PROPERTIES
-  FIXTURES_REQUIRED no_heat_checkpoint FIXTURES_SETUP heat_checkpoint)
-set_tests_properties(example.heat_equation.restart.np3 PROPERTIES FIXTURES_REQUIRED heat_checkpoint
-  PASS_REGULAR_EXPRESSION "From step 30 to 60 .*: 0 cells are wrong")
 
 # The manual's programs.
 foreach(example quick_start tutorial)

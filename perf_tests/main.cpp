@@ -20,7 +20,7 @@ std::vector<Row> all_rows() {
   for (const auto group :
        {memory_rows, mpi_rows, library_rows, planning_rows, local_einsum_rows, gemm_rows,
         operation_rows, sweep_rows, for_each_rows, dispatch_rows, moe_layer_rows, halo_rows,
-        training_rows, model_rows, file_io_rows, thread_rows}) {
+        training_rows, model_rows, simulation_rows, file_io_rows, thread_rows}) {
     for (const Row& row : group()) rows.push_back(row);
   }
   return rows;

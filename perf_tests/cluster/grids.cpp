@@ -1,6 +1,7 @@
 // What grid codes do, on the squarest mesh, beside what they would write in MPI. Copies take no
 // simulated time, so the peers pack by hand.
 #include <array>
+#include <ostraka/fft/fft.hpp>
 #include <ostraka/view/for_each.hpp>
 #include <ostraka/view/halo_exchange.hpp>
 
@@ -23,49 +24,100 @@ void walk(const Triple& extents, const Triple& first, const Triple& size, const 
   }
 }
 
-/// The turn of an n³ array along one axis, which cuts that dim before and the last dim after.
-Contest pencil(int n, int axis) {
+ostraka::Mesh squarest_mesh() {
   std::array<int, 2> sizes{};
   MPI_Dims_create(world_size(), 2, sizes.data());
-  const ostraka::Mesh mesh(MPI_COMM_WORLD, ostraka::MeshShape{sizes[0], sizes[1]});
-  MPI_Comm group = MPI_COMM_NULL;
-  MPI_Comm_split(MPI_COMM_WORLD, mesh.coordinate(1 - axis), mesh.coordinate(axis), &group);
-  const auto first = [=](int parts, int part) {
-    return part * (n / parts) + std::min(part, n % parts);
-  };
-  const auto share = [=](int parts, int part) {
-    return first(parts, part + 1) - first(parts, part);
-  };
-  const int peers = sizes[axis];
-  const Triple before{share(sizes[0], mesh.coordinate(0)), share(sizes[1], mesh.coordinate(1)), n};
-  Triple after = before;
-  after[axis] = n;
-  after[2] = share(peers, mesh.coordinate(axis));
+  return {MPI_COMM_WORLD, ostraka::MeshShape{sizes[0], sizes[1]}};
+}
 
-  const auto by_mpi = [=](const double* in, double* out) {
-    std::vector<double> sent, received(std::int64_t{after[0]} * after[1] * after[2]);
-    std::vector<int> send_counts(peers), send_offsets(peers), counts(peers), offsets(peers);
-    for (int peer = 0; peer < peers; ++peer) {
-      send_offsets[peer] = static_cast<int>(sent.size());
-      walk(before, {0, 0, first(peers, peer)}, {before[0], before[1], share(peers, peer)},
-           [&](std::int64_t at) { sent.push_back(in[at]); });
-      send_counts[peer] = static_cast<int>(sent.size()) - send_offsets[peer];
-      counts[peer] = share(peers, peer) * after[1 - axis] * after[2];
-      offsets[peer] = first(peers, peer) * after[1 - axis] * after[2];
+int first_of(int n, int parts, int part) { return part * (n / parts) + std::min(part, n % parts); }
+int share_of(int n, int parts, int part) { return first_of(n, parts, part + 1) - first_of(n, parts, part); }
+
+/// Packs, calls `MPI_Alltoallv` and unpacks, so that a row-major piece of an n³ array gets the whole
+/// of one dim, and a share of another.
+template <class T>
+class Turn {
+ public:
+  Turn(const ostraka::Mesh& mesh, int axis, int n, const Triple& before, int joined, int split)
+      : n_(n), peers_(mesh.size(axis)), joined_(joined), split_(split), before_(before), after_(before) {
+    MPI_Comm_split(MPI_COMM_WORLD, mesh.coordinate(1 - axis), mesh.coordinate(axis), &group_);
+    after_[joined] = n;
+    after_[split] = share_of(n, peers_, mesh.coordinate(axis));
+  }
+
+  const Triple& after() const { return after_; }
+
+  void operator()(const T* in, T* out) const {
+    constexpr int doubles = sizeof(T) / sizeof(double);
+    const auto of_peer = [&](const Triple& extents, int dim, int peer, const auto& visit) {
+      Triple corner{}, size = extents;
+      corner[dim] = first_of(n_, peers_, peer);
+      size[dim] = share_of(n_, peers_, peer);
+      walk(extents, corner, size, visit);
+    };
+    const int across = after_[split_] * after_[3 - joined_ - split_];
+    std::vector<T> sent, received(std::int64_t{across} * n_);
+    std::vector<int> send_counts(peers_), send_offsets(peers_), counts(peers_), offsets(peers_);
+    for (int peer = 0; peer < peers_; ++peer) {
+      send_offsets[peer] = doubles * static_cast<int>(sent.size());
+      of_peer(before_, split_, peer, [&](std::int64_t at) { sent.push_back(in[at]); });
+      send_counts[peer] = doubles * static_cast<int>(sent.size()) - send_offsets[peer];
+      counts[peer] = doubles * share_of(n_, peers_, peer) * across;
+      offsets[peer] = doubles * first_of(n_, peers_, peer) * across;
     }
     MPI_Alltoallv(sent.data(), send_counts.data(), send_offsets.data(), MPI_DOUBLE, received.data(),
-                  counts.data(), offsets.data(), MPI_DOUBLE, group);
-    const double* next = received.data();
-    for (int peer = 0; peer < peers; ++peer) {
-      Triple corner{}, size = after;
-      corner[axis] = first(peers, peer);
-      size[axis] = share(peers, peer);
-      walk(after, corner, size, [&](std::int64_t at) { out[at] = *next++; });
-    }
-  };
+                  counts.data(), offsets.data(), MPI_DOUBLE, group_);
+    const T* next = received.data();
+    for (int peer = 0; peer < peers_; ++peer)
+      of_peer(after_, joined_, peer, [&](std::int64_t at) { out[at] = *next++; });
+  }
+
+ private:
+  int n_, peers_, joined_, split_;
+  Triple before_, after_;
+  MPI_Comm group_ = MPI_COMM_NULL;
+};
+
+Triple pencil_along_last_dim(const ostraka::Mesh& mesh, int n) {
+  return {share_of(n, mesh.size(0), mesh.coordinate(0)), share_of(n, mesh.size(1), mesh.coordinate(1)), n};
+}
+
+/// The turn of an n³ array along one axis, which cuts that dim before and the last dim after.
+Contest pencil(int n, int axis) {
+  const ostraka::Mesh mesh = squarest_mesh();
   return move_contest(mesh, {n, n, n}, "S(0,balanced),S(1,balanced)",
                       axis == 0 ? "S(2,balanced),S(1,balanced)" : "S(0,balanced),S(2,balanced)",
-                      by_mpi);
+                      Turn<double>(mesh, axis, n, pencil_along_last_dim(mesh, n), axis, 2));
+}
+
+/// A complex transform from pencils along the last dim to those along the first. Arithmetic takes no
+/// simulated time, so the peer's local transforms are Ostraka's own, on a mesh of one rank.
+Contest fft(int n) {
+  using Complex = Kokkos::complex<double>;
+  using Cube = ostraka::ShardedView<Complex***, Kokkos::LayoutRight, Kokkos::HostSpace>;
+  const ostraka::Mesh mesh = squarest_mesh(), alone = mesh.along(std::vector<std::string>{});
+  const Cube u("u", mesh, {n, n, n}, "S(0,balanced),S(1,balanced)");
+  const Cube k("k", mesh, {n, n, n}, "S(1,balanced),S(2,balanced)");
+  fill(u, [](std::int64_t x, std::int64_t y, std::int64_t z) { return double((x + 3 * y * z) % 7); });
+
+  const Turn<Complex> first(mesh, 1, n, pencil_along_last_dim(mesh, n), 1, 2);
+  const Turn<Complex> second(mesh, 0, n, first.after(), 0, 1);
+  const auto piece = [&](const Triple& extents) { return Cube("piece", alone, extents, "R"); };
+  const Cube z = piece(pencil_along_last_dim(mesh, n)), y = piece(first.after()), x = piece(second.after());
+  const auto by_mpi = [=] {
+    const auto transform = [](const Cube& own, int dim) { ostraka::Fft(own, own, dim).forward(own, own); };
+    Kokkos::deep_copy(z.local(), u.local());
+    transform(z, 2);
+    first(z.local().data(), y.local().data());
+    transform(y, 1);
+    second(y.local().data(), x.local().data());
+    transform(x, 0);
+  };
+  const auto agree = [=] {
+    const auto is_close = [n](Complex a, Complex b) { return abs(a - b) < 1e-12 * n * n * n; };
+    return std::equal(k.local().data(), k.local().data() + k.local().size(), x.local().data(), is_close);
+  };
+  return {[=, plan = ostraka::Fft(u, k)] { plan.forward(u, k); }, by_mpi, agree};
 }
 
 /// Persistent requests for the 26 neighbours of a periodic n³ piece with one layer of ghost cells.
@@ -151,7 +203,7 @@ Contest halo(int n) {
 Rows grid_rows() {
   return {{"pencil-outer", [](int n) { return pencil(n, 0); }},
           {"pencil-inner", [](int n) { return pencil(n, 1); }},
-          {"halo", halo}};
+          {"halo", halo}, {"fft", fft}};
 }
 
 }  // namespace simulated

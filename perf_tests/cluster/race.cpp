@@ -9,6 +9,7 @@ void run(const std::vector<std::string>& arguments) {
   Rows rows = collective_rows();
   rows.merge(grid_rows());
   rows.merge(growth_rows());
+  rows.merge(particle_rows());
   const bool with_ostraka = arguments.at(0) == "both";
   for (const std::string& row : std::span(arguments).subspan(1)) {
     const std::size_t colon = row.find(':');

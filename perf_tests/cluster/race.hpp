@@ -23,6 +23,7 @@ using Rows = std::map<std::string, std::function<Contest(int)>>;
 Rows collective_rows();
 Rows grid_rows();
 Rows growth_rows();
+Rows particle_rows();
 
 /// A persistent move beside `by_mpi(source, target)`, which works on the ranks' pieces.
 Contest move_contest(const ostraka::Mesh& mesh, const ostraka::Shape& shape, const char* from,

@@ -13,8 +13,9 @@ from cluster import OVERHEAD, Cluster
 SELECTORS = ("ompi", "mpich", "mvapich2", "impi")
 CLUSTERS = ("8x8", "16x16", "32x32", "10x25", "251x1")
 ROWS = ("allreduce:1", "allreduce:1024", "allreduce:131072", "allgather:8", "reduce-scatter:16", "alltoall:4",
-        "alltoall:512", "pencil-outer:256", "pencil-inner:256", "halo:32")
-LARGE_ROWS = ("allreduce:131072", "alltoall:512")  # they stop at 256 ranks
+        "alltoall:512", "pencil-outer:256", "pencil-inner:256", "halo:32", "fft:256", "migrate:4096",
+        "migrate-anywhere:4096")
+LARGE_ROWS = ("allreduce:131072", "alltoall:512", "migrate-anywhere:4096")  # they stop at 256 ranks
 GROWTH_ROWS = ("sum:8", "save:8", "load:8")
 
 Times = dict[str, float]  # "ostraka", "model", and each selector

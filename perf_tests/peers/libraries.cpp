@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <type_traits>
@@ -74,9 +75,49 @@ void add_fftw(Race& race, const Check& check, int n, double* input, double* outp
   race.add("fftw", check, [plan] { fftw_execute(plan.get()); });
 }
 
+namespace {
+
+class MeasuredCube final : public FftwCube {
+ public:
+  MeasuredCube(int n, bool is_real, bool transposed) : n_(n), is_real_(is_real) {
+    fftw_mpi_init();
+    std::ptrdiff_t first = 0, columns = 0, first_column = 0;
+    const std::ptrdiff_t room = fftw_mpi_local_size_3d_transposed(
+        n, n, is_real ? n / 2 + 1 : n, MPI_COMM_WORLD, &planes_, &first, &columns, &first_column);
+    input_.reset(fftw_alloc_complex(room));
+    output_.reset(fftw_alloc_complex(room));
+    const unsigned flags = FFTW_MEASURE | (transposed ? FFTW_MPI_TRANSPOSED_OUT : 0);
+    plan_.reset(is_real ? fftw_mpi_plan_dft_r2c_3d(n, n, n, *input_, output_.get(), MPI_COMM_WORLD, flags)
+                        : fftw_mpi_plan_dft_3d(n, n, n, input_.get(), output_.get(), MPI_COMM_WORLD,
+                                               FFTW_FORWARD, flags));
+    if (!plan_) throw std::runtime_error("FFTW made no plan");
+  }
+
+  void set(const double* piece) override {
+    const std::ptrdiff_t length = is_real_ ? n_ : 2 * n_, pitch = is_real_ ? 2 * (n_ / 2 + 1) : length;
+    for (std::ptrdiff_t row = 0; row < planes_ * n_; ++row)
+      std::copy_n(piece + row * length, length, *input_ + row * pitch);
+  }
+  void run() override { fftw_execute(plan_.get()); }
+  const double* result() const override { return *output_; }
+
+ private:
+  std::ptrdiff_t n_, planes_ = 0;
+  bool is_real_;
+  std::unique_ptr<fftw_complex, void (*)(void*)> input_{nullptr, fftw_free}, output_{nullptr, fftw_free};
+  std::unique_ptr<fftw_plan_s, void (*)(fftw_plan)> plan_{nullptr, fftw_destroy_plan};
+};
+
+}  // namespace
+
+std::shared_ptr<FftwCube> plan_fftw_cube(int n, bool is_real, bool transposed) {
+  return std::make_shared<MeasuredCube>(n, is_real, transposed);
+}
+
 #else
 
 void add_fftw(Race&, const Check&, int, double*, double*) {}
+std::shared_ptr<FftwCube> plan_fftw_cube(int, bool, bool) { return nullptr; }
 
 #endif
 

@@ -28,6 +28,7 @@ std::vector<Row> moe_layer_rows();
 std::vector<Row> halo_rows();
 std::vector<Row> training_rows();
 std::vector<Row> model_rows();
+std::vector<Row> simulation_rows();
 std::vector<Row> file_io_rows();
 std::vector<Row> thread_rows();
 

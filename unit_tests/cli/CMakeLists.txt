@@ -1,24 +1,3 @@
-# The first Python on the path may not be the one that has NumPy, so each is asked.
-function(ostraka_find_python_with_numpy)
-  string(REPLACE ":" ";" folders "$ENV{PATH}")
-  foreach(folder IN LISTS folders)
-    execute_process(COMMAND ${folder}/python3 -c "import numpy"
-      RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    if(status EQUAL 0)
-      set(Ostraka_TEST_PYTHON ${folder}/python3 CACHE FILEPATH "A Python with NumPy" FORCE)
-      return()
-    endif()
-  endforeach()
-endfunction()
-
-if(NOT Ostraka_TEST_PYTHON)
-  ostraka_find_python_with_numpy()
-endif()
-set(python ${Ostraka_TEST_PYTHON})
-if(NOT python)
-  set(python python3)  # the tests then fail, and say what is missing
-endif()
-
 add_library(ostraka_interrupter MODULE interrupt.cpp ../io/file_calls.cpp)
 target_include_directories(ostraka_interrupter PRIVATE ../io)
 target_link_libraries(ostraka_interrupter PRIVATE ${CMAKE_DL_LIBS})

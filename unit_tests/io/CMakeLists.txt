@@ -1,6 +1,7 @@
 ostraka_add_test(io_test SOURCES checkpoint_test.cpp load_test.cpp save_test.cpp slips_test.cpp
-  tools_test.cpp LIBRARIES Ostraka::io INTERNALS io RANKS 1 4 LABELS io)
+  tools_test.cpp box_test.cpp LIBRARIES Ostraka::io INTERNALS io RANKS 1 4 LABELS io)
 set_target_properties(io_test PROPERTIES UNITY_BUILD ON)
+target_compile_definitions(io_test PRIVATE OSTRAKA_HAS_HDF5=$<BOOL:${Ostraka_ENABLE_HDF5}>)
 ostraka_add_test(io_many_ranks_test SOURCES many_ranks_test.cpp
   LIBRARIES Ostraka::io INTERNALS io RANKS 1 LABELS io)
 

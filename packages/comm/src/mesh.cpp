@@ -138,6 +138,12 @@ Mesh detail::single_rank_mesh(const Mesh& mesh, int position) {
   return single;
 }
 
+Mesh detail::reshaped_mesh(const Mesh& mesh, const MeshShape& shape) {
+  Mesh reshaped;
+  reshaped.state_ = derived_state(state_of(mesh), shape, state_of(mesh).ranks);
+  return reshaped;
+}
+
 const MeshShape& Mesh::shape() const { return detail::state_of(*this).shape; }
 
 int Mesh::rank() const { return detail::state_of(*this).position; }

@@ -30,10 +30,10 @@ const StoredTensor& choose(const TensorFile& file, const std::string* name, cons
   return *tensor;
 }
 
-using Read = void (*)(const TensorFile&, const StoredTensor&, const AnyShardedView&);
+using Read = void (*)(const TensorFile&, const StoredTensor&, const AnyShardedView&, const TensorBox*);
 
 void fill_target(const TensorFile& file, const std::string* name, const AnyShardedView& view,
-                 Read read) {
+                 Read read, const TensorBox* box) {
   const detail::Tensor& target = detail::tensor_of(view);
   const StoredTensor& tensor = choose(file, name, target.mesh);
   detail::agree_on(target.mesh, "load_into", [&] {
@@ -42,33 +42,34 @@ void fill_target(const TensorFile& file, const std::string* name, const AnyShard
                           "', " + to_string(tensor.element_type) + " " + to_string(tensor.shape) +
                           ", into " + describe(target) + ": " + problem);
     };
-    if (target.sharding.global_shape() != tensor.shape) refuse("give the target that shape");
+    if (target.sharding.global_shape() != (box ? box_of(tensor, *box).shape : tensor.shape))
+      refuse("give the target that shape, or give the offset of a box");
     if (!detail::can_convert(tensor.element_type, target.piece.type)) {
       refuse("its elements cannot be converted; give the target their type");
     }
     if (target.piece.read_only) refuse("the target is a View of const");
-    return describe_form(target);
+    return describe_form(target) + (box ? " at " + to_string(box->offset.values()) : "");
   });
-  read(file, tensor, view);
+  read(file, tensor, view, box);
 }
 
 // `open()` returns the file, and may be collective.
 
 template <class Open>
 AnyShardedView load_new(const Open& open, const std::string* name, const Mesh& mesh,
-                        const PlacementSpec& placements, Space space, bool column_major = false) {
+                        const PlacementSpec& placements, Space space, bool column_major = false, const TensorBox* box = nullptr) {
   return collectively(mesh, Fingerprint() + "load", [&] {
     const std::shared_ptr<const TensorFile> file = open();
-    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements, space, column_major);
+    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements, space, column_major, box);
   });
 }
 
 template <class Open>
 void load_target(const Open& open, const std::string* name, const AnyShardedView& target,
-                 Read read = detail::read_tensor) {
+                 Read read = detail::read_tensor, const TensorBox* box = nullptr) {
   if (!target.mesh().contains_me()) return;
   const Fingerprint call = detail::CallArguments({}, Fingerprint() + "load_into").writes(target);
-  collectively(target.mesh(), call, [&] { fill_target(*open(), name, target, read); });
+  collectively(target.mesh(), call, [&] { fill_target(*open(), name, target, read, box); });
 }
 
 bool holds_checkpoint(const std::string& folder) {
@@ -101,6 +102,19 @@ void load_into(const std::string& path, const std::string& name, const AnySharde
 
 void load_into(const std::string& path, const AnyShardedView& target) {
   load_target([&] { return detail::open_together(path, target.mesh()); }, nullptr, target);
+}
+
+AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
+                    const PlacementSpec& placements, const TensorBox& box, Space space) {
+  return load_new([&] { return detail::open_together(path, mesh); }, &name, mesh, placements, space,
+                  false, &box);
+}
+
+void load_into(const std::string& path, const std::string& name, const AnyShardedView& target,
+               const Shape& offset) {
+  const TensorBox box{offset, target.sharding().global_shape()};
+  load_target([&] { return detail::open_together(path, target.mesh()); }, &name, target,
+              detail::read_tensor, &box);
 }
 
 std::vector<TensorInfo> list_tensors(const std::string& path) {

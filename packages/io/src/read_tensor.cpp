@@ -28,26 +28,27 @@ std::optional<int> identity_held(const Sharding& sharding, int rank) {
 
 }  // namespace
 
-void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnyShardedView& view) {
+void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnyShardedView& view,
+                 const TensorBox* box) {
   if (!view.mesh().contains_me()) return;
   require_one_version(file, tensor, view.mesh());
-  read_tensor_unchecked(file, tensor, view);
+  read_tensor_unchecked(file, tensor, view, box);
   verify_read_together(file, tensor, view.mesh());
 }
 
 void read_tensor_unchecked(const TensorFile& file, const StoredTensor& tensor,
-                           const AnyShardedView& view) {
+                           const AnyShardedView& view, const TensorBox* box) {
   if (!view.mesh().contains_me()) return;
   const ProfiledRegion region("ostraka::load");
   const std::int64_t workspace = view.mesh().settings().workspace_bytes;
   const auto identity = identity_held(view.sharding(), view.mesh().rank());
   const Layout layout =
       identity ? own_layout({view.sharding(), view.element_type(), tensor.column_major, workspace})
-               : layout_to_load(view.sharding(), tensor, workspace);
+               : layout_to_load(view.sharding(), box ? box_of(tensor, *box) : tensor, workspace);
 
   Fault fault("load");
   stream_parts(view, layout, Direction::load, fault, [&](const Part& part) {
-    if (!identity) return file.read(tensor, part);
+    if (!identity) return box ? read_part_of_box(file, tensor, *box, part) : file.read(tensor, part);
     if (!can_reduce(layout.type, ReduceOp::sum)) {
       throw ShardingError("elements of type " + to_string(layout.type) +
                           " can only be moved, so they cannot be the terms of a P; use R instead");
@@ -69,16 +70,16 @@ void verify_read_together(const TensorFile& file, const StoredTensor& tensor, co
 }
 
 AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh,
-                               const PlacementSpec& placements, Space space, bool column_major) {
+                               const PlacementSpec& placements, Space space, bool column_major, const TensorBox* box) {
   const int dims = static_cast<int>(tensor.shape.size());
   const Order order = column_major ? Order::left(dims) : Order::right(dims);
   const Form form{tensor.element_type, dims, &memory_of(space), false, false, order};
   AnyShardedView view;
   agree_on(mesh, "load", [&] {
-    view = allocate(tensor.name, mesh, tensor.shape, placements, form, Contents::uninitialized);
-    return describe(tensor_of(view));
+    view = allocate(tensor.name, mesh, box ? box_of(tensor, *box).shape : tensor.shape, placements, form, Contents::uninitialized);
+    return describe(tensor_of(view)) + (box ? " at " + to_string(box->offset.values()) : "");
   });
-  read_tensor(file, tensor, view);
+  read_tensor(file, tensor, view, box);
   return with_origin(std::move(view), Fingerprint() + tensor.name);
 }
 

@@ -9,6 +9,7 @@
 #include "save/copies.hpp"
 #include "save/group_writer.hpp"
 #include "save/savers.hpp"
+#include "save/xdmf_file.hpp"
 #include "view/engine/call.hpp"
 
 namespace ostraka {
@@ -32,6 +33,7 @@ void choose_orders(const Group& group, const std::vector<NamedTensor>& tensors,
 void save_in_group(const Group& group, std::optional<FileFormat> format, const std::string& path,
                    const std::vector<NamedTensor>& tensors, const SaveOptions& options) {
   std::vector<PlannedTensor> planned;
+  std::optional<XdmfFile> xdmf;
   agree_on(group, "save", [&] {
     if (!format) {
       fail_to_write(path,
@@ -48,7 +50,11 @@ void save_in_group(const Group& group, std::optional<FileFormat> format, const s
                summary_of("'" + name + "', " + describe_form(tensor_of(view)));
     }
     require_storable(path, *format, planned, options);
-    return "[" + summary_of(facts) + "] to '" + path + "'";
+    if (options.xdmf && group.position() == 0) {
+      with_subject([&] { return "cannot save to '" + path + "'"; },
+                   [&] { xdmf.emplace(path, planned, *options.xdmf, options.replace); });
+    }
+    return "[" + summary_of(facts) + "] to '" + path + (options.xdmf ? "' with XDMF" : "'");
   });
   if (group.position() < 0) {
     return note_outside_save(group, path, *format, tensors, options.metadata);
@@ -60,6 +66,10 @@ void save_in_group(const Group& group, std::optional<FileFormat> format, const s
   for (const NamedTensor& tensor : tensors) writer.write(tensor.view);
   writer.commit();
   note_own_save(group, path, *format);
+  if (!options.xdmf) return;
+  agree(group, "save", [&] {
+    if (xdmf) xdmf->write();
+  });
 }
 
 void save_as(std::optional<FileFormat> format, const std::string& path,

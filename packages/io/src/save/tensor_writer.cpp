@@ -85,6 +85,7 @@ TensorWriter::TensorWriter(const std::string& path, FileFormat format, const Mes
         facts += "; " + detail::summary_of(describe_planned(tensor) + ", of ranks " +
                                            to_string(tensor.mesh));
       }
+      if (options.xdmf) throw ShardingError("a TensorWriter writes no XDMF; call save");
       detail::require_storable(path, format, tensors, options);
       return "[" + detail::summary_of(facts) + "] to '" + path + "'";
     });

@@ -74,6 +74,8 @@ struct Signature {
 struct Shardings {
   std::vector<Sharding> inputs;
   Sharding result;
+  /// What an operation that moves data by itself has planned on the way, for its piece kernel.
+  std::shared_ptr<const void> plan{};
 };
 
 /// All that is known about an operation, in one place. It never changes.

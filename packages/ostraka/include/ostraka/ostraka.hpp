@@ -5,6 +5,8 @@
 #include <ostraka/comm/log.hpp>
 #include <ostraka/comm/mesh.hpp>
 #include <ostraka/comm/settings.hpp>
+#include <ostraka/fft/fft.hpp>
+#include <ostraka/fft/transforms.hpp>
 #include <ostraka/graph/compile.hpp>
 #include <ostraka/graph/gradients.hpp>
 #include <ostraka/io/checkpoint.hpp>
@@ -42,7 +44,9 @@
 #include <ostraka/view/for_each.hpp>
 #include <ostraka/view/halo_exchange.hpp>
 #include <ostraka/view/inspect.hpp>
+#include <ostraka/view/migration.hpp>
 #include <ostraka/view/redistribute.hpp>
+#include <ostraka/view/transform_reduce.hpp>
 #include <ostraka/view/scalapack.hpp>
 #include <ostraka/view/scope_guard.hpp>
 #include <ostraka/view/whole.hpp>

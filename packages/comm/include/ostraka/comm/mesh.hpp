@@ -22,6 +22,8 @@ struct MeshState;
 const MeshState& state_of(const Mesh& mesh);
 /// The mesh of the one rank at `position`, with one axis. No communication.
 Mesh single_rank_mesh(const Mesh& mesh, int position);
+/// The same ranks at the same positions, in another shape of that size. No communication.
+Mesh reshaped_mesh(const Mesh& mesh, const MeshShape& shape);
 
 }  // namespace detail
 
@@ -82,6 +84,7 @@ class Mesh {
  private:
   friend const detail::MeshState& detail::state_of(const Mesh& mesh);
   friend Mesh detail::single_rank_mesh(const Mesh& mesh, int position);
+  friend Mesh detail::reshaped_mesh(const Mesh& mesh, const MeshShape& shape);
 
   void create(MPI_Comm comm, const MeshSpec& spec, const std::vector<int>* comm_ranks);
   Mesh sub_mesh(const std::vector<int>& axes, int origin) const;

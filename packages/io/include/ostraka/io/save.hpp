@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <ostraka/io/xdmf.hpp>
 #include <ostraka/view/any_sharded_view.hpp>
 #include <string>
 #include <utility>
@@ -28,6 +30,8 @@ struct SaveOptions {
   std::int64_t max_file_bytes = 5'000'000'000;
   /// Allows the save to drop names that the path holds now.
   bool replace = false;
+  /// For `save` to HDF5: also writes the file that ParaView opens.
+  std::optional<Xdmf> xdmf{};
 };
 
 /// Writes the tensors in the format that the path ends in: `.npy` (one tensor), `.safetensors`,

@@ -7,6 +7,7 @@
 #include <ostraka/sharding/sharding.hpp>
 #include <ostraka/view/detail/typed_piece.hpp>
 #include <ostraka/view/index_map.hpp>
+#include <ostraka/view/owner_map.hpp>
 #include <string>
 
 namespace ostraka {
@@ -88,6 +89,7 @@ class AnyShardedView {
   }
 
   IndexMap index_map() const { return {sharding(), mesh().rank()}; }
+  OwnerMap owner_map() const { return {sharding(), mesh().rank(), *tensor().piece.memory}; }
 
   /// The one element, reduced and converted, on every rank of the mesh; zero outside it.
   /// Collective.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ostraka/kernels/detail/execution.hpp>
-#include <ostraka/view/detail/element_loop.hpp>
+#include <ostraka/view/detail/field_loop.hpp>
 #include <ostraka/view/sharded_view.hpp>
 #include <ostraka/view/terms.hpp>
 
@@ -25,6 +25,29 @@ void for_each(const ShardedView<DataType, Properties...>& view, const Body& body
   detail::fence_everything();
   const typename ShardedView<DataType, Properties...>::execution_space exec;
   for_each(exec, view, body);
+  detail::fence(exec);
+}
+
+/// Takes `([exec,] a, b, ..., body)`, and calls `body(a's element, b's, ..., i, j, ...)`. Throws
+/// `ShardingError` unless the Views have one mesh and sharding; types and layouts may differ.
+template <detail::ExecutionSpace Exec, class DataType, class... Properties, class Second,
+          class Third, class... Rest>
+void for_each(const Exec& exec, const ShardedView<DataType, Properties...>& first,
+              const Second& second, const Third& third, const Rest&... rest) {
+  const auto arguments = detail::with_last_first(
+      [&](const auto&... all) { return detail::field_arguments("for_each", exec, true, all...); },
+      first, second, third, rest...);
+  detail::launch_loops<Kokkos::View<DataType, Properties...>>(
+      "ostraka::for_each", exec, first, IndexMap(),
+      detail::CallWithFields<std::decay_t<decltype(arguments)>, detail::runs_on_host<Exec>>{arguments});
+}
+
+template <class DataType, class... Properties, class Second, class Third, class... Rest>
+void for_each(const ShardedView<DataType, Properties...>& first, const Second& second,
+              const Third& third, const Rest&... rest) {
+  detail::fence_everything();
+  const typename ShardedView<DataType, Properties...>::execution_space exec;
+  ostraka::for_each(exec, first, second, third, rest...);
   detail::fence(exec);
 }
 

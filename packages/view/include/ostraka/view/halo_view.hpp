@@ -49,6 +49,10 @@ class AnyHaloView {
   friend class FieldsOr<AnyHaloView>;
 };
 
+/// Of the pieces without their ghost cells. Collective.
+Sharding sharding_inside(const std::string& label, Piece piece, const Mesh& mesh,
+                         const PlacementSpec& placements, const Halo& halo);
+
 }  // namespace detail
 
 /// A sharded View whose pieces are surrounded by ghost cells, which a `HaloExchange` fills.
@@ -96,6 +100,16 @@ template <class D, class... P>
 HaloView<D, P...> wrap(const Kokkos::View<D, P...>& view, const Mesh& mesh,
                        const PlacementSpec& placements, const Shape& shape, const Halo& halo) {
   return {view, mesh, placements, shape, halo};
+}
+
+/// The same, but finds the global shape from the pieces, which may be uneven. Collective over the
+/// mesh.
+template <class D, class... P>
+HaloView<D, P...> from_local(const Kokkos::View<D, P...>& view, const Mesh& mesh,
+                             const PlacementSpec& placements, const Halo& halo) {
+  const Sharding sharding =
+      detail::sharding_inside(view.label(), detail::piece_of(view), mesh, placements, halo);
+  return wrap(view, mesh, sharding, sharding.global_shape(), halo);
 }
 
 }  // namespace ostraka

@@ -76,6 +76,7 @@ struct ElementLoops {
   std::int64_t extents[dims];
   std::int64_t strides[dims];
   std::int64_t blocks[dims];
+  std::int64_t items;
 
   struct Box {
     std::int64_t first[dims], lengths[dims], global[dims];
@@ -101,16 +102,24 @@ struct ElementLoops {
     return corner;
   }
 
-  KOKKOS_FUNCTION void operator()(std::int64_t item) const requires(!OnHost) {
-    Box box{};
-    Element* const element = locate(item, box);
-    body(*element, std::int64_t{box.global[Dims]}...);
-  }
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const requires(!OnHost) { visit(item, body); }
 
   void operator()(std::int64_t item) const requires OnHost {
+    const Body own = body;  // No store to an element can change a copy, so it stays in registers.
+    visit(item, own);
+  }
+
+  template <class Function>
+  requires(!OnHost) KOKKOS_FUNCTION void visit(std::int64_t item, const Function& own) const {
+    Box box{};
+    Element* const element = locate(item, box);
+    own(*element, std::int64_t{box.global[Dims]}...);
+  }
+
+  template <class Function>
+  requires OnHost OSTRAKA_HOST_INLINE void visit(std::int64_t item, const Function& own) const {
     Box box{};
     Element* const corner = locate(item, box);
-    const Body own = body;  // No store to an element can change a copy, so it stays in registers.
     const int inner = dim_at(dims - 1);
     if (!(map.consecutive(Dims) && ...)) {
       map.consecutive(inner) ? walk<0, 1, 0>(own, corner, box, box.global[Dims]...)
@@ -124,8 +133,8 @@ struct ElementLoops {
 
   /// The fastest `Consecutive` loops have consecutive indices. The last has `Most` steps at most,
   /// unless that is 0.
-  template <int Level, int Consecutive, int Most, class... Indices>
-  OSTRAKA_HOST_INLINE void walk(const Body& own, Element* corner, const Box& box,
+  template <int Level, int Consecutive, int Most, class Function, class... Indices>
+  OSTRAKA_HOST_INLINE void walk(const Function& own, Element* corner, const Box& box,
                                 Indices... indices) const {
     if constexpr (Level == dims) {
       own(*corner, std::int64_t{indices}...);
@@ -153,30 +162,41 @@ struct ScalarLoop {
   KOKKOS_FUNCTION void operator()(std::int64_t /*item*/) const requires(!OnHost) { body(*data); }
 };
 
-template <class View, class Exec, class Body, int... Dims>
-void launch_loops(const char* label, const Exec& exec, const AnyShardedView& view, const Body& body,
-                  std::integer_sequence<int, Dims...> /*dims*/) {
+/// The body is told the indices that `map` gives. The host gets about `host_items` work items.
+template <class View, bool OnHost, class Body>
+auto make_loops(const AnyShardedView& view, const IndexMap& map, std::int64_t host_items,
+                const Body& body) {
   using Element = typename View::value_type;
-  constexpr bool on_host = runs_on_host<Exec>;
   const Piece& piece = tensor_of(view).piece;
-  if (piece.elements() == 0) return;
-  ElementLoops<Element, typename View::array_layout, on_host, Body, Dims...> loops{
-      body,
-      reinterpret_cast<Element*>(piece.data),
-      view.index_map(),
-      {piece.order[Dims]...},
-      {piece.extents[Dims]...},
-      {piece.strides[Dims]...},
-      {}};
-  // A core wants long loops, and each thread several boxes.
-  std::int64_t room = on_host ? piece.elements() / (8 * threads_of(exec)) : 1, items = 1;
-  for (int level = piece.dims - 1; level >= 0; --level) {
+  auto loops = [&]<int... Dims>(std::integer_sequence<int, Dims...>) {
+    return ElementLoops<Element, typename View::array_layout, OnHost, Body, Dims...>{
+        body, reinterpret_cast<Element*>(piece.data), map, {piece.order[Dims]...},
+        {piece.extents[Dims]...}, {piece.strides[Dims]...}, {}, piece.elements() > 0 ? 1 : 0};
+  }(std::make_integer_sequence<int, dims_of<View>>());
+  std::int64_t room = OnHost ? piece.elements() / host_items : 1;
+  for (int level = piece.dims - 1; level >= 0 && loops.items > 0; --level) {
     const int d = loops.dim_at(level);
     loops.blocks[d] = std::clamp<std::int64_t>(room, 1, piece.extents[d]);
-    items *= ceil_div(piece.extents[d], loops.blocks[d]);
+    loops.items *= ceil_div(piece.extents[d], loops.blocks[d]);
     room /= piece.extents[d];
   }
-  Kokkos::parallel_for(label, light_weight(Range<Exec>(exec, 0, items)), loops);
+  return loops;
+}
+
+template <class View, class Exec, class Body>
+void launch_loops(const char* label, const Exec& exec, const AnyShardedView& view,
+                  const IndexMap& map, const Body& body) {
+  if (tensor_of(view).piece.elements() == 0) return;
+  if constexpr (dims_of<View> == 0) {
+    using Element = typename View::value_type;
+    Kokkos::parallel_for(
+        label, Range<Exec>(exec, 0, 1),
+        ScalarLoop<Element, runs_on_host<Exec>, Body>{body, static_cast<Element*>(view.data())});
+  } else {
+    // A core wants long loops, and each thread several boxes.
+    const auto loops = make_loops<View, runs_on_host<Exec>>(view, map, 8 * threads_of(exec), body);
+    Kokkos::parallel_for(label, light_weight(Range<Exec>(exec, 0, loops.items)), loops);
+  }
 }
 
 /// Whether the function can take its element as a constant. A generic one cannot be asked.
@@ -196,13 +216,7 @@ void loop_over(const char* label, const Exec& exec, const AnyShardedView& view, 
   constexpr int dims = dims_of<View>;
   if (!view.mesh().contains_me()) return;
   finish_requests(default_instance(exec), view, access_of<Body, Element, dims>());
-  if constexpr (dims == 0) {
-    Kokkos::parallel_for(
-        label, Range<Exec>(exec, 0, 1),
-        ScalarLoop<Element, runs_on_host<Exec>, Body>{body, static_cast<Element*>(view.data())});
-  } else {
-    launch_loops<View>(label, exec, view, body, std::make_integer_sequence<int, dims>());
-  }
+  launch_loops<View>(label, exec, view, view.index_map(), body);
 }
 
 }  // namespace ostraka::detail
