@@ -1,5 +1,6 @@
-// A distribution f(x, y, z, v, mu) changes between the two layouts of a gyrokinetic code: one has all
-// velocities of a point, for moments, and one all of space, for drifts. The ranks divide no extent.
+// A distribution f(x, y, z, v, mu) changes between the two layouts of a gyrokinetic code: one has
+// all velocities of a point, for moments, and one all of space, for drifts. The ranks divide no
+// extent.
 #include <cmath>
 #include <iostream>
 #include <numbers>
@@ -17,7 +18,8 @@ KOKKOS_FUNCTION double drift(int64_t v, int64_t mu) { return 0.3 * double(v) - 0
 
 /// The distribution after so much of the drift.
 KOKKOS_FUNCTION double known(double time, int64_t x, int64_t y, int64_t z, int64_t v, int64_t mu) {
-  return double(1 + x + z) * exp(-0.1 * double(v + mu)) * cos(2 * angle * (double(y) - time * drift(v, mu)));
+  return double(1 + x + z) * exp(-0.1 * double(v + mu)) *
+         cos(2 * angle * (double(y) - time * drift(v, mu)));
 }
 
 }  // namespace
@@ -28,21 +30,27 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const ostraka::Mesh mesh(MPI_COMM_WORLD, ranks % 2 == 0 ? "2,-1" : "1,-1");
   const ostraka::Shape shape{nx, ny, nz, nv, nmu};
-  const ostraka::ShardedView<double*****, Kokkos::LayoutRight> by_point("by_point", mesh, shape, "S(0),S(1)");
-  const ostraka::ShardedView<double*****, Kokkos::LayoutLeft> by_velocity("by_velocity", mesh, shape, "S(4),S(3)");
+  const ostraka::ShardedView<double*****, Kokkos::LayoutRight> by_point("by_point", mesh, shape,
+                                                                        "S(0),S(1)");
+  const ostraka::ShardedView<double*****, Kokkos::LayoutLeft> by_velocity("by_velocity", mesh,
+                                                                          shape, "S(4),S(3)");
   const ostraka::Redistribution transpose(by_point, by_velocity);
   ostraka::fill(
-      by_point, KOKKOS_LAMBDA(int64_t x, int64_t y, int64_t z, int64_t v, int64_t mu) { return known(0, x, y, z, v, mu); });
+      by_point, KOKKOS_LAMBDA(int64_t x, int64_t y, int64_t z, int64_t v, int64_t mu) {
+        return known(0, x, y, z, v, mu);
+      });
 
   transpose(by_point, by_velocity);
-  const ostraka::ShardedView<Complex*****, Kokkos::LayoutLeft> modes = ostraka::rfftn(by_velocity, 1);  // Sends nothing.
+  const ostraka::ShardedView<Complex*****, Kokkos::LayoutLeft> modes =
+      ostraka::rfftn(by_velocity, 1);  // Sends nothing.
   ostraka::for_each(
       modes, KOKKOS_LAMBDA(Complex & mode, int64_t, int64_t k, int64_t, int64_t v, int64_t mu) {
         mode *= Kokkos::exp(Complex(0, -angle * double(k) * drift(v, mu)));
       });
   ostraka::irfftn(modes, ny, 1, ostraka::into(by_velocity));
   transpose.adjoint()(by_velocity, by_point);
-  const ostraka::ShardedView<double***, Kokkos::LayoutRight> density = ostraka::sum(by_point, {3, 4});  // Nor does this.
+  const ostraka::ShardedView<double***, Kokkos::LayoutRight> density =
+      ostraka::sum(by_point, {3, 4});  // Nor does this.
 
   const double error = std::sqrt(ostraka::transform_reduce(
       0.0, KOKKOS_LAMBDA(double a, double b) { return a + b; }, density,
@@ -50,6 +58,7 @@ int main(int argc, char** argv) {
         for (int k = 0; k < nv * nmu; ++k) value -= known(1, x, y, z, k / nmu, k % nmu);
         return value * value;
       }));
-  if (mesh.rank() == 0) std::cout << "On mesh " << mesh << " the density's error is " << error << ".\n";
+  if (mesh.rank() == 0)
+    std::cout << "On mesh " << mesh << " the density's error is " << error << ".\n";
   return error < 1e-10 ? 0 : 1;
 }

@@ -1,5 +1,5 @@
-// A particle-in-cell plasma in one dim. A small wave of density dies away at Landau's rate, which is
-// 0.1534 for a wave number of 0.5. Prints the time and the electric field's amplitude.
+// A particle-in-cell plasma in one dim. A small wave of density dies away at Landau's rate, which
+// is 0.1534 for a wave number of 0.5. Prints the time and the wave's electric field.
 #include <cmath>
 #include <iostream>
 #include <numbers>
@@ -16,16 +16,16 @@ struct Particle {
   double weight;
 };
 
-constexpr int cells = 64, places = 4 * cells, speeds = 96, steps = 180;
+constexpr int cells = 64, count = 46368, steps = 180;
 constexpr double dt = 0.1, wave_number = 0.5, dx = 2 * std::numbers::pi / wave_number / cells;
 
-/// On a lattice in position and velocity, with weights that make a Maxwellian, so with no noise.
+/// On a Fibonacci lattice in position and velocity, with weights that make a Maxwellian. That has
+/// far less noise than random places.
 KOKKOS_FUNCTION Particle initial(int64_t number) {
-  const int64_t place = number / speeds;
-  const double x = (double(place) + 0.5) * cells / places, dv = 12.0 / speeds;
-  const double v = (double(number % speeds) + 0.5) * dv - 6;
-  const double density = 1 + 0.001 * cos(wave_number * x * dx);
-  return {x, v, density * exp(-v * v / 2) / sqrt(2 * std::numbers::pi) * dv * cells / places};
+  const double x = double(number * 28657 % count) * cells / count, dv = 12.0 / count;
+  const double v = (double(number) + 0.5) * dv - 6;
+  const double density = 1 + 0.01 * cos(wave_number * x * dx);
+  return {x, v, density * exp(-v * v / 2) / sqrt(2 * std::numbers::pi) * dv * cells};
 }
 
 /// Between the second peak and the last. The first still holds modes that die faster.
@@ -35,7 +35,8 @@ double damping_rate(const std::vector<double>& amplitudes) {
     if (amplitudes[k] > amplitudes[k - 1] && amplitudes[k] > amplitudes[k + 1]) peaks.push_back(k);
   }
   if (peaks.size() < 3) return 0;
-  return std::log(amplitudes[peaks[1]] / amplitudes[peaks.back()]) / (dt * double(peaks.back() - peaks[1]));
+  return std::log(amplitudes[peaks[1]] / amplitudes[peaks.back()]) /
+         (dt * double(peaks.back() - peaks[1]));
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ int main(int argc, char** argv) {
   const auto rho = density.local(), e = field.local();
   const int64_t first = density.offset(0);
 
-  const ostraka::ShardedView<Particle*> start("particles", mesh, {places * speeds}, "S(0)");
+  const ostraka::ShardedView<Particle*> start("particles", mesh, {count}, "S(0)");
   ostraka::fill(
       start, KOKKOS_LAMBDA(int64_t number) { return initial(number); });
   Kokkos::View<Particle*> particles = start.local();
@@ -63,7 +64,8 @@ int main(int argc, char** argv) {
   for (int step = 0; step < steps; ++step) {
     const Kokkos::View<int*> owners("owners", particles.size());
     Kokkos::parallel_for(
-        "locate", particles.size(), KOKKOS_LAMBDA(int64_t p) { owners(p) = owner_of(int64_t(particles(p).x)); });
+        "locate", particles.size(),
+        KOKKOS_LAMBDA(int64_t p) { owners(p) = owner_of(int64_t(particles(p).x)); });
     migration.route(owners);
     const Kokkos::View<Particle*> arrived("particles", migration.rows());
     migration({particles}, {arrived});
@@ -81,10 +83,12 @@ int main(int argc, char** argv) {
 
     fft.forward(density.interior(), modes);
     ostraka::for_each(
-        modes, KOKKOS_LAMBDA(Complex & mode, int64_t k) { mode *= Complex(0, k == 0 ? 0 : -1 / (wave_number * double(k))); });
+        modes, KOKKOS_LAMBDA(Complex & mode, int64_t k) {
+          mode *= Complex(0, k == 0 ? 0 : -1 / (wave_number * double(k)));
+        });
     fft.inverse(modes, field.interior());
     exchange(field);
-    amplitudes.push_back(norm(field.interior()).item<double>() * std::sqrt(2.0 / cells));
+    amplitudes.push_back(abs(slice(modes, 0, 1, 2)).item<double>() * 2 / cells);
     if (mesh.rank() == 0) std::cout << step * dt << ' ' << amplitudes.back() << '\n';
 
     const double kick = step == 0 ? dt / 2 : dt;  // Leapfrog keeps velocities half a step ahead.
@@ -92,7 +96,8 @@ int main(int argc, char** argv) {
         "push", particles.size(), KOKKOS_LAMBDA(int64_t p) {
           Particle& own = particles(p);
           const auto cell = int64_t(own.x);
-          own.v += kick * (e(cell - first) * (double(cell + 1) - own.x) + e(cell - first + 1) * (own.x - double(cell)));
+          own.v += kick * (e(cell - first) * (double(cell + 1) - own.x) +
+                           e(cell - first + 1) * (own.x - double(cell)));
           own.x = fmod(own.x + own.v * dt / dx + cells, double(cells));
         });
   }

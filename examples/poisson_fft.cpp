@@ -1,5 +1,5 @@
-// Solves laplace(u) = f on a periodic cube by real Fourier transforms, and compares u with the known
-// solution.
+// Solves laplace(u) = f on a periodic cube by real Fourier transforms, and compares u with the
+// known solution.
 #include <array>
 #include <cmath>
 #include <iostream>
@@ -56,7 +56,10 @@ int main(int argc, char** argv) {
   const double mean = std::pow(1.2660658777520083, 3);
   const double error = ostraka::transform_reduce(
       0.0, KOKKOS_LAMBDA(double a, double b) { return a > b || a != a ? a : b; }, field,
-      KOKKOS_LAMBDA(double u, int64_t i, int64_t j, int64_t k) { return fabs(u + mean - known(i, j, k).u); });
-  if (mesh.rank() == 0) std::cout << "Poisson on mesh " << mesh << ": the largest error is " << error << ".\n";
+      KOKKOS_LAMBDA(double u, int64_t i, int64_t j, int64_t k) {
+        return fabs(u + mean - known(i, j, k).u);
+      });
+  if (mesh.rank() == 0)
+    std::cout << "Poisson on mesh " << mesh << ": the largest error is " << error << ".\n";
   return error < 1e-11 ? 0 : 1;
 }

@@ -1,6 +1,6 @@
 // taylor_green FOLDER STEPS [SERIES.xdmf]
-// Advances a Taylor-Green vortex by a pseudo-spectral method up to step STEPS, from the checkpoint in
-// FOLDER if there is one, which any number of ranks may have written. The energy at step 10 is
+// Advances a Taylor-Green vortex by a pseudo-spectral method up to step STEPS, from the checkpoint
+// in FOLDER if there is one, which any number of ranks may have written. The energy at step 10 is
 // compared with the one that spectralDNS (Mortensen and Langtangen, 2016) gives for this case.
 #include <array>
 #include <cmath>
@@ -25,14 +25,17 @@ Components make(const ostraka::Mesh& mesh, int last_extent, const char* placemen
   return {one("x"), one("y"), one("z")};
 }
 
-KOKKOS_FUNCTION double wave_number(int64_t index) { return double(2 * index >= n ? index - n : index); }
+KOKKOS_FUNCTION double wave_number(int64_t index) {
+  return double(2 * index >= n ? index - n : index);
+}
 
 /// The time derivative of the velocity `u`, into `slope`.
 void differentiate(const ostraka::Fft& fft, const Modes& u, const Modes& slope, const Field& v,
                    const Field& curl) {
   ostraka::for_each(
       u[0], u[1], u[2], slope[0], slope[1], slope[2],
-      KOKKOS_LAMBDA(Complex x, Complex y, Complex z, Complex & cx, Complex & cy, Complex & cz, int64_t i, int64_t j, int64_t k) {
+      KOKKOS_LAMBDA(Complex x, Complex y, Complex z, Complex & cx, Complex & cy, Complex & cz,
+                    int64_t i, int64_t j, int64_t k) {
         const Complex a(0, wave_number(i)), b(0, wave_number(j)), c(0, double(k));
         cx = b * z - c * y, cy = c * x - a * z, cz = a * y - b * x;
       });
@@ -40,7 +43,8 @@ void differentiate(const ostraka::Fft& fft, const Modes& u, const Modes& slope, 
   fft.inverse(slope, curl);
   ostraka::for_each(
       v[0], v[1], v[2], curl[0], curl[1], curl[2],
-      KOKKOS_LAMBDA(double x, double y, double z, double& cx, double& cy, double& cz, int64_t, int64_t, int64_t) {
+      KOKKOS_LAMBDA(double x, double y, double z, double& cx, double& cy, double& cz, int64_t,
+                    int64_t, int64_t) {
         const double a = y * cz - z * cy, b = z * cx - x * cz, c = x * cy - y * cx;
         cx = a, cy = b, cz = c;
       });
@@ -48,8 +52,10 @@ void differentiate(const ostraka::Fft& fft, const Modes& u, const Modes& slope, 
   // Drops the aliased modes, takes out the pressure, and adds the viscous term.
   ostraka::for_each(
       u[0], u[1], u[2], slope[0], slope[1], slope[2],
-      KOKKOS_LAMBDA(Complex x, Complex y, Complex z, Complex & sx, Complex & sy, Complex & sz, int64_t i, int64_t j, int64_t k) {
-        const double a = wave_number(i), b = wave_number(j), c = double(k), squared = a * a + b * b + c * c;
+      KOKKOS_LAMBDA(Complex x, Complex y, Complex z, Complex & sx, Complex & sy, Complex & sz,
+                    int64_t i, int64_t j, int64_t k) {
+        const double a = wave_number(i), b = wave_number(j), c = double(k),
+                     squared = a * a + b * b + c * c;
         const double kept = 3 * fmax(fmax(fabs(a), fabs(b)), c) < n + 2 ? 1 : 0;
         const Complex pressure = (a * sx + b * sy + c * sz) / fmax(squared, 1.0);
         sx = kept * (sx - a * pressure) - viscosity * squared * x;
@@ -98,7 +104,9 @@ int run(const std::string& folder, int steps, const std::string& series) {
   std::cout.precision(12);
   if (mesh.rank() == 0) {
     std::cout << "From step " << first << " to " << step << " the energy fell to " << energy
-              << (step != 10 ? ".\n" : is_right ? ": as published.\n" : ": wrong.\n");
+              << (step != 10 ? ".\n"
+                  : is_right ? ": as published.\n"
+                             : ": wrong.\n");
   }
   return is_right ? 0 : 1;
 }

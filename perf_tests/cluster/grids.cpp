@@ -31,15 +31,22 @@ ostraka::Mesh squarest_mesh() {
 }
 
 int first_of(int n, int parts, int part) { return part * (n / parts) + std::min(part, n % parts); }
-int share_of(int n, int parts, int part) { return first_of(n, parts, part + 1) - first_of(n, parts, part); }
+int share_of(int n, int parts, int part) {
+  return first_of(n, parts, part + 1) - first_of(n, parts, part);
+}
 
-/// Packs, calls `MPI_Alltoallv` and unpacks, so that a row-major piece of an n³ array gets the whole
-/// of one dim, and a share of another.
+/// Packs, calls `MPI_Alltoallv` and unpacks, so that a row-major piece of an n³ array gets the
+/// whole of one dim, and a share of another.
 template <class T>
 class Turn {
  public:
   Turn(const ostraka::Mesh& mesh, int axis, int n, const Triple& before, int joined, int split)
-      : n_(n), peers_(mesh.size(axis)), joined_(joined), split_(split), before_(before), after_(before) {
+      : n_(n),
+        peers_(mesh.size(axis)),
+        joined_(joined),
+        split_(split),
+        before_(before),
+        after_(before) {
     MPI_Comm_split(MPI_COMM_WORLD, mesh.coordinate(1 - axis), mesh.coordinate(axis), &group_);
     after_[joined] = n;
     after_[split] = share_of(n, peers_, mesh.coordinate(axis));
@@ -79,7 +86,8 @@ class Turn {
 };
 
 Triple pencil_along_last_dim(const ostraka::Mesh& mesh, int n) {
-  return {share_of(n, mesh.size(0), mesh.coordinate(0)), share_of(n, mesh.size(1), mesh.coordinate(1)), n};
+  return {share_of(n, mesh.size(0), mesh.coordinate(0)),
+          share_of(n, mesh.size(1), mesh.coordinate(1)), n};
 }
 
 /// The turn of an n³ array along one axis, which cuts that dim before and the last dim after.
@@ -90,22 +98,26 @@ Contest pencil(int n, int axis) {
                       Turn<double>(mesh, axis, n, pencil_along_last_dim(mesh, n), axis, 2));
 }
 
-/// A complex transform from pencils along the last dim to those along the first. Arithmetic takes no
-/// simulated time, so the peer's local transforms are Ostraka's own, on a mesh of one rank.
+/// A complex transform from pencils along the last dim to those along the first. Arithmetic takes
+/// no simulated time, so the peer's local transforms are Ostraka's own, on a mesh of one rank.
 Contest fft(int n) {
   using Complex = Kokkos::complex<double>;
   using Cube = ostraka::ShardedView<Complex***, Kokkos::LayoutRight, Kokkos::HostSpace>;
   const ostraka::Mesh mesh = squarest_mesh(), alone = mesh.along(std::vector<std::string>{});
   const Cube u("u", mesh, {n, n, n}, "S(0,balanced),S(1,balanced)");
   const Cube k("k", mesh, {n, n, n}, "S(1,balanced),S(2,balanced)");
-  fill(u, [](std::int64_t x, std::int64_t y, std::int64_t z) { return double((x + 3 * y * z) % 7); });
+  fill(u,
+       [](std::int64_t x, std::int64_t y, std::int64_t z) { return double((x + 3 * y * z) % 7); });
 
   const Turn<Complex> first(mesh, 1, n, pencil_along_last_dim(mesh, n), 1, 2);
   const Turn<Complex> second(mesh, 0, n, first.after(), 0, 1);
   const auto piece = [&](const Triple& extents) { return Cube("piece", alone, extents, "R"); };
-  const Cube z = piece(pencil_along_last_dim(mesh, n)), y = piece(first.after()), x = piece(second.after());
+  const Cube z = piece(pencil_along_last_dim(mesh, n)), y = piece(first.after()),
+             x = piece(second.after());
   const auto by_mpi = [=] {
-    const auto transform = [](const Cube& own, int dim) { ostraka::Fft(own, own, dim).forward(own, own); };
+    const auto transform = [](const Cube& own, int dim) {
+      ostraka::Fft(own, own, dim).forward(own, own);
+    };
     Kokkos::deep_copy(z.local(), u.local());
     transform(z, 2);
     first(z.local().data(), y.local().data());
@@ -115,7 +127,8 @@ Contest fft(int n) {
   };
   const auto agree = [=] {
     const auto is_close = [n](Complex a, Complex b) { return abs(a - b) < 1e-12 * n * n * n; };
-    return std::equal(k.local().data(), k.local().data() + k.local().size(), x.local().data(), is_close);
+    return std::equal(k.local().data(), k.local().data() + k.local().size(), x.local().data(),
+                      is_close);
   };
   return {[=, plan = ostraka::Fft(u, k)] { plan.forward(u, k); }, by_mpi, agree};
 }
@@ -203,7 +216,8 @@ Contest halo(int n) {
 Rows grid_rows() {
   return {{"pencil-outer", [](int n) { return pencil(n, 0); }},
           {"pencil-inner", [](int n) { return pencil(n, 1); }},
-          {"halo", halo}, {"fft", fft}};
+          {"halo", halo},
+          {"fft", fft}};
 }
 
 }  // namespace simulated

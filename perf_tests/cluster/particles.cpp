@@ -21,7 +21,9 @@ Contest migration(int count, bool goes_anywhere) {
   for (int i = 0; i < count; ++i) {
     from(i).id = std::int64_t{mesh.rank()} * count + i;
     for (int axis = 0; axis < 3; ++axis) {
-      const int step = i % 10 != 0 ? 0 : goes_anywhere ? below(sizes[axis]) : sizes[axis] + below(3) - 1;
+      const int step = i % 10 != 0     ? 0
+                       : goes_anywhere ? below(sizes[axis])
+                                       : sizes[axis] + below(3) - 1;
       owners(i) = owners(i) * sizes[axis] + (mesh.coordinate(axis) + step) % sizes[axis];
     }
   }

@@ -25,7 +25,8 @@ class HandWrittenMigration {
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_Comm_rank(MPI_COMM_WORLD, &me_);
-    for (std::vector<int>* list : {&sent_, &sent_from_, &received_, &received_at_}) list->resize(ranks);
+    for (std::vector<int>* list : {&sent_, &sent_from_, &received_, &received_at_})
+      list->resize(ranks);
     next_.resize(ranks);
     MPI_Type_contiguous(sizeof(Particle), MPI_BYTE, &type_);
     MPI_Type_commit(&type_);
@@ -44,7 +45,8 @@ class HandWrittenMigration {
     received_[me_] = 0;
 
     if (std::ssize(leaving_) < count - staying) leaving_.resize(count - staying);
-    for (std::size_t rank = 0; rank < next_.size(); ++rank) next_[rank] = leaving_.data() + sent_from_[rank];
+    for (std::size_t rank = 0; rank < next_.size(); ++rank)
+      next_[rank] = leaving_.data() + sent_from_[rank];
     next_[me_] = to + received_at_[me_];
     for (int i = 0; i < count; ++i) *next_[owners[i]]++ = from[i];
     MPI_Alltoallv(leaving_.data(), sent_.data(), sent_from_.data(), type_, to, received_.data(),

@@ -87,14 +87,16 @@ class MeasuredCube final : public FftwCube {
     input_.reset(fftw_alloc_complex(room));
     output_.reset(fftw_alloc_complex(room));
     const unsigned flags = FFTW_MEASURE | (transposed ? FFTW_MPI_TRANSPOSED_OUT : 0);
-    plan_.reset(is_real ? fftw_mpi_plan_dft_r2c_3d(n, n, n, *input_, output_.get(), MPI_COMM_WORLD, flags)
-                        : fftw_mpi_plan_dft_3d(n, n, n, input_.get(), output_.get(), MPI_COMM_WORLD,
-                                               FFTW_FORWARD, flags));
+    plan_.reset(
+        is_real ? fftw_mpi_plan_dft_r2c_3d(n, n, n, *input_, output_.get(), MPI_COMM_WORLD, flags)
+                : fftw_mpi_plan_dft_3d(n, n, n, input_.get(), output_.get(), MPI_COMM_WORLD,
+                                       FFTW_FORWARD, flags));
     if (!plan_) throw std::runtime_error("FFTW made no plan");
   }
 
   void set(const double* piece) override {
-    const std::ptrdiff_t length = is_real_ ? n_ : 2 * n_, pitch = is_real_ ? 2 * (n_ / 2 + 1) : length;
+    const std::ptrdiff_t length = is_real_ ? n_ : 2 * n_,
+                         pitch = is_real_ ? 2 * (n_ / 2 + 1) : length;
     for (std::ptrdiff_t row = 0; row < planes_ * n_; ++row)
       std::copy_n(piece + row * length, length, *input_ + row * pitch);
   }
@@ -104,7 +106,8 @@ class MeasuredCube final : public FftwCube {
  private:
   std::ptrdiff_t n_, planes_ = 0;
   bool is_real_;
-  std::unique_ptr<fftw_complex, void (*)(void*)> input_{nullptr, fftw_free}, output_{nullptr, fftw_free};
+  std::unique_ptr<fftw_complex, void (*)(void*)> input_{nullptr, fftw_free},
+      output_{nullptr, fftw_free};
   std::unique_ptr<fftw_plan_s, void (*)(fftw_plan)> plan_{nullptr, fftw_destroy_plan};
 };
 

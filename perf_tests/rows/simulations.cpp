@@ -25,7 +25,8 @@ void run_fft(const std::string& row, const Meshes& /*meshes*/) {
                                   transposed ? "S(1)" : "S(0)", complex, on_host);
   auto* const parts = static_cast<double*>(u.data());
   std::mt19937 random(mesh.rank());
-  std::generate_n(parts, u.local_extent(0) * n * n * (is_real ? 1 : 2), [&] { return random() / 0x1p32 - 0.5; });
+  std::generate_n(parts, u.local_extent(0) * n * n * (is_real ? 1 : 2),
+                  [&] { return random() / 0x1p32 - 0.5; });
   const ostraka::Fft plan(u, k);
 
   // The way back checks Ostraka, and its first row of modes checks FFTW.
@@ -88,7 +89,10 @@ void run_migration(const std::string& row, const Meshes& /*meshes*/) {
 
 std::vector<Row> simulation_rows() {
   using namespace simulations;
-  return {{"fft", run_fft}, {"rfft", run_fft}, {"fft-back", run_fft}, {"rfft-back", run_fft},
+  return {{"fft", run_fft},
+          {"rfft", run_fft},
+          {"fft-back", run_fft},
+          {"rfft-back", run_fft},
           {"particles", run_migration}};
 }
 

@@ -18,9 +18,12 @@ std::string stages_of(const Sharding& sharding, bool has_boxes = false) {
   const End source{sharding, has_boxes};
   std::string text;
   for (const Stage& stage : choose_route(transform, element_type_of<Complex>, source,
-                                         has_boxes ? std::optional(source) : std::nullopt, {}).stages) {
+                                         has_boxes ? std::optional(source) : std::nullopt, {})
+                                .stages) {
     if (stage.dims != 0) text += (text.empty() ? "" : " ") + to_string(stage.before.placements());
-    if (stage.dims != 0) CHECK(detail::most_elements(stage.before) <= 2 * sharding.elements() / sharding.mesh_shape().size());
+    if (stage.dims != 0)
+      CHECK(detail::most_elements(stage.before) <=
+            2 * sharding.elements() / sharding.mesh_shape().size());
   }
   return text;
 }
@@ -35,7 +38,8 @@ std::int64_t scratch_of(const Fft& plan) {
 TEST_CASE("the route takes slabs while they are cheaper, and pencils on many ranks") {
   CHECK(stages_of({"4", {256, 256, 256}, "S(0)"}) == "S(0) S(1)");
   CHECK(stages_of({"4x4", {256, 256, 256}, "S(0),S(1)"}) == "S(0),S(1) S(2),S(2)");
-  CHECK(stages_of({"64x64", {512, 512, 512}, "S(0),S(1)"}).size() == std::string("S(0),S(1)").size() * 3 + 2);
+  CHECK(stages_of({"64x64", {512, 512, 512}, "S(0),S(1)"}).size() ==
+        std::string("S(0),S(1)").size() * 3 + 2);
   CHECK(std::ranges::count(stages_of({"16x16x16", {512, 512, 512}, "S(0),S(1),S(2)"}), ' ') == 2);
   CHECK(std::ranges::count(stages_of({"4096", {512, 512, 512}, "R"}, true), ' ') == 2);
 }
@@ -45,17 +49,21 @@ TEST_CASE("a batch that is cut sends nothing, and a guard forbids any other move
   const Cube u("u", mesh, {8, 6, 5}, "S(0)");
   const ExplicitRedistribution guard;
   CHECK(received_during(mesh, [&] { CHECK(fftn(u, {1, -1}).sharding() == u.sharding()); }) == 0);
-  CHECK_THAT(thrown<ShardingError>([&] { fftn(u); }), ContainsSubstring("would move"));
+  CHECK_THAT(thrown<ImplicitRedistribution>([&] { fftn(u); }), ContainsSubstring("would move"));
 }
 
 TEST_CASE("a plan allocates nothing, and its scratch is a piece") {
   const WithSettings settings({.probe_seconds = never});
-  const auto [shape, from, to] = GENERATE(table<std::string, std::string, std::string>(
-      {{"4", "S(0)", "S(1)"}, {"4", "S(0)", "S(0)"}, {"2x2", "S(0),S(1)", "S(1),S(2)"}, {"2x2", "S(0),S(1)", "S(0),S(1)"}}));
+  const auto [shape, from, to] =
+      GENERATE(table<std::string, std::string, std::string>({{"4", "S(0)", "S(1)"},
+                                                             {"4", "S(0)", "S(0)"},
+                                                             {"2x2", "S(0),S(1)", "S(1),S(2)"},
+                                                             {"2x2", "S(0),S(1)", "S(0),S(1)"}}));
   const bool is_real = GENERATE(false, true);
   const Mesh mesh(MPI_COMM_WORLD, shape);
-  const AnyShardedView u("u", mesh, {64, 64, 62}, from, is_real ? element_type_of<double> : element_type_of<Complex>);
-  const Cube k("k", mesh, {64, 64, is_real ? 32 : 62}, to);
+  const AnyShardedView u("u", mesh, {64, 64, is_real ? 62 : 64}, from,
+                         is_real ? element_type_of<double> : element_type_of<Complex>);
+  const Cube k("k", mesh, {64, 64, is_real ? 32 : 64}, to);
   u += 1;
   const Fft plan(u, k);
   INFO(plan.explain());
@@ -69,7 +77,7 @@ TEST_CASE("a plan allocates nothing, and its scratch is a piece") {
   plan.inverse(exec, k, u);
   const int allocations = heap_allocations - before;
   CHECK((allocations == 0 || detail::has_device || exec.concurrency() > 1));
-  CHECK(sum(abs(k)).item() == Approx(64 * 64 * 62));
+  CHECK(sum(abs(k)).item() == Approx(u.sharding().elements()));
   CHECK(norm(u - 1).item() < 1e-11);
 }
 
@@ -86,7 +94,14 @@ TEST_CASE("either end may be boxes, a halo's interior, or the other end's memory
   SECTION("boxes") {
     const int me = mesh.rank();
     const Shape offset{me / 2 * 3, me == 1 ? 2 : 0, 0};
-    const Kokkos::View<Complex***> own("own", me < 2 ? 3 : me == 2 ? 4 : 0, me == 0 ? 2 : me == 1 ? 4 : 6, 5);
+    const Kokkos::View<Complex***> own("own",
+                                       me < 2    ? 3
+                                       : me == 2 ? 4
+                                                 : 0,
+                                       me == 0   ? 2
+                                       : me == 1 ? 4
+                                                 : 6,
+                                       5);
     const BoxedView boxes = wrap_box(own, mesh, offset, {7, 6, 5});
     redistribute(u, boxes);
     const Fft plan(boxes, boxes);
@@ -114,9 +129,11 @@ TEST_CASE("either end may be boxes, a halo's interior, or the other end's memory
   SECTION("one buffer under two shardings") {
     const Kokkos::View<Complex*> buffer("buffer", 7 * 6 * 5);
     const auto in_buffer = [&](const std::string& placements) {
-      return wrap(buffer.data(), complex.type, mesh, placements, {7, 6, 5}, {.space = Space::device});
+      return wrap(buffer.data(), complex.type, mesh, placements, {7, 6, 5},
+                  {.space = Space::device});
     };
-    const AnyShardedView before = in_buffer(cuts), after = in_buffer(mesh.shape().axes() == 1 ? "S(1)" : "S(1),S(2)");
+    const AnyShardedView before = in_buffer(cuts),
+                         after = in_buffer(mesh.shape().axes() == 1 ? "S(1)" : "S(1),S(2)");
     redistribute(u, before);
     Fft(before, after).forward(before, after);
     CHECK(relative_error(collect(after), expected) < 1e-13);

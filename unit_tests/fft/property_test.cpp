@@ -39,11 +39,13 @@ Dense sum_along(const Dense& in, int dim, std::int64_t n, std::int64_t count, in
   for (std::size_t d = dim + 1; d < shape.size(); ++d) inner *= shape[d];
   Dense out = numbered(shape, 0);
   for (std::int64_t at = 0; at < std::ssize(out.values); ++at) {
-    const std::int64_t k = at / inner % count, line = at / inner / count * length * inner + at % inner;
+    const std::int64_t k = at / inner % count,
+                       line = at / inner / count * length * inner + at % inner;
     out.values[at] = 0;
     for (std::int64_t j = 0; j < length; ++j) {
-      out.values[at] += in.values[line + j * inner] * weight(j) *
-                        std::polar(1.0, sign * 2 * std::numbers::pi * double(j * k % n) / double(n));
+      out.values[at] +=
+          in.values[line + j * inner] * weight(j) *
+          std::polar(1.0, sign * 2 * std::numbers::pi * double(j * k % n) / double(n));
     }
   }
   return out;
@@ -55,7 +57,9 @@ Dense by_definition(const FftCase& one, Dense x) {
     const bool is_last = dim == one.dims.back(), doubles = is_last && one.writes_real();
     const std::int64_t n = is_last ? one.n : x.shape[dim];
     x = sum_along(x, int(dim), n, is_last && one.reads_real() ? n / 2 + 1 : n, is_inverse ? 1 : -1,
-                  [&](std::int64_t j) { return (doubles && j > 0 && 2 * j != n ? 2 : 1) / (is_inverse ? double(n) : 1); });
+                  [&](std::int64_t j) {
+                    return (doubles && j > 0 && 2 * j != n ? 2 : 1) / (is_inverse ? double(n) : 1);
+                  });
   }
   for (Number& value : x.values) value = one.writes_real() ? value.real() : value;
   return x;
@@ -64,12 +68,15 @@ Dense by_definition(const FftCase& one, Dense x) {
 class RandomFft {
  public:
   explicit RandomFft(RandomShardings& random)
-      : random_(random), mesh_(MPI_COMM_WORLD, random.mesh(world_size())), is_single_(random.one_in(3)) {
+      : random_(random),
+        mesh_(MPI_COMM_WORLD, random.mesh(world_size())),
+        is_single_(random.one_in(3)) {
     Indices shape(random.between(1, 4));
     const int rank = int(shape.size());
     for (std::int64_t& extent : shape) extent = random.between(1, rank == 4 ? 6 : 11);
     if (rank < 4 && random.one_in(2)) shape[random.between(0, rank - 1)] = random.between(32, 41);
-    const std::vector<int> dims = random.rank_list(random.one_in(2) ? rank : random.between(1, rank), rank);
+    const std::vector<int> dims =
+        random.rank_list(random.one_in(2) ? rank : random.between(1, rank), rank);
     for (int dim = 0; dim < rank; ++dim) {
       if (std::ranges::count(dims, dim) == 0 && random.one_in(12)) shape[dim] = 0;
     }
@@ -82,7 +89,8 @@ class RandomFft {
   void check() {
     const AnyShardedView x = scattered(input_, case_.reads_real(), true);
     const AnyShardedView y = scattered(expected_, case_.writes_real(), true);
-    INFO("call " << int(case_.call) << " over " << to_string(case_.dims) << " from " << x.sharding() << " to " << y.sharding());
+    INFO("call " << int(case_.call) << " over " << to_string(case_.dims) << " from " << x.sharding()
+                 << " to " << y.sharding());
     compare(case_(x), expected_);
     case_(x, into(y, 2, -1));
     compare(y, expected_);
@@ -100,9 +108,11 @@ class RandomFft {
     const ElementType types[] = {element_type_of<Number>, element_type_of<double>,
                                  element_type_of<std::complex<float>>, element_type_of<float>};
     return spread(dense, mesh_,
-                  may_hold_terms && random_.one_in(6) ? random_.sharding(mesh_.shape(), dense.shape, ReduceOp::sum)
-                                                      : random_.sharding(mesh_.shape(), dense.shape),
-                  {types[2 * is_single_ + is_real], Order(random_.rank_list(rank, rank)), random_.one_in(4) ? 1 : 0});
+                  may_hold_terms && random_.one_in(6)
+                      ? random_.sharding(mesh_.shape(), dense.shape, ReduceOp::sum)
+                      : random_.sharding(mesh_.shape(), dense.shape),
+                  {types[2 * is_single_ + is_real], Order(random_.rank_list(rank, rank)),
+                   random_.one_in(4) ? 1 : 0});
   }
 
   void compare(const AnyShardedView& actual, const Dense& expected) const {
@@ -129,14 +139,16 @@ class RandomFft {
     Graph graph;
     const Value input = graph.input("x", input_.shape, x.element_type()), result = case_(input);
     graph.output("result", result);
-    graph.output("slope", gradients({result}, {input}, {graph.input("seed", seed.shape, seeds.element_type())})[0]);
+    graph.output("slope", gradients({result}, {input},
+                                    {graph.input("seed", seed.shape, seeds.element_type())})[0]);
     const Program program = compile(graph, mesh_, {{"x", x}, {"seed", seeds}});
     program();
     program(Kokkos::DefaultExecutionSpace());
     compare(program["result"], expected_);
     const auto inner = [](const Dense& a, const Dense& b) {
       double sum = 0;
-      for (std::size_t i = 0; i < a.values.size(); ++i) sum += (std::conj(a.values[i]) * b.values[i]).real();
+      for (std::size_t i = 0; i < a.values.size(); ++i)
+        sum += (std::conj(a.values[i]) * b.values[i]).real();
       return sum;
     };
     const Dense slope = collect(program["slope"]);

@@ -21,12 +21,15 @@ struct Tally {
 };
 
 struct TallyOne {
-  KOKKOS_FUNCTION Tally operator()(double a, int b, std::int64_t i, std::int64_t j) const { return {a, b, 100 * i + j}; }
+  KOKKOS_FUNCTION Tally operator()(double a, int b, std::int64_t i, std::int64_t j) const {
+    return {a, b, 100 * i + j};
+  }
 };
 
 struct JoinTallies {
   KOKKOS_FUNCTION Tally operator()(const Tally& a, const Tally& b) const {
-    const Tally& best = a.largest > b.largest || (a.largest == b.largest && a.place < b.place) ? a : b;
+    const Tally& best =
+        a.largest > b.largest || (a.largest == b.largest && a.place < b.place) ? a : b;
     return {a.sum + b.sum, best.largest, best.place};
   }
 };
@@ -45,11 +48,13 @@ TEST_CASE("several fields share a loop, and a reduction counts each element once
     Tally expected;
     for (std::int64_t k = 0; k < rows * columns && mesh.contains_me(); ++k) {
       const std::int64_t i = k / columns, j = k % columns;
-      expected = JoinTallies()(expected, {double(100 * i + j), int((7 * i + 3 * j) % 11), 100 * i + j});
+      expected =
+          JoinTallies()(expected, {double(100 * i + j), int((7 * i + 3 * j) % 11), 100 * i + j});
     }
     CHECK(sum(a).item() == expected.sum);
     const Tally found = transform_reduce(Tally(), JoinTallies(), a, b, TallyOne());
-    CHECK(std::tie(found.sum, found.largest, found.place) == std::tie(expected.sum, expected.largest, expected.place));
+    CHECK(std::tie(found.sum, found.largest, found.place) ==
+          std::tie(expected.sum, expected.largest, expected.place));
   }
 }
 
@@ -57,8 +62,10 @@ TEST_CASE("fields that are cut differently, or are terms, share no loop") {
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const ShardedView<double**> a("a", mesh, {8, 8}, "S(0)"), sums("sums", mesh, {8, 8}, "P");
   const ShardedView<int**> b("b", mesh, {8, 8}, "S(1)"), counts("counts", mesh, {8, 8}, "P");
-  CHECK_THAT(thrown<ShardingError>([&] { for_each(a, b, NumberBoth()); }), ContainsSubstring("redistribute it first"));
-  CHECK_THAT(thrown<ShardingError>([&] { for_each(terms(sums), counts, NumberBoth()); }), ContainsSubstring("terms"));
+  CHECK_THAT(thrown<ShardingError>([&] { for_each(a, b, NumberBoth()); }),
+             ContainsSubstring("redistribute it first"));
+  CHECK_THAT(thrown<ShardingError>([&] { for_each(terms(sums), counts, NumberBoth()); }),
+             ContainsSubstring("terms"));
   for_each(terms(sums), terms(counts), NumberBoth());
   CHECK(max(sums).item() == 4 * 707);
 }
@@ -67,14 +74,16 @@ TEST_CASE("from_local takes pieces of a code's own sizes, with their ghost cells
   const Mesh mesh(MPI_COMM_WORLD, "3", {2, 0, 3});
   const Halo halo{.widths = {{1, 2}, 0}, .periodic = {true}};
   const int own = mesh.rank() == 1 ? 5 : 2, first = mesh.rank() == 0 ? 0 : mesh.rank() == 1 ? 2 : 7;
-  const Kokkos::View<int**, Kokkos::HostSpace> cells("cells", own + 3, 2), thin("thin", mesh.rank() == 1 ? 2 : 5, 2);
+  const Kokkos::View<int**, Kokkos::HostSpace> cells("cells", own + 3, 2),
+      thin("thin", mesh.rank() == 1 ? 2 : 5, 2);
   for (int i = 0; i < own; ++i) cells(i + 1, 1) = first + i;
   const auto u = from_local(cells, mesh, "S(0)", halo);
   HaloExchange{u}(u);
   if (!mesh.contains_me()) return;
   CHECK(to_string(u.interior().sharding().placements()) == "S(0,sizes=[2,5,2])");
   for (int i = 0; i < own + 3; ++i) CHECK(cells(i, 1) == (first + i + 8) % 9);
-  CHECK_THAT(thrown<ShardingError>([&] { from_local(thin, mesh, "S(0)", halo); }), ContainsSubstring("shorter than its 3 ghost cells"));
+  CHECK_THAT(thrown<ShardingError>([&] { from_local(thin, mesh, "S(0)", halo); }),
+             ContainsSubstring("shorter than its 3 ghost cells"));
 }
 
 }  // namespace ostraka::test

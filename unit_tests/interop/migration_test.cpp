@@ -37,18 +37,23 @@ void check_random_migration(RandomShardings& random, const Migration& migration,
     all[source].resize(random.one_in(4) ? 0 : random.between(1, random.one_in(4) ? 5000 : 40));
     const bool mostly_stay = random.one_in(2);
     for (int row = 0; row < std::ssize(all[source]); ++row) {
-      all[source][row] = mostly_stay && !random.one_in(10) ? source : random.one_in(3) ? favourite : random.between(0, mesh.size() - 1);
+      all[source][row] = mostly_stay && !random.one_in(10) ? source
+                         : random.one_in(3)                ? favourite
+                                                           : random.between(0, mesh.size() - 1);
       if (all[source][row] == mesh.rank()) expected.emplace_back(source, row);
     }
   }
   const int me = mesh.rank(), count = me < 0 ? 0 : int(all[me].size());
-  const auto owners = filled(Kokkos::View<std::int64_t*>("owners", count), [&](auto& own, int row) { own(row) = all[me][row]; });
-  const auto markers = filled(Kokkos::View<Marker*>("markers", count + spare), [&](auto& own, int row) {
-    own(row) = {std::int16_t(me), std::int16_t(row), std::int16_t(me - row)};
-  });
-  const auto places = filled(Kokkos::View<double* [3], Kokkos::LayoutLeft>("places", count), [&](auto& own, int row) {
-    for (int k = 0; k < 3; ++k) own(row, k) = me + 0.25 * k + 100 * row;
-  });
+  const auto owners = filled(Kokkos::View<std::int64_t*>("owners", count),
+                             [&](auto& own, int row) { own(row) = all[me][row]; });
+  const auto markers =
+      filled(Kokkos::View<Marker*>("markers", count + spare), [&](auto& own, int row) {
+        own(row) = {std::int16_t(me), std::int16_t(row), std::int16_t(me - row)};
+      });
+  const auto places = filled(Kokkos::View<double* [3], Kokkos::LayoutLeft>("places", count),
+                             [&](auto& own, int row) {
+                               for (int k = 0; k < 3; ++k) own(row, k) = me + 0.25 * k + 100 * row;
+                             });
 
   const Kokkos::DefaultExecutionSpace exec;
   migration.route(exec, owners);
@@ -81,8 +86,9 @@ void check_random_migrations(RandomShardings& random) {
 TEST_CASE("rows arrive by source, and then in order", "[property]") {
   RandomShardings random(test_seed());
   for (int round = 0; round < test_rounds(12); ++round) {
-    const WithSettings settings({.workspace_bytes = round % 3 == 0 ? 16 << 10 : 64 << 20,
-                                 .force_device_path = round % 2 == 0 ? DevicePath::none : DevicePath::both});
+    const WithSettings settings(
+        {.workspace_bytes = round % 3 == 0 ? 16 << 10 : 64 << 20,
+         .force_device_path = round % 2 == 0 ? DevicePath::none : DevicePath::both});
     check_random_migrations(random);
   }
 }
@@ -97,6 +103,31 @@ TEST_CASE("so they do on streams", "[nccl]") {
 }
 #endif
 
+TEST_CASE("many rows, of which most stay, arrive whole") {
+  using Row = std::array<std::int32_t, 5>;
+  constexpr int count = 500'000;
+  const Mesh mesh(MPI_COMM_WORLD, "2", {0, 3});
+  if (!mesh.contains_me()) return;
+  const Kokkos::View<int*, Kokkos::HostSpace> owners("owners", count);
+  const Kokkos::View<Row*, Kokkos::HostSpace> from("from", count), to("to", count);
+  const auto owner = [](int source, int row) { return row % 11 == 3 ? 1 - source : source; };
+  const auto contents = [](int source, int row) { return Row{source, row, 7, -row, row + 1}; };
+  for (int row = 0; row < count; ++row) {
+    owners(row) = owner(mesh.rank(), row);
+    from(row) = contents(mesh.rank(), row);
+  }
+  const Migration migration(mesh);
+  migration.route(owners);
+  migration({from}, {to});
+  int next = 0, wrong = 0;
+  for (int k = 0; k < 2 * count; ++k) {
+    if (owner(k / count, k % count) == mesh.rank())
+      wrong += to(next++) != contents(k / count, k % count);
+  }
+  CHECK(wrong == 0);
+  CHECK(next == migration.rows());
+}
+
 TEST_CASE("a bad destination is an error on every rank, and the last routing stays") {
   const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "4");
@@ -108,12 +139,16 @@ TEST_CASE("a bad destination is an error on every rank, and the last routing sta
   migration.route(owners);
   for (const int stray : {-1, 4}) {
     if (mesh.rank() == 2) owners(1) = stray;
-    CHECK_THAT(thrown<ShardingError>([&] { migration.route(owners); }), ContainsSubstring("row 1 at position 2"));
+    CHECK_THAT(thrown<ShardingError>([&] { migration.route(owners); }),
+               ContainsSubstring("row 1 at position 2"));
   }
-  const auto refused = [&](const Rows& target) { return thrown<ShardingError>([&] { migration({from}, {target}); }); };
+  const auto refused = [&](const Rows& target) {
+    return thrown<ShardingError>([&] { migration({from}, {target}); });
+  };
   CHECK_THAT(refused(from), ContainsSubstring("overlaps"));
   CHECK_THAT(refused(Kokkos::subview(to, std::pair(0, 1))), ContainsSubstring("2 rows arrive"));
-  CHECK_THAT(refused(Kokkos::View<float*, Kokkos::HostSpace>("floats", 2)), ContainsSubstring("one element type"));
+  CHECK_THAT(refused(Kokkos::View<float*, Kokkos::HostSpace>("floats", 2)),
+             ContainsSubstring("one element type"));
 
   const std::int64_t before = mesh.traffic().bytes_received;
   migration({from}, {to});
@@ -143,7 +178,8 @@ TEST_CASE("kernels can ask who owns an index", "[property]") {
       const int owner = owners(k / columns, k % columns);
       wrong += std::ranges::count(reference_elements(sharding, owner), k) != 1;
       for (int axis = 0; axis < mesh.shape().axes(); ++axis)
-        wrong += sharding.placements()[axis].is_replicate() && mesh.shape().coordinate(owner, axis) != mesh.coordinate(axis);
+        wrong += sharding.placements()[axis].is_replicate() &&
+                 mesh.shape().coordinate(owner, axis) != mesh.coordinate(axis);
     }
     INFO(sharding);
     CHECK(wrong == 0);

@@ -40,16 +40,20 @@ TEST_CASE("a box of a stored tensor loads under any sharding") {
       shape.push_back(std::max<std::int64_t>(0, extent - offset.back() - random.between(0, 2)));
     }
     const int dims = int(whole.size());
-    const AnyShardedView u = numbered(mesh, random.sharding(mesh.shape(), whole), round % 2 == 0 ? Order::left(dims) : Order::right(dims));
+    const AnyShardedView u = numbered(mesh, random.sharding(mesh.shape(), whole),
+                                      round % 2 == 0 ? Order::left(dims) : Order::right(dims));
     const char* const endings[] = {"", ".npy", OSTRAKA_HAS_HDF5 ? ".h5" : ".safetensors"};
     const std::string path = scratch / (std::to_string(round) + endings[round % 3]);
     round % 3 == 0 ? save_checkpoint(path, {{"tensor", u}}) : save(path, {{"tensor", u}});
 
-    const Sharding sharding = round % 4 == 1 ? Sharding(mesh.shape(), shape, std::vector<Placement>(mesh.shape().axes(), BlockCyclic(0, 1)))
-                                             : random.sharding(mesh.shape(), shape, ReduceOp::sum);
+    const Sharding sharding =
+        round % 4 == 1 ? Sharding(mesh.shape(), shape,
+                                  std::vector<Placement>(mesh.shape().axes(), BlockCyclic(0, 1)))
+                       : random.sharding(mesh.shape(), shape, ReduceOp::sum);
     INFO(path << ", " << to_string(whole) << " at " << to_string(offset) << " as " << sharding);
     CHECK(misplaced(load(path, "tensor", mesh, sharding, {offset, shape}), whole, offset) == 0);
-    const AnyShardedView target = numbered(mesh, random.sharding(mesh.shape(), shape), Order::left(dims), element_type_of<float>);
+    const AnyShardedView target = numbered(mesh, random.sharding(mesh.shape(), shape),
+                                           Order::left(dims), element_type_of<float>);
     load_into(path, "tensor", target, offset);
     CHECK(misplaced(target, whole, offset) == 0);
   }
@@ -60,8 +64,10 @@ TEST_CASE("a box that sticks out is refused") {
   const Mesh mesh(MPI_COMM_WORLD, "-1");
   const std::string path = scratch / "u.npy";
   save(path, numbered(mesh, {4, 6}, "S(0)"));
-  for (const TensorBox& box : {TensorBox{{2, 0}, {3, 6}}, {{-1, 0}, {1, 1}}, {{0}, {4}}, {{INT64_MAX, 0}, {2, 1}}}) {
-    CHECK_THAT(thrown<ShardingError>([&] { load(path, "tensor", mesh, "R", box); }), ContainsSubstring("does not lie in"));
+  for (const TensorBox& box :
+       {TensorBox{{2, 0}, {3, 6}}, {{-1, 0}, {1, 1}}, {{0}, {4}}, {{INT64_MAX, 0}, {2, 1}}}) {
+    CHECK_THAT(thrown<ShardingError>([&] { load(path, "tensor", mesh, "R", box); }),
+               ContainsSubstring("does not lie in"));
   }
 }
 
@@ -69,14 +75,16 @@ TEST_CASE("a box that sticks out is refused") {
 TEST_CASE("saves to HDF5 add their steps to an XDMF series, and lose nobody's file") {
   const Scratch scratch;
   const Mesh mesh(MPI_COMM_WORLD, "-1");
-  const AnyShardedView u = numbered(mesh, {4, 6, 5}, "S(0)"), v = numbered(mesh, {4, 6, 5, 3}, "S(1)");
+  const AnyShardedView u = numbered(mesh, {4, 6, 5}, "S(0)"),
+                       v = numbered(mesh, {4, 6, 5, 3}, "S(1)");
   const std::string series = scratch / "run.xdmf";
   const auto step = [&](const char* name, double time) {
     save(scratch / name, {{"u", u}, {"flow/<v>", v}}, {.xdmf = Xdmf{series, time, {0.5, 1, 2}}});
     std::string steps;
     const std::string text = contents_of(series);
     const std::regex start(R"re(Name="([^"]*)"><Time Value="([^"]*)")re");
-    for (auto found = std::sregex_iterator(text.begin(), text.end(), start); found != std::sregex_iterator(); ++found)
+    for (auto found = std::sregex_iterator(text.begin(), text.end(), start);
+         found != std::sregex_iterator(); ++found)
       steps += found->format("$1 at $2;");
     return steps;
   };
@@ -84,16 +92,20 @@ TEST_CASE("saves to HDF5 add their steps to an XDMF series, and lose nobody's fi
   CHECK(step("a&.h5", 0) == "a&#38;.h5 at 0;b.h5 at 0.1;");
   CHECK(step("b.h5", 0.2) == "a&#38;.h5 at 0;b.h5 at 0.2;");
   CHECK(step("c.h5", 0.2) == "a&#38;.h5 at 0;c.h5 at 0.2;");
-  CHECK_THAT(contents_of(series), ContainsSubstring(R"(Dimensions="4 6 5 3">c.h5:/flow/&#60;v&#62;<)") && ContainsSubstring(">0.5 1 2<"));
+  CHECK_THAT(contents_of(series),
+             ContainsSubstring(R"(Dimensions="4 6 5 3">c.h5:/flow/&#60;v&#62;<)") &&
+                 ContainsSubstring(">0.5 1 2<"));
 
   const auto refused = [&](const std::string& name, const std::vector<NamedTensor>& tensors) {
-    const std::string message = thrown<ShardingError>([&] { save(scratch / name, tensors, {.xdmf = Xdmf()}); });
+    const std::string message =
+        thrown<ShardingError>([&] { save(scratch / name, tensors, {.xdmf = Xdmf()}); });
     CHECK(!fs::exists(scratch / name));
     return message;
   };
   CHECK_THAT(refused("u.npy", {u}), ContainsSubstring("use .h5"));
   CHECK_THAT(refused("12:00.h5", {u}), ContainsSubstring("no colon"));
-  CHECK_THAT(refused("u.h5", {u, {"w", numbered(mesh, {4, 5, 5}, "R")}}), ContainsSubstring("one grid"));
+  CHECK_THAT(refused("u.h5", {u, {"w", numbered(mesh, {4, 5, 5}, "R")}}),
+             ContainsSubstring("one grid"));
   on_rank_0([&] { std::ofstream(scratch / "u.xdmf") << "<Xdmf/>"; });
   CHECK_THAT(refused("u.h5", {u}), ContainsSubstring("another program"));
   save(scratch / "u.h5", u, {.replace = true, .xdmf = Xdmf()});

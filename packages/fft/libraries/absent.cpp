@@ -7,7 +7,8 @@ namespace ostraka::detail::fft {
 void require_host_library() {
   throw Error(
       "this build of Ostraka has no Fourier transforms for that memory; install FFTW in both "
-      "precisions (libfftw3-dev, or Spack's variant +fftw) and build it with Ostraka_ENABLE_FFTW=ON");
+      "precisions (libfftw3-dev, or Spack's variant +fftw) and build it with "
+      "Ostraka_ENABLE_FFTW=ON");
 }
 
 std::unique_ptr<LinePlan> host_line_plan(const LineShape& /*shape*/) {

@@ -34,8 +34,8 @@ class VendorPlan final : public LinePlan {
     long long length = shape.length, input = shape.input_pitch(), output = shape.output_pitch();
     std::size_t work_bytes = 0;
     check_vendor(OSTRAKA_FFT(Create)(&handle_));
-    const auto status = OSTRAKA_FFT(MakePlanMany64)(handle_, 1, &length, &input, 1, input, &output, 1,
-                                                    output, type(), shape.lines, &work_bytes);
+    const auto status = OSTRAKA_FFT(MakePlanMany64)(handle_, 1, &length, &input, 1, input, &output,
+                                                    1, output, type(), shape.lines, &work_bytes);
     if (status != OSTRAKA_FFT_CONSTANT(SUCCESS)) OSTRAKA_FFT(Destroy)(handle_);
     check_vendor(status);
   }
@@ -70,9 +70,10 @@ class VendorPlan final : public LinePlan {
   }
 
   template <class From, class To, class... Sign>
-  void call(OSTRAKA_FFT(Result) (*function)(OSTRAKA_FFT(Handle), From*, To*, Sign...), std::byte* from,
-            std::byte* to, Sign... sign) const {
-    check_vendor(function(handle_, reinterpret_cast<From*>(from), reinterpret_cast<To*>(to), sign...));
+  void call(OSTRAKA_FFT(Result) (*function)(OSTRAKA_FFT(Handle), From*, To*, Sign...),
+            std::byte* from, std::byte* to, Sign... sign) const {
+    check_vendor(
+        function(handle_, reinterpret_cast<From*>(from), reinterpret_cast<To*>(to), sign...));
   }
 
   LineShape shape_;

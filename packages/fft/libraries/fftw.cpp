@@ -44,10 +44,12 @@ class FftwPlan final : public LinePlan {
     } else if (kind_ == Kind::to_real) {
       plan_ = Fftw::plan_to_real(1, &line, 1, &batch, ends[0], ends[1][0], FFTW_ESTIMATE);
     } else {
-      plan_ = Fftw::plan_complex(1, &line, 1, &batch, ends[0], ends[1],
-                                 kind_ == Kind::forward ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
+      plan_ =
+          Fftw::plan_complex(1, &line, 1, &batch, ends[0], ends[1],
+                             kind_ == Kind::forward ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
     }
-    if (plan_ == nullptr) throw Error("FFTW has no plan for a length of " + std::to_string(shape.length));
+    if (plan_ == nullptr)
+      throw Error("FFTW has no plan for a length of " + std::to_string(shape.length));
   }
   FftwPlan(const FftwPlan&) = delete;
   FftwPlan& operator=(const FftwPlan&) = delete;

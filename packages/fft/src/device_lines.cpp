@@ -10,7 +10,8 @@ struct CopyLines {
     const bool along = lines.stride == lines.element_bytes;
     const std::int64_t k = along ? item / lines.length : item % count;
     const std::int64_t i = along ? item % lines.length : item / count;
-    auto* const own = reinterpret_cast<Real*>(lines.data + lines.starts[first + k] + i * lines.stride);
+    auto* const own =
+        reinterpret_cast<Real*>(lines.data + lines.starts[first + k] + i * lines.stride);
     auto* const buffered = reinterpret_cast<Real*>(buffer + k * pitch + i * lines.element_bytes);
     const Real* const from = gathers ? own : buffered;
     Real* const to = gathers ? buffered : own;
@@ -48,11 +49,14 @@ void run_blocks(const Launcher& launcher, const LinePass& pass, std::byte* gathe
     };
     const auto copy = [&](const CopyLines<Real>& kernel) {
       launch_kernel("ostraka::lines",
-                    Range<Launcher::Device>(launcher.device(), 0, count * kernel.lines.length), kernel);
+                    Range<Launcher::Device>(launcher.device(), 0, count * kernel.lines.length),
+                    kernel);
     };
-    std::byte *const from = in_place(pass.from), *const to = pass.scale == 1 ? in_place(pass.to) : nullptr;
+    std::byte *const from = in_place(pass.from), *const to =
+                                                     pass.scale == 1 ? in_place(pass.to) : nullptr;
     if (from == nullptr)
-      copy({pass.from, first, count, gathered, pitch, true, 1, shape.kind == Kind::to_real ? shape.length : 0});
+      copy({pass.from, first, count, gathered, pitch, true, 1,
+            shape.kind == Kind::to_real ? shape.length : 0});
     pass.plan->run(launcher, from != nullptr ? from : gathered, to != nullptr ? to : results);
     if (to == nullptr) copy({pass.to, first, count, results, pitch, false, Real(pass.scale), 0});
   }

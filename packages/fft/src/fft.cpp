@@ -19,7 +19,8 @@ void require_pair(const Transform& transform, ElementType complex, const Tensor&
   if (field.mesh != spectrum.mesh || field.piece.memory->space != spectrum.piece.memory->space)
     throw ShardingError("both must have one mesh and one memory space; redistribute one first");
   if (spectrum.piece.type != complex || spectrum.sharding.global_shape() != transform.complex_shape)
-    throw ShardingError("the spectrum must be " + to_string(complex) + " " + to_string(transform.complex_shape));
+    throw ShardingError("the spectrum must be " + to_string(complex) + " " +
+                        to_string(transform.complex_shape));
 }
 
 }  // namespace
@@ -41,9 +42,12 @@ struct Fft::State {
   std::string why_no_inverse;  ///< Boxes that overlap or leave gaps can only be a target.
 };
 
-Fft::State::State(const Fields& fields, const Fields& spectra, const std::optional<detail::Extents>& dims) {
-  if (fields.size() == 0 || spectra.size() == 0) throw ShardingError("Fft: a plan needs a View at each end");
-  const detail::Tensor &field = detail::tensor_of(fields[0]), &spectrum = detail::tensor_of(spectra[0]);
+Fft::State::State(const Fields& fields, const Fields& spectra,
+                  const std::optional<detail::Extents>& dims) {
+  if (fields.size() == 0 || spectra.size() == 0)
+    throw ShardingError("Fft: a plan needs a View at each end");
+  const detail::Tensor &field = detail::tensor_of(fields[0]),
+                       &spectrum = detail::tensor_of(spectra[0]);
   detail::require_kokkos();
   mesh = field.mesh;
   ends = {detail::EndForm(field), detail::EndForm(spectrum)};
@@ -57,8 +61,10 @@ void Fft::State::plan(const AnyShardedView& field_view, const AnyShardedView& sp
   using namespace detail;
   using namespace detail::fft;
   const Tensor &field = tensor_of(field_view), &spectrum = tensor_of(spectrum_view);
-  const bool is_real = field.piece.type.kind == ElementKind::float32 || field.piece.type.kind == ElementKind::float64;
-  const Transform forward(is_real ? Kind::from_real : Kind::forward, false, field.sharding.global_shape(), dims, 0);
+  const bool is_real = field.piece.type.kind == ElementKind::float32 ||
+                       field.piece.type.kind == ElementKind::float64;
+  const Transform forward(is_real ? Kind::from_real : Kind::forward, false,
+                          field.sharding.global_shape(), dims, 0);
   const ElementType complex = complex_type(forward.kind, field.piece.type);
   require_pair(forward, complex, field, spectrum);
   name += " over dims " + describe_dims(forward.dims);
@@ -78,7 +84,8 @@ void Fft::State::plan(const AnyShardedView& field_view, const AnyShardedView& sp
   inverse.kind = is_real ? Kind::to_real : Kind::backward;
   inverse.scaled = true;
   try {
-    pipelines[1].emplace(inverse, complex, choose_route(inverse, complex, end_of(spectrum), end_of(field), rates),
+    pipelines[1].emplace(inverse, complex,
+                         choose_route(inverse, complex, end_of(spectrum), end_of(field), rates),
                          spectrum, field, true);
   } catch (const ShardingError& error) {
     why_no_inverse = error.what();
@@ -91,16 +98,21 @@ void Fft::State::check(bool is_inverse, const Fields& sources, const Fields& tar
   if (is_inverse && !why_no_inverse.empty()) throw ShardingError(why_no_inverse);
   detail::require_pairs(sources, targets);
   for (int k = 0; k < sources.size(); ++k) {
-    const detail::Tensor &source = detail::tensor_of(sources[k]), &target = detail::tensor_of(targets[k]);
-    for (const auto& [tensor, end] : {std::pair(&source, &ends[is_inverse]), {&target, &ends[!is_inverse]}}) {
+    const detail::Tensor &source = detail::tensor_of(sources[k]),
+                         &target = detail::tensor_of(targets[k]);
+    for (const auto& [tensor, end] :
+         {std::pair(&source, &ends[is_inverse]), {&target, &ends[!is_inverse]}}) {
       if (end->fits(*tensor) && tensor->mesh == mesh) continue;
-      throw ShardingError("the plan is for " + to_string(end->type) + " " + to_string(end->sharding) +
-                          " where " + describe(*tensor) + " is given; that needs a plan of its own");
+      throw ShardingError("the plan is for " + to_string(end->type) + " " +
+                          to_string(end->sharding) + " where " + describe(*tensor) +
+                          " is given; that needs a plan of its own");
     }
     if (target.piece.read_only) throw ShardingError("a target is a View of const");
     for (int later = k + 1; later < sources.size(); ++later) {
-      if (share_bytes(footprint_of(target.piece), footprint_of(detail::tensor_of(sources[later]).piece)))
-        throw ShardingError("a target overlaps a later source, which would be lost; give it other memory");
+      if (share_bytes(footprint_of(target.piece),
+                      footprint_of(detail::tensor_of(sources[later]).piece)))
+        throw ShardingError(
+            "a target overlaps a later source, which would be lost; give it other memory");
     }
   }
 }
@@ -108,7 +120,8 @@ void Fft::State::check(bool is_inverse, const Fields& sources, const Fields& tar
 Fft::Fft(const detail::MoveFields& field, const detail::MoveFields& spectrum)
     : state_(std::make_shared<State>(field, spectrum, std::nullopt)) {}
 
-Fft::Fft(const detail::MoveFields& field, const detail::MoveFields& spectrum, const detail::math::Dims& dims)
+Fft::Fft(const detail::MoveFields& field, const detail::MoveFields& spectrum,
+         const detail::math::Dims& dims)
     : state_(std::make_shared<State>(field, spectrum, dims.values())) {}
 
 Fft::State& Fft::state() const {
@@ -116,7 +129,8 @@ Fft::State& Fft::state() const {
   return *state_;
 }
 
-void Fft::run(const detail::Execution& exec, bool is_inverse, const Fields& sources, const Fields& targets) const {
+void Fft::run(const detail::Execution& exec, bool is_inverse, const Fields& sources,
+              const Fields& targets) const {
   using namespace detail;
   State& plan = state();
   require_kokkos();
@@ -125,13 +139,16 @@ void Fft::run(const detail::Execution& exec, bool is_inverse, const Fields& sour
   for (int k = 0; k < sources.size(); ++k) arguments.reads(sources[k]);
   for (int k = 0; k < targets.size(); ++k) arguments.writes(targets[k]);
   collectively(plan.mesh, arguments, [&] {
-    const auto check = [&] { with_subject([&] { return plan.name; }, [&] { plan.check(is_inverse, sources, targets); }); };
+    const auto check = [&] {
+      with_subject([&] { return plan.name; }, [&] { plan.check(is_inverse, sources, targets); });
+    };
     if (plan.mesh.settings().check) {
       agree_on(plan.mesh, "Fft", [&] {
         check();
         std::string text = plan.name + (is_inverse ? ", inverse," : "");
         for (int k = 0; k < sources.size(); ++k)
-          text += " from " + describe_form(tensor_of(sources[k])) + " to " + describe_form(tensor_of(targets[k]));
+          text += " from " + describe_form(tensor_of(sources[k])) + " to " +
+                  describe_form(tensor_of(targets[k]));
         return text;
       });
     } else {
@@ -146,7 +163,8 @@ std::string Fft::explain() const {
   const State& plan = state();
   if (!plan.resources) return plan.name + ": this rank is outside the mesh\n";
   return plan.name + ": " + detail::with_unit(plan.seconds, "s") + " by the model\nforward:\n" +
-         plan.pipelines[0]->explain() + (plan.pipelines[1] ? "inverse:\n" + plan.pipelines[1]->explain() : "") +
+         plan.pipelines[0]->explain() +
+         (plan.pipelines[1] ? "inverse:\n" + plan.pipelines[1]->explain() : "") +
          "scratch: " + std::to_string(plan.resources->scratch_bytes()) + " bytes, and " +
          std::to_string(plan.resources->local.bytes()) + " for blocks of lines\n";
 }

@@ -13,7 +13,8 @@ struct HostBlock {
   HostBlock(const Lines& all, std::int64_t first, int lines) : of(all), count(lines) {
     for (int k = 0; k < count; ++k) {
       starts[k] = all.data + all.starts[first + k];
-      suits_library = suits_library && reinterpret_cast<std::uintptr_t>(starts[k]) % line_alignment == 0;
+      suits_library =
+          suits_library && reinterpret_cast<std::uintptr_t>(starts[k]) % line_alignment == 0;
     }
   }
 
@@ -25,7 +26,8 @@ struct HostBlock {
 
 /// Calls `move(element in the tensor, element in the buffer)` in the order of the tensor's memory.
 template <class Real, int Width, class Move>
-void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch, const Move& move) {
+void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch,
+                   const Move& move) {
   constexpr std::int64_t bytes = Width * sizeof(Real), rows_ahead = 8;
   const std::int64_t length = block.of.length, stride = block.of.stride, count = block.count;
   const auto pair = [&](std::byte* own, std::byte* buffered) {
@@ -34,7 +36,8 @@ void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch
   if (stride == bytes) {
     for (int k = 0; k < count; ++k) {
       std::byte* const line = block.starts[k];
-      for (std::int64_t i = 0; i < length; ++i) pair(line + i * bytes, buffer + k * pitch + i * bytes);
+      for (std::int64_t i = 0; i < length; ++i)
+        pair(line + i * bytes, buffer + k * pitch + i * bytes);
     }
     return;
   }

@@ -36,14 +36,24 @@ LinePass LocalFft::make_pass(const Job& job, int dim, const Array& from, const A
                              double scale) {
   const Transform& transform = job.transform;
   const bool is_forward = transform.kind == Kind::forward || transform.kind == Kind::from_real;
-  const Kind kind = dim == transform.real_dim ? transform.kind : is_forward ? Kind::forward : Kind::backward;
+  const Kind kind = dim == transform.real_dim ? transform.kind
+                    : is_forward              ? Kind::forward
+                                              : Kind::backward;
   LineShape shape{kind, complex_.bytes, transform.shape[dim]};
   const auto lines_in = [&](const Array& array, bool is_real) {
-    return Lines{array.data, {}, array.strides[dim], is_real ? shape.length : shape.complex_length(),
+    return Lines{array.data,
+                 {},
+                 array.strides[dim],
+                 is_real ? shape.length : shape.complex_length(),
                  complex_.bytes / (is_real ? 2 : 1)};
   };
-  LinePass pass{{}, nullptr, 1, 1, lines_in(from, kind == Kind::from_real),
-                lines_in(to, kind == Kind::to_real), scale};
+  LinePass pass{{},
+                nullptr,
+                1,
+                1,
+                lines_in(from, kind == Kind::from_real),
+                lines_in(to, kind == Kind::to_real),
+                scale};
 
   // Neighbours in a block should be neighbours at the end whose lines have gaps.
   const Array& lead = pass.from.stride == pass.from.element_bytes ? to : from;
@@ -69,12 +79,14 @@ LinePass LocalFft::make_pass(const Job& job, int dim, const Array& from, const A
     shape.pitch = (ceil_div(shape.complex_length(), in_cache_line) | 1) * in_cache_line;
     const std::int64_t least = shape.pitch_bytes() > 16 * host_block_bytes ? 1 : in_cache_line;
     pass.block = std::clamp<std::int64_t>(
-        std::int64_t(std::bit_ceil(std::uint64_t(host_block_bytes / shape.pitch_bytes()))), least, 32);
+        std::int64_t(std::bit_ceil(std::uint64_t(host_block_bytes / shape.pitch_bytes()))), least,
+        32);
     shape.lines = shape.length < short_line ? pass.block : 1;
   }
   auto plan = plans_.find(shape);
   if (plan == plans_.end())
-    plan = plans_.emplace(shape, on_device_ ? device_line_plan(shape) : host_line_plan(shape)).first;
+    plan =
+        plans_.emplace(shape, on_device_ ? device_line_plan(shape) : host_line_plan(shape)).first;
   pass.shape = shape;
   pass.plan = plan->second.get();
   return pass;
@@ -85,7 +97,8 @@ void LocalFft::for_each_pass(const Job& job, const Visit& visit) {
   const Transform& transform = job.transform;
   const DimSet real = transform.has_real_dim(job.dims) ? 1U << transform.real_dim : 0;
   for (DimSet left = job.dims; left != 0;) {
-    const bool takes_real = (left & real) != 0 && (transform.kind == Kind::from_real || left == real);
+    const bool takes_real =
+        (left & real) != 0 && (transform.kind == Kind::from_real || left == real);
     const int dim = takes_real ? transform.real_dim : int(std::bit_width(left & ~real)) - 1;
     const Array& from = left == job.dims ? job.input : job.work;
     left &= ~(1U << dim);
@@ -107,15 +120,18 @@ void LocalFft::run(const Launcher& launcher, const Job& job) {
   if (bytes == 0) return;
   std::byte* const buffers = buffer_.reserve(0);
   if (on_device_)
-    return for_each_pass(job, [&](const LinePass& pass) { run_on_device(launcher, pass, buffers); });
+    return for_each_pass(job,
+                         [&](const LinePass& pass) { run_on_device(launcher, pass, buffers); });
 
-  const std::int64_t threads = std::min(launcher.threads_for(double(bytes)), this->bytes() / thread_bytes_);
+  const std::int64_t threads =
+      std::min(launcher.threads_for(double(bytes)), this->bytes() / thread_bytes_);
   const int dim = dim_to_slice(job);
   if (dim < 0 || job.extents[dim] < 4 * threads) {
     return for_each_pass(job, [&](const LinePass& pass) {
       launcher.share("ostraka::fft", ceil_div(pass.count, pass.block), threads,
                      [&](std::int64_t thread, std::int64_t first, std::int64_t last) {
-                       run_on_host(pass, first * pass.block, std::min(last * pass.block, pass.count),
+                       run_on_host(pass, first * pass.block,
+                                   std::min(last * pass.block, pass.count),
                                    buffers + thread * thread_bytes_);
                      });
     });
@@ -126,8 +142,13 @@ void LocalFft::run(const Launcher& launcher, const Job& job) {
   launcher.share("ostraka::fft", job.extents[dim], threads,
                  [&](std::int64_t thread, std::int64_t first, std::int64_t last) {
                    for (; first < last; first += step) {
-                     Job slice{job.transform, job.dims, job.scale, job.extents, job.input.from(dim, first),
-                               job.work.from(dim, first), job.output.from(dim, first)};
+                     Job slice{job.transform,
+                               job.dims,
+                               job.scale,
+                               job.extents,
+                               job.input.from(dim, first),
+                               job.work.from(dim, first),
+                               job.output.from(dim, first)};
                      slice.extents[dim] = std::min(step, last - first);
                      for_each_pass(slice, [&](const LinePass& pass) {
                        run_on_host(pass, 0, pass.count, buffers + thread * thread_bytes_);

@@ -1,5 +1,5 @@
-// Transforms within one rank's memory, of any strides. Blocks of lines are gathered for the library,
-// unless they lie as it takes them.
+// Transforms within one rank's memory, of any strides. Blocks of lines are gathered for the
+// library, unless they lie as it takes them.
 #pragma once
 
 #include <map>

@@ -37,7 +37,9 @@ Order with_fastest(const Order& order, int dim) {
 }
 
 Mesh mesh_for(const Sharding& sharding, const Mesh& own) {
-  return sharding.mesh_shape().axes() == own.shape().axes() ? own : reshaped_mesh(own, sharding.mesh_shape());
+  return sharding.mesh_shape().axes() == own.shape().axes()
+             ? own
+             : reshaped_mesh(own, sharding.mesh_shape());
 }
 
 DimArray extents_of(const Sharding& sharding, int position) {
@@ -58,7 +60,8 @@ Resources::Resources(ElementType complex, Space space, bool is_on_device)
 
 std::int64_t Resources::scratch_bytes() const {
   std::int64_t bytes = 0;
-  for (const ScratchBuffer* one : {&scratch, &spare, &aside}) bytes += one->buffer() ? one->buffer()->bytes() : 0;
+  for (const ScratchBuffer* one : {&scratch, &spare, &aside})
+    bytes += one->buffer() ? one->buffer()->bytes() : 0;
   return bytes;
 }
 
@@ -74,12 +77,14 @@ Pipeline::Pipeline(Transform transform, ElementType complex, Route route, const 
     : transform_(std::move(transform)),
       complex_(complex),
       route_(std::move(route)),
-      staging_(plan_staging(transform_, complex, route_, source.cover != nullptr, target.cover != nullptr)),
+      staging_(plan_staging(transform_, complex, route_, source.cover != nullptr,
+                            target.cover != nullptr)),
       stops_(staging_.size()),
       is_kept_(is_kept) {
   for (std::size_t k = 0; k < stops_.size(); ++k) {
     const Stage& stage = route_.stages[k];
-    stops_[k].extents = extents_of(stage.real_before ? stage.after : stage.before, source.mesh.rank());
+    stops_[k].extents =
+        extents_of(stage.real_before ? stage.after : stage.before, source.mesh.rank());
     if (!is_last(k)) plan_move(k, source, target);
   }
   let_go();
@@ -98,8 +103,12 @@ void Pipeline::plan_move(std::size_t stage, const Tensor& source, const Tensor& 
       tensor.label = source.label;
       tensor.sharding = is_whole ? whole : panel_sharding(whole, panels.dim, panel.length);
       tensor.mesh = mesh_for(whole, source.mesh);
-      static_cast<Form&>(tensor.piece) = {from.real_after ? real_type(complex_) : complex_, whole.dims(),
-                                          source.piece.memory, false, true, source.piece.order};
+      static_cast<Form&>(tensor.piece) = {from.real_after ? real_type(complex_) : complex_,
+                                          whole.dims(),
+                                          source.piece.memory,
+                                          false,
+                                          true,
+                                          source.piece.order};
       tensor.piece.extents = extents_of(tensor.sharding, source.mesh.rank());
     };
     describe(*panel.from.tensor, from.after);
@@ -165,8 +174,10 @@ void Pipeline::reserve(Resources& resources, const AnyShardedView& source_view,
     std::int64_t& most = home == Staging::Home::spare ? in_spare : in_scratch;
     most = std::max(most, bytes);
   }
-  for (auto [buffer, bytes] : {std::pair(&resources.scratch, in_scratch), {&resources.spare, in_spare}}) {
-    if (buffer->buffer() && buffer->buffer()->bytes() < bytes) buffer->release();  // Or it takes more.
+  for (auto [buffer, bytes] :
+       {std::pair(&resources.scratch, in_scratch), {&resources.spare, in_spare}}) {
+    if (buffer->buffer() && buffer->buffer()->bytes() < bytes)
+      buffer->release();  // Or it takes more.
     buffer->reserve(bytes);
   }
   for (std::size_t k = 0; k < stops_.size(); ++k) {
@@ -176,21 +187,28 @@ void Pipeline::reserve(Resources& resources, const AnyShardedView& source_view,
        [](Panel&) {});
 }
 
-Array Pipeline::work_of(std::size_t stage, const Panels& panels, const Panel* panel, bool is_real) const {
+Array Pipeline::work_of(std::size_t stage, const Panels& panels, const Panel* panel,
+                        bool is_real) const {
   Array work = stops_[stage].work;
   if (is_real && route_.stages[stage].dims != 0) work.strides[transform_.real_dim] /= 2;
   if (panel == nullptr || panel->first == 0) return work;
-  return work.from(panels.dim, staging_[stage].is_ring ? panel->first % (2 * panels.length) : panel->first);
+  return work.from(panels.dim,
+                   staging_[stage].is_ring ? panel->first % (2 * panels.length) : panel->first);
 }
 
 LocalFft::Job Pipeline::job_of(std::size_t stage, const Panels& panels, const Panel* panel) const {
   const Stage& own = route_.stages[stage];
   const std::int64_t first = panel != nullptr ? panel->first : 0;
   const bool ends_the_work = is_last(stage) || route_.stages[stage + 1].dims == 0;
-  LocalFft::Job job{transform_, own.dims, ends_the_work ? transform_.scale() : 1, stops_[stage].extents,
-                    stage == 0 ? source_.from(panels.dim, first) : work_of(stage, panels, panel, own.real_before),
-                    work_of(stage, panels, panel, false),
-                    is_last(stage) ? target_.from(panels.dim, first) : work_of(stage, panels, panel, own.real_after)};
+  LocalFft::Job job{
+      transform_,
+      own.dims,
+      ends_the_work ? transform_.scale() : 1,
+      stops_[stage].extents,
+      stage == 0 ? source_.from(panels.dim, first) : work_of(stage, panels, panel, own.real_before),
+      work_of(stage, panels, panel, false),
+      is_last(stage) ? target_.from(panels.dim, first)
+                     : work_of(stage, panels, panel, own.real_after)};
   if (panel != nullptr) job.extents[panels.dim] = panel->length;
   return job;
 }
@@ -201,7 +219,8 @@ void Pipeline::walk(const Transforms& transform, const Start& start, const Wait&
   using When = Staging::When;
   for (std::size_t k = 0; k < stops_.size(); ++k) {
     const Panels& panels = staging_[k].leaving;
-    if (route_.stages[k].dims != 0 && staging_[k].when == When::whole) transform(job_of(k, panels, nullptr));
+    if (route_.stages[k].dims != 0 && staging_[k].when == When::whole)
+      transform(job_of(k, panels, nullptr));
     Panel* travelling = nullptr;
     const auto land = [&] {
       if (travelling == nullptr) return;
@@ -236,7 +255,8 @@ void Pipeline::start(const Execution& exec, std::size_t stage, Panel& panel,
     return end.view;
   };
   // A whole move sets its own source aside, if it must.
-  const bool reads_source = route_.stages[stage].dims == 0 && !(sets_source_aside_ && panels.count > 1);
+  const bool reads_source =
+      route_.stages[stage].dims == 0 && !(sets_source_aside_ && panels.count > 1);
   panel.move->start(exec, point(panel.from, stage, source, reads_source),
                     point(panel.to, stage + 1, target, route_.stages[stage + 1].dims == 0),
                     panels.count > 1);
@@ -265,7 +285,8 @@ void Pipeline::run(const Execution& exec, Resources& resources, const AnySharded
   } catch (...) {
     // The failed moves' messages may still touch all of it.
     Context& context = *state_of(source.mesh()).context;
-    for (ScratchBuffer* one : {&resources.scratch, &resources.spare, &resources.aside}) context.keep(one->release());
+    for (ScratchBuffer* one : {&resources.scratch, &resources.spare, &resources.aside})
+      context.keep(one->release());
     for (const AnyShardedView* end : {&source, &target})
       context.keep(std::make_shared<Tracker>(tensor_of(*end).piece.owner));
     throw;
@@ -291,7 +312,8 @@ std::string Pipeline::explain() const {
     }
     if (is_last(k)) break;
     const Panels& panels = staging_[k].leaving;
-    out << "  move to " << (is_last(k + 1) ? "the target" : to_string(route_.stages[k + 1].before.placements()));
+    out << "  move to "
+        << (is_last(k + 1) ? "the target" : to_string(route_.stages[k + 1].before.placements()));
     if (panels.count > 1) out << ", in " << panels.count << " panels along dim " << panels.dim;
     out << '\n';
   }

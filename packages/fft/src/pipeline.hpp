@@ -49,7 +49,7 @@ class Pipeline {
     std::shared_ptr<Move> move;  ///< Null if this rank's panel is empty.
   };
   struct Stop {
-    DimArray extents{};        ///< Of this rank's complex piece.
+    DimArray extents{};         ///< Of this rank's complex piece.
     std::vector<Panel> panels;  ///< That leave it.
     // Of the current call.
     Array work{};
@@ -57,7 +57,9 @@ class Pipeline {
   };
 
   bool is_last(std::size_t stage) const { return stage + 1 == stops_.size(); }
-  const Panels& ring_of(std::size_t stage) const { return staging_[stage - (stage > 0 ? 1 : 0)].leaving; }
+  const Panels& ring_of(std::size_t stage) const {
+    return staging_[stage - (stage > 0 ? 1 : 0)].leaving;
+  }
   void plan_move(std::size_t stage, const Tensor& source, const Tensor& target);
   std::int64_t lay_out(std::size_t stage, const Piece& source);
   Array work_of(std::size_t stage, const Panels& panels, const Panel* panel, bool is_real) const;

@@ -57,13 +57,15 @@ class RouteSearch {
       const bool is_whole = state_of(sharding).grid.count(axes_that_cut(sharding, 1U << dim)) == 1;
       if (has_dim(remaining, dim) && is_whole) whole |= 1U << dim;
     }
-    if (transform_.kind == Kind::to_real && whole != remaining) whole &= ~(1U << transform_.real_dim);
+    if (transform_.kind == Kind::to_real && whole != remaining)
+      whole &= ~(1U << transform_.real_dim);
     if (transform_.is_real_with(remaining) && !transform_.has_real_dim(whole)) return 0;
     return whole;
   }
 
   double bytes_of(const Sharding& sharding, DimSet remaining) const {
-    return double(most_elements(sharding)) * complex_.bytes / (transform_.is_real_with(remaining) ? 2 : 1);
+    return double(most_elements(sharding)) * complex_.bytes /
+           (transform_.is_real_with(remaining) ? 2 : 1);
   }
 
   /// Of a move to or from `own`. Nothing is known of the other end if it is null.
@@ -111,7 +113,8 @@ class RouteSearch {
   void move_on(const Sharding& from, bool is_foreign, DimSet remaining, double seconds) {
     for (const Sharding& next : candidates(from, is_foreign, remaining)) {
       if (doable(next, remaining) == 0) continue;
-      try_stage(next, remaining, seconds + move_seconds(next, is_foreign ? nullptr : &from, &next, remaining));
+      try_stage(next, remaining,
+                seconds + move_seconds(next, is_foreign ? nullptr : &from, &next, remaining));
     }
   }
 
@@ -169,7 +172,8 @@ Route choose_route(const Transform& transform, ElementType complex, const End& s
   while (mesh.size() % rows != 0) --rows;
   if (mesh.axes() != 1 || rows == 1 || best.stages.size() == 1) return best;
   const std::optional<End> end = target ? *target : End{best.stages.back().after};
-  RouteSearch(transform, complex, end, rates, best).start(source, MeshShape{rows, mesh.size() / rows});
+  RouteSearch(transform, complex, end, rates, best)
+      .start(source, MeshShape{rows, mesh.size() / rows});
   return best;
 }
 

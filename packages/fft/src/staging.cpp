@@ -18,7 +18,9 @@ constexpr double most_panels = 8;
 bool is_cut_alike(const Sharding& a, const Sharding& b, int dim) {
   for (int axis = 0; axis < a.mesh_shape().axes(); ++axis) {
     const Placement &first = a.placements()[axis], &second = b.placements()[axis];
-    const auto cuts = [&](const Placement& placement) { return placement.is_cut() && placement.dim() == dim; };
+    const auto cuts = [&](const Placement& placement) {
+      return placement.is_cut() && placement.dim() == dim;
+    };
     if ((cuts(first) || cuts(second)) && first != second) return false;
   }
   return true;
@@ -32,14 +34,18 @@ Panels choose_panels(const Transform& transform, double least_elements, const St
   int best = 0;
   for (int dim = 0; dim < from.after.dims(); ++dim) {
     const bool holds_real_lines = dim == transform.real_dim && from.real_after;
-    if (holds_real_lines || longest_extent(from.after, dim) < 2 || !is_cut_alike(from.after, to.before, dim))
+    if (holds_real_lines || longest_extent(from.after, dim) < 2 ||
+        !is_cut_alike(from.after, to.before, dim))
       continue;
-    const int gain = (has_dim(from.dims, dim) ? 0 : worth[0]) + (has_dim(to.dims, dim) ? 0 : worth[1]);
+    const int gain =
+        (has_dim(from.dims, dim) ? 0 : worth[0]) + (has_dim(to.dims, dim) ? 0 : worth[1]);
     if (gain > best) panels.dim = dim;
     best = std::max(best, gain);
   }
-  const double peers = state_of(from.after).grid.count(estimate_change(from.after, to.before).along);
-  const double count = std::min(most_panels, double(most_elements(from.after)) / peers / least_elements);
+  const double peers =
+      state_of(from.after).grid.count(estimate_change(from.after, to.before).along);
+  const double count =
+      std::min(most_panels, double(most_elements(from.after)) / peers / least_elements);
   if (best == 0 || count < 2) return {};
   const std::int64_t longest = longest_extent(from.after, panels.dim);
   panels.length = ceil_div(longest, std::int64_t(count));
@@ -51,14 +57,15 @@ Panels choose_panels(const Transform& transform, double least_elements, const St
 std::optional<Home> home_at_an_end(const Stage& stage, bool is_first, bool is_last) {
   if (stage.dims == 0) return is_first ? Home::source : Home::target;
   if (!is_last) return {};
-  if (stage.real_after) return is_first && std::has_single_bit(stage.dims) ? std::optional(Home::none) : std::nullopt;
+  if (stage.real_after)
+    return is_first && std::has_single_bit(stage.dims) ? std::optional(Home::none) : std::nullopt;
   return stage.real_before && !is_first ? std::nullopt : std::optional(Home::target);
 }
 
 }  // namespace
 
-std::vector<Staging> plan_staging(const Transform& transform, ElementType complex, const Route& route,
-                                  bool from_boxes, bool to_boxes) {
+std::vector<Staging> plan_staging(const Transform& transform, ElementType complex,
+                                  const Route& route, bool from_boxes, bool to_boxes) {
   const std::vector<Stage>& stages = route.stages;
   const std::size_t last = stages.size() - 1;
   std::vector<Staging> all(stages.size());
@@ -70,7 +77,8 @@ std::vector<Staging> plan_staging(const Transform& transform, ElementType comple
   for (std::size_t k = 0; k < last; ++k) {
     if ((k == 0 && from_boxes) || (k + 1 == last && to_boxes)) continue;
     const Panels panels = all[k].leaving =
-        choose_panels(transform, route.least_message_bytes / complex.bytes, stages[k], stages[k + 1], {worth(k), worth(k + 1)});
+        choose_panels(transform, route.least_message_bytes / complex.bytes, stages[k],
+                      stages[k + 1], {worth(k), worth(k + 1)});
     for (const std::size_t end : {k, k + 1}) {
       if (panels.count == 1 || worth(end) == 0 || has_dim(stages[end].dims, panels.dim)) continue;
       all[end].when = end == k ? When::before_leaving : When::on_arrival;

@@ -27,8 +27,8 @@ struct Staging {
 };
 
 /// One for each stage.
-std::vector<Staging> plan_staging(const Transform& transform, ElementType complex, const Route& route,
-                                  bool from_boxes, bool to_boxes);
+std::vector<Staging> plan_staging(const Transform& transform, ElementType complex,
+                                  const Route& route, bool from_boxes, bool to_boxes);
 
 /// The sharding of a panel of which this rank has `length` indices. Ranks with other lengths
 /// exchange nothing with it, so it takes all to have that one.

@@ -50,8 +50,9 @@ ElementType complex_type(Kind kind, ElementType input) {
     if (input == (kind == Kind::from_real ? real_type(type) : type)) return type;
   }
   throw ShardingError("it holds " + to_string(input) +
-                      (kind == Kind::from_real ? "; cast it to f32 or f64, or call fftn if it is complex"
-                                               : "; cast it to c64 or c128, or call rfftn if it is real"));
+                      (kind == Kind::from_real
+                           ? "; cast it to f32 or f64, or call fftn if it is complex"
+                           : "; cast it to c64 or c128, or call rfftn if it is real"));
 }
 
 ElementType real_type(ElementType complex) {

@@ -19,7 +19,8 @@ struct Transform {
     return is_real_with(remaining) ? shape : complex_shape;
   }
   bool is_real_with(DimSet remaining) const {
-    return kind == Kind::from_real ? has_real_dim(remaining) : kind == Kind::to_real && remaining == 0;
+    return kind == Kind::from_real ? has_real_dim(remaining)
+                                   : kind == Kind::to_real && remaining == 0;
   }
   double scale() const;
 

@@ -30,7 +30,8 @@ const StoredTensor& choose(const TensorFile& file, const std::string* name, cons
   return *tensor;
 }
 
-using Read = void (*)(const TensorFile&, const StoredTensor&, const AnyShardedView&, const TensorBox*);
+using Read = void (*)(const TensorFile&, const StoredTensor&, const AnyShardedView&,
+                      const TensorBox*);
 
 void fill_target(const TensorFile& file, const std::string* name, const AnyShardedView& view,
                  Read read, const TensorBox* box) {
@@ -57,10 +58,12 @@ void fill_target(const TensorFile& file, const std::string* name, const AnyShard
 
 template <class Open>
 AnyShardedView load_new(const Open& open, const std::string* name, const Mesh& mesh,
-                        const PlacementSpec& placements, Space space, bool column_major = false, const TensorBox* box = nullptr) {
+                        const PlacementSpec& placements, Space space, bool column_major = false,
+                        const TensorBox* box = nullptr) {
   return collectively(mesh, Fingerprint() + "load", [&] {
     const std::shared_ptr<const TensorFile> file = open();
-    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements, space, column_major, box);
+    return read_new_tensor(*file, choose(*file, name, mesh), mesh, placements, space, column_major,
+                           box);
   });
 }
 

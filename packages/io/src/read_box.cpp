@@ -14,9 +14,9 @@ StoredTensor box_of(const StoredTensor& tensor, const TensorBox& box) {
   for (std::size_t dim = 0; fits && dim < shape.size(); ++dim)
     fits = offset[dim] >= 0 && shape[dim] >= 0 && shape[dim] <= tensor.shape[dim] - offset[dim];
   if (!fits) {
-    throw ShardingError("cannot load the box of shape " + to_string(shape) + " at " + to_string(offset) +
-                        ": it does not lie in " + excerpt(tensor.name) + ", of shape " +
-                        to_string(tensor.shape));
+    throw ShardingError("cannot load the box of shape " + to_string(shape) + " at " +
+                        to_string(offset) + ": it does not lie in " + excerpt(tensor.name) +
+                        ", of shape " + to_string(tensor.shape));
   }
   StoredTensor smaller = tensor;
   smaller.shape = shape;
@@ -61,8 +61,9 @@ void read_part_of_box(const TensorFile& file, const StoredTensor& tensor, const 
     file.read(tensor, {whole, 0, stored, count > 1 ? buffer.data() : part.data, part.element_bytes,
                        part.column_major});
     if (count == 1) return;
-    for_each_span(uncut(std::span(tile.extents.data(), tile.dims)), block, part,
-                  [&](auto offset, auto bytes, auto* to) { std::memcpy(to, &buffer[offset], bytes); });
+    for_each_span(
+        uncut(std::span(tile.extents.data(), tile.dims)), block, part,
+        [&](auto offset, auto bytes, auto* to) { std::memcpy(to, &buffer[offset], bytes); });
   }
 }
 

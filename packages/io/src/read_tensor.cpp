@@ -48,7 +48,8 @@ void read_tensor_unchecked(const TensorFile& file, const StoredTensor& tensor,
 
   Fault fault("load");
   stream_parts(view, layout, Direction::load, fault, [&](const Part& part) {
-    if (!identity) return box ? read_part_of_box(file, tensor, *box, part) : file.read(tensor, part);
+    if (!identity)
+      return box ? read_part_of_box(file, tensor, *box, part) : file.read(tensor, part);
     if (!can_reduce(layout.type, ReduceOp::sum)) {
       throw ShardingError("elements of type " + to_string(layout.type) +
                           " can only be moved, so they cannot be the terms of a P; use R instead");
@@ -70,13 +71,15 @@ void verify_read_together(const TensorFile& file, const StoredTensor& tensor, co
 }
 
 AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh,
-                               const PlacementSpec& placements, Space space, bool column_major, const TensorBox* box) {
+                               const PlacementSpec& placements, Space space, bool column_major,
+                               const TensorBox* box) {
   const int dims = static_cast<int>(tensor.shape.size());
   const Order order = column_major ? Order::left(dims) : Order::right(dims);
   const Form form{tensor.element_type, dims, &memory_of(space), false, false, order};
   AnyShardedView view;
   agree_on(mesh, "load", [&] {
-    view = allocate(tensor.name, mesh, box ? box_of(tensor, *box).shape : tensor.shape, placements, form, Contents::uninitialized);
+    view = allocate(tensor.name, mesh, box ? box_of(tensor, *box).shape : tensor.shape, placements,
+                    form, Contents::uninitialized);
     return describe(tensor_of(view)) + (box ? " at " + to_string(box->offset.values()) : "");
   });
   read_tensor(file, tensor, view, box);

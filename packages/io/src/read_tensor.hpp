@@ -10,7 +10,8 @@ namespace ostraka::detail {
 
 /// Fills `view`, which has the tensor's shape and a type that its elements convert to. Under a `P`
 /// the terms reduce to the file's value. Collective over the View's mesh.
-void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnyShardedView& view, const TensorBox* box = nullptr);
+void read_tensor(const TensorFile& file, const StoredTensor& tensor, const AnyShardedView& view,
+                 const TensorBox* box = nullptr);
 
 /// The same for a caller that compares the elements with the file itself, and so needs no check
 /// that the ranks have one version of it.
@@ -19,7 +20,8 @@ void read_tensor_unchecked(const TensorFile& file, const StoredTensor& tensor,
 
 /// As `read_tensor`, into a new tensor.
 AnyShardedView read_new_tensor(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh,
-                               const PlacementSpec& placements, Space space, bool column_major, const TensorBox* box = nullptr);
+                               const PlacementSpec& placements, Space space, bool column_major,
+                               const TensorBox* box = nullptr);
 
 /// For after all members have read the tensor; see `TensorFile::verify_read`. Collective.
 void verify_read_together(const TensorFile& file, const StoredTensor& tensor, const Mesh& mesh);

@@ -49,7 +49,8 @@ void require_storable(const std::string& path, FileFormat format,
       format != FileFormat::hdf5) {
     refuse("this machine is big-endian, and the format is not; use .npy or .h5");
   }
-  if (options.xdmf && format != FileFormat::hdf5) refuse("XDMF describes HDF5 files alone; use .h5");
+  if (options.xdmf && format != FileFormat::hdf5)
+    refuse("XDMF describes HDF5 files alone; use .h5");
   if (options.max_file_bytes < 1) refuse("max_file_bytes must be at least 1");
 
   std::set<std::string_view> names;

@@ -66,7 +66,8 @@ std::string xdmf_attribute(const PlannedTensor& tensor, const std::string& file,
   const std::int64_t components = shape.size() > grid.size() ? shape.back() : 1;
   if (grid.size() < 2 || shape.size() > grid.size() + 1 || tensor.sharding.elements() == 0 ||
       !std::equal(grid.begin(), grid.end(), shape.begin())) {
-    throw ShardingError("XDMF cannot show " + excerpt(tensor.name) + ", of shape " + to_string(shape) +
+    throw ShardingError("XDMF cannot show " + excerpt(tensor.name) + ", of shape " +
+                        to_string(shape) +
                         ": all need one grid of 2 or 3 dims, and may have one more for components");
   }
   const std::string name = xml_name(tensor.name.substr(tensor.name.starts_with('/') ? 1 : 0));
@@ -133,15 +134,16 @@ XdmfFile::XdmfFile(const std::string& hdf5_path, const std::vector<PlannedTensor
   if (fs::exists(path_)) {
     const auto old = xdmf_steps(load_text(path_));
     if (!old && !replace) {
-      throw ShardingError("'" + path_ + "' was written or edited by another program; name another "
+      throw ShardingError("'" + path_ +
+                          "' was written or edited by another program; name another "
                           "path, or allow its loss with {.replace = true}");
     }
     if (old) steps_ = *old;
   }
   const std::string start = "<Grid GridType=\"Uniform\" Name=\"" + file + std::string(time_start);
   std::erase_if(steps_, [&](const auto& step) { return step.second.starts_with(start); });
-  steps_[xdmf.time] = start + xml_numbers(std::vector{xdmf.time}) + "\"/>" + xdmf_geometry(grid, xdmf) +
-                      attributes + "</Grid>";
+  steps_[xdmf.time] = start + xml_numbers(std::vector{xdmf.time}) + "\"/>" +
+                      xdmf_geometry(grid, xdmf) + attributes + "</Grid>";
 }
 
 void XdmfFile::write() const {

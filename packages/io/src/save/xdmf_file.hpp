@@ -10,8 +10,8 @@ class XdmfFile {
  public:
   /// Reads the steps that are there. Throws `ShardingError` for tensors that XDMF cannot show, and
   /// without `replace` for a file that another program wrote.
-  XdmfFile(const std::string& hdf5_path, const std::vector<PlannedTensor>& tensors, const Xdmf& xdmf,
-           bool replace);
+  XdmfFile(const std::string& hdf5_path, const std::vector<PlannedTensor>& tensors,
+           const Xdmf& xdmf, bool replace);
 
   void write() const;
 

@@ -1,6 +1,8 @@
 #include "kernels/rows/numbering.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace ostraka::detail {
 
@@ -63,9 +65,40 @@ void Numbering::reserve(std::int64_t count) {
 }
 
 void Numbering::sort(const Launcher& launcher, const std::int32_t* keys, std::int64_t count,
-                     std::int32_t limit, std::int32_t* order) {
+                     std::int32_t limit, std::int32_t* order, std::int32_t usual) {
   if (count == 0) return;
   reserve(count);
+  auto* const spare = spare_.reserve<std::int32_t>(0);
+  const bool looks = usual >= 0 && !launcher.on_device();
+  std::int32_t below = 0, equal = 0;
+  for (std::int64_t i = 0; i < (looks ? count : 0); ++i) {
+    below += keys[i] < usual;
+    equal += keys[i] == usual;
+  }
+  const std::int64_t others = count - equal;
+  if (3 * others >= count)
+    return sort_by_digits(launcher, keys, nullptr, count, limit, order, spare);
+
+  // Counting the usual key in memory would make each item wait for the one before.
+  std::int32_t *const listed = spare + 2 * others, *next_usual = order + below,
+                      *next_other = listed;
+  std::int32_t item = 0;
+  for (const std::int32_t* const end = next_usual + equal; next_usual != end; ++item) {
+    const bool is_usual = keys[item] == usual;
+    *next_usual = *next_other = item;  // One of them is overwritten, which saves a branch.
+    next_usual += is_usual;
+    next_other += !is_usual;
+  }
+  std::iota(next_other, listed + others, item);
+  if (others == 0) return;
+  sort_by_digits(launcher, keys, listed, others, limit, spare, spare + others);
+  std::copy_n(spare, below, order);
+  std::copy(spare + below, spare + others, next_usual);
+}
+
+void Numbering::sort_by_digits(const Launcher& launcher, const std::int32_t* keys,
+                               const std::int32_t* from, std::int64_t count, std::int32_t limit,
+                               std::int32_t* order, std::int32_t* spare) {
   const int key_bits = std::max(int(std::bit_width(std::uint32_t(limit - 1))), 1);
   const auto passes = int(ceil_div(key_bits, on_device_ ? device_digit_bits : host_digit_bits));
   const std::int64_t blocks = blocks_for(count);
@@ -76,7 +109,8 @@ void Numbering::sort(const Launcher& launcher, const std::int32_t* keys, std::in
                  counts_.reserve<std::int32_t>(0),
                  int(ceil_div(key_bits, passes))};
   for (int left = passes; left > 0; --left, pass.shift += pass.bits) {
-    pass.from = std::exchange(pass.to, left % 2 == 1 ? order : spare_.reserve<std::int32_t>(0));
+    pass.from = left == passes ? from : pass.to;
+    pass.to = left % 2 == 1 ? order : spare;
     pass.places = false;
     launcher.for_each("ostraka::sort", blocks, 0, pass);
     scan(launcher, blocks << pass.bits, pass);

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "kernels/map/formula.hpp"
+#include "kernels/simd/instruction_set.hpp"
+#include "simd/copy.hpp"
 
 namespace ostraka::detail {
 
@@ -102,19 +104,56 @@ struct RowBlock {
 
 /// Two moves of `Half` bytes, which may overlap, copy any size up to twice that.
 template <std::size_t Half>
-void copy_runs(const RowBlock& block, std::int64_t to, std::int64_t from, std::size_t bytes) {
-  for (std::int64_t r = 0; r < block.rows; ++r) {
-    std::byte* const target = block.to[r] + to;
-    const std::byte* const source = block.from[r] + from;
-    std::memcpy(target, source, Half > 0 ? Half : bytes);
-    if (Half > 0 && bytes > Half) std::memcpy(target + bytes - Half, source + bytes - Half, Half);
+void copy_run(std::byte* target, const std::byte* source, std::size_t bytes) {
+  std::memcpy(target, source, Half > 0 ? Half : bytes);
+  if (Half > 0 && bytes > Half) std::memcpy(target + bytes - Half, source + bytes - Half, Half);
+}
+
+/// Calls `use(half)` with the constant for `copy_run`.
+template <class Use, std::size_t Half = 32>
+void with_half_of(std::size_t bytes, const Use& use) {
+  if (Half == 32 && bytes > 2 * Half) return use(std::integral_constant<std::size_t, 0>());
+  if constexpr (Half > 1) {
+    if (bytes < Half) return with_half_of<Use, Half / 2>(bytes, use);
   }
+  use(std::integral_constant<std::size_t, Half>());
+}
+
+/// For rows that are one run, and go to neighbouring places. Their addresses need no table.
+template <std::size_t Half>
+void gather_runs(const RowCopy& copy, std::int64_t first, std::int64_t last, std::size_t bytes) {
+  constexpr std::int64_t rows_ahead = 32;
+  alignas(simd::burst_bytes) std::byte buffer[1024];
+  const std::byte* const data = copy.from.data;
+  const std::int32_t* const order = copy.from.order + copy.from.first;
+  const std::int64_t to_stride = copy.to.rows.strides[0], from_stride = copy.from.rows.strides[0];
+  const bool streams =
+      copy.streaming && to_stride == std::int64_t(bytes) && bytes <= sizeof(buffer);
+  const std::int64_t batch = streams ? std::int64_t(sizeof(buffer) / bytes) : last - first;
+  for (; first < last; first += batch) {
+    const std::int64_t count = std::min(batch, last - first);
+    std::byte* target = streams ? buffer : copy.to.row(first);
+    for (std::int64_t item = first; item < first + count; ++item, target += to_stride) {
+      simd::prefetch(data + order[std::min(item + rows_ahead, last - 1)] * from_stride);
+      copy_run<Half>(target, data + order[item] * from_stride, bytes);
+    }
+    if (streams)
+      simd::copy_kernels().copy[1]({copy.to.row(first), buffer, count * to_stride, {}, {}});
+  }
+  if (streams) finish_streaming();
 }
 
 void copy_on_host(const RowCopy& copy, std::int64_t first, std::int64_t last) {
-  constexpr std::array by_size{copy_runs<1>, copy_runs<2>,  copy_runs<4>,
-                               copy_runs<8>, copy_runs<16>, copy_runs<32>};
   const std::int64_t run = common_run(copy.to, copy.from), end = copy.first_column + copy.columns;
+  const auto is_even = [](const RowArray& array) {
+    return array.rows.dims == 1 && array.places == nullptr;
+  };
+  if (end <= run && copy.first_column == 0 && is_even(copy.to) && is_even(copy.from) &&
+      copy.to.order == nullptr && copy.from.order != nullptr) {
+    const auto bytes = std::size_t(end * copy.to.element_bytes);
+    return with_half_of(
+        bytes, [&](auto half) { gather_runs<decltype(half)::value>(copy, first, last, bytes); });
+  }
   RowBlock block;
   for (; first < last; first += rows_in_block) {
     block.rows = std::min(rows_in_block, last - first);
@@ -123,10 +162,11 @@ void copy_on_host(const RowCopy& copy, std::int64_t first, std::int64_t last) {
     for (std::int64_t column = copy.first_column, length = 0; column < end; column += length) {
       length = run == 1 ? 1 : std::min(run - column % run, end - column);
       const auto bytes = std::size_t(length * copy.to.element_bytes);
-      const std::size_t size_class = std::bit_width(bytes) - 1;
-      (size_class < by_size.size()
-           ? by_size[size_class]
-           : copy_runs<0>)(block, copy.to.columns[column], copy.from.columns[column], bytes);
+      const std::int64_t to = copy.to.columns[column], from = copy.from.columns[column];
+      with_half_of(bytes, [&block, rows = block.rows, to, from, bytes](auto half) {
+        for (std::int64_t r = 0; r < rows; ++r)
+          copy_run<decltype(half)::value>(block.to[r] + to, block.from[r] + from, bytes);
+      });
     }
   }
 }

@@ -46,8 +46,8 @@
 #include <ostraka/view/inspect.hpp>
 #include <ostraka/view/migration.hpp>
 #include <ostraka/view/redistribute.hpp>
-#include <ostraka/view/transform_reduce.hpp>
 #include <ostraka/view/scalapack.hpp>
 #include <ostraka/view/scope_guard.hpp>
+#include <ostraka/view/transform_reduce.hpp>
 #include <ostraka/view/whole.hpp>
 #include <ostraka/view/wrap.hpp>

@@ -25,9 +25,11 @@ RowArray ArrayCodec::on_wire(std::size_t array, const std::byte* wire, std::int6
                          item_bytes_ * items_in_row_);
 }
 
-void ArrayCodec::copy_items(RowArray to, RowArray from, std::int64_t first, std::int64_t count) {
+void ArrayCodec::copy_items(RowArray to, RowArray from, std::int64_t first, std::int64_t count,
+                            bool streaming) {
   for (std::int64_t done = 0; count > 0; first += done, count -= done) {
     RowCopy copy{to, from, count / items_in_row_};
+    copy.streaming = streaming;
     copy.to.first += first / items_in_row_;
     copy.from.first += first / items_in_row_;
     done = copy.items * items_in_row_;
@@ -43,11 +45,13 @@ void ArrayCodec::copy_items(RowArray to, RowArray from, std::int64_t first, std:
 void ArrayCodec::pack(int peer, std::int64_t first, std::int64_t count, std::byte* wire,
                       bool /*streaming*/) {
   for (std::size_t k = 0; k < call_.from.size(); ++k) {
-    copy_items(on_wire(k, wire, first), share_of(call_.from[k], call_.outward, peer), first, count);
+    copy_items(on_wire(k, wire, first), share_of(call_.from[k], call_.outward, peer), first, count,
+               false);
   }
 }
 
 void ArrayCodec::unpack(int peer, std::int64_t first, std::int64_t count, const std::byte* wire) {
+  const bool is_large = items_from(peer) * item_bytes_ >= least_streamed_bytes;
   const RowPeers& peers = *call_.routing;
   const int own_sender = call_.outward ? peers.own_source : peers.own_destination;
   const int own_receiver = call_.outward ? peers.own_destination : peers.own_source;
@@ -55,7 +59,7 @@ void ArrayCodec::unpack(int peer, std::int64_t first, std::int64_t count, const 
     copy_items(share_of(call_.to[k], !call_.outward, peer),
                peer == own_sender ? share_of(call_.from[k], call_.outward, own_receiver)
                                   : on_wire(k, wire, first),
-               first, count);
+               first, count, is_large);
   }
 }
 

@@ -40,7 +40,8 @@ class ArrayCodec final : public RowCodec {
   }
   RowArray share_of(RowArray array, bool routed_end, int peer) const;
   RowArray on_wire(std::size_t array, const std::byte* wire, std::int64_t first) const;
-  void copy_items(RowArray to, RowArray from, std::int64_t first, std::int64_t count);
+  void copy_items(RowArray to, RowArray from, std::int64_t first, std::int64_t count,
+                  bool streaming);
 
   RowQueue kernels_;
   Call call_;

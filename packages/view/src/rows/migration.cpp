@@ -66,8 +66,8 @@ struct Migration::State {
 
 void Migration::State::check_pair(const detail::Piece& source, const detail::Piece& target) const {
   const auto refuse = [&](const std::string& problem) {
-    throw ShardingError("Migration from " + detail::describe_rows(source) + " to " + detail::describe_rows(target) +
-                        ": " + problem);
+    throw ShardingError("Migration from " + detail::describe_rows(source) + " to " +
+                        detail::describe_rows(target) + ": " + problem);
   };
   if (source.type != target.type ||
       !std::ranges::equal(source.shape().subspan(1), target.shape().subspan(1))) {
@@ -76,7 +76,8 @@ void Migration::State::check_pair(const detail::Piece& source, const detail::Pie
   if (source.memory->space != space || target.memory->space != space)
     refuse("both must lie in the memory space of the owners");
   if (target.read_only) refuse("the target is a View of const");
-  if (source.extents[0] < routed) refuse("owners were given for " + std::to_string(routed) + " rows");
+  if (source.extents[0] < routed)
+    refuse("owners were given for " + std::to_string(routed) + " rows");
   if (target.extents[0] < exchange->arrivals())
     refuse(std::to_string(exchange->arrivals()) + " rows arrive; make room for rows() of them");
 }
@@ -120,13 +121,14 @@ void Migration::find_routes(const detail::Execution& exec, const Rows& given) co
                     ReadOwners{owners.data, owners.strides[0], is_wide, own.mesh.size(),
                                destinations, stray});
     };
-    exchange->route(exec, owners.extents[0], find, [&] {
+    const auto check = [&] {
       if (*stray < 0) return;
-      throw ShardingError("Migration: the owner of row " + std::to_string(*stray) + " at position " +
-                          std::to_string(own.mesh.rank()) + " is none of mesh " +
+      throw ShardingError("Migration: the owner of row " + std::to_string(*stray) +
+                          " at position " + std::to_string(own.mesh.rank()) + " is none of mesh " +
                           to_string(own.mesh) + "; give one from 0 to " +
                           std::to_string(own.mesh.size() - 1));
-    });
+    };
+    exchange->route(exec, owners.extents[0], std::cref(find), std::cref(check));
     own.exchange = exchange.get();
     own.space = owners.memory->space;
     own.routed = owners.extents[0];
@@ -153,7 +155,8 @@ void Migration::run(const detail::Execution& exec, const Arrays& sources,
     }
     own.from.clear();
     own.to.clear();
-    for (std::size_t k = 0; k < sources.size(); ++k) own.check_pair(sources[k].piece_, targets[k].piece_);
+    for (std::size_t k = 0; k < sources.size(); ++k)
+      own.check_pair(sources[k].piece_, targets[k].piece_);
     for (std::size_t k = 0; k < sources.size(); ++k) {
       const Piece &source = sources[k].piece_, &target = targets[k].piece_;
       const Footprint written = first_rows(target, rows());

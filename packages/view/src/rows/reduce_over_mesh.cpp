@@ -18,7 +18,8 @@ bool holds_first_copy(const AnyShardedView& view) {
 
 /// Recursive doubling, in which both partners join in one order. The ranks beyond a power of two
 /// first hand their totals to others, and hear from those at the end.
-void join_ranks(const Mesh& mesh, const OwnReduction& reduction, std::byte* total, std::byte* other) {
+void join_ranks(const Mesh& mesh, const OwnReduction& reduction, std::byte* total,
+                std::byte* other) {
   RowExchange exchange(RowGroup(mesh), "transform_reduce", false, false);
   const Kokkos::DefaultHostExecutionSpace exec;
   const auto pass = [&](int destination, int source) {
@@ -55,7 +56,8 @@ void reduce_over_mesh(const AnyShardedView& view, const OwnReduction& reduction,
   if (!view.mesh().contains_me()) return;
   const Fingerprint call = fingerprint_of(view) + "transform_reduce";
   collectively(view.mesh(), call, [&] {
-    const std::int64_t room = std::max<std::int64_t>(1, device_fold_scratch_bytes / reduction.bytes);
+    const std::int64_t room =
+        std::max<std::int64_t>(1, device_fold_scratch_bytes / reduction.bytes);
     const std::int64_t count = holds_first_copy(view) ? std::min({items, most_partials, room}) : 0;
     std::byte* const partials = scratch->reserve((count + 1) * reduction.bytes);
     if (count > 0) reduction.compute(partials, count);

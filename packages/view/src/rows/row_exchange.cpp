@@ -21,6 +21,17 @@ struct ListDestinations {
     if (key_at(place) == left_out) runs[0] = std::int32_t(before);
   }
 
+  /// The same for one thread, which need not look at every row.
+  void by_bisection() const {
+    for (std::int64_t place = 0, before = 0;; ++before) {
+      write(place, before, 1);
+      const std::int32_t key = key_at(place);
+      if (key == left_out) return;
+      const auto has_key = [&](std::int32_t row) { return keys[row] == key; };
+      place = std::partition_point(order + place, order + rows, has_key) - order;
+    }
+  }
+
   const std::int32_t *keys, *order;
   std::int64_t rows;
   std::int32_t left_out;
@@ -105,9 +116,14 @@ void RowExchange::route(const Execution& exec, std::int64_t rows,
                                                            next_order_.reserve<std::int32_t>(0);
     auto* const listed = runs_.reserve<std::int32_t>(0);
     find(keys);
-    numbering_.sort(launcher, keys, rows, group_.size() + 1, order);
-    numbering_.scan(launcher, rows + 1, ListDestinations{keys, order, rows, group_.size(), listed});
-    if (on_device_) fence(launcher.device());
+    numbering_.sort(launcher, keys, rows, group_.size() + 1, order, group_.me);
+    const ListDestinations list{keys, order, rows, group_.size(), listed};
+    if (on_device_) {
+      numbering_.scan(launcher, rows + 1, list);
+      fence(launcher.device());
+    } else {
+      list.by_bisection();
+    }
     check();
 
     runs = {listed + 1, std::size_t(2 * listed[0] + 2)};

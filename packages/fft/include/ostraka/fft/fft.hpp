@@ -17,12 +17,14 @@ class Fft {
   /// if `field` is real, and otherwise as `fftn`. Local. Throws `ShardingError` if they do not fit.
   Fft(const detail::MoveFields& field, const detail::MoveFields& spectrum);
   /// The same over these dims, with the others as a batch.
-  Fft(const detail::MoveFields& field, const detail::MoveFields& spectrum, const detail::math::Dims& dims);
+  Fft(const detail::MoveFields& field, const detail::MoveFields& spectrum,
+      const detail::math::Dims& dims);
 
   /// Transforms each field into its spectrum, in turn. A field is kept, unless it is given as its
   /// spectrum too. Collective.
   template <detail::ExecutionSpace Exec>
-  void forward(const Exec& exec, const detail::MoveFields& fields, const detail::MoveFields& spectra) const {
+  void forward(const Exec& exec, const detail::MoveFields& fields,
+               const detail::MoveFields& spectra) const {
     run(exec, false, fields, spectra);
   }
   void forward(const detail::MoveFields& fields, const detail::MoveFields& spectra) const {
@@ -31,7 +33,8 @@ class Fft {
 
   /// The way back, scaled as `ifftn` is.
   template <detail::ExecutionSpace Exec>
-  void inverse(const Exec& exec, const detail::MoveFields& spectra, const detail::MoveFields& fields) const {
+  void inverse(const Exec& exec, const detail::MoveFields& spectra,
+               const detail::MoveFields& fields) const {
     run(exec, true, spectra, fields);
   }
   void inverse(const detail::MoveFields& spectra, const detail::MoveFields& fields) const {
@@ -45,7 +48,8 @@ class Fft {
   struct State;
 
   State& state() const;
-  void run(const detail::Execution& exec, bool is_inverse, const Fields& sources, const Fields& targets) const;
+  void run(const detail::Execution& exec, bool is_inverse, const Fields& sources,
+           const Fields& targets) const;
 
   std::shared_ptr<State> state_;
 };

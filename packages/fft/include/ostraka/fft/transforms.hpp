@@ -24,15 +24,19 @@ detail::Result<X, Output...> fftn(const X& x, const Output&... into) {
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
 detail::Result<X, Output...> fftn(const Exec& exec, const X& x, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::fftn, nullptr), exec, x, into...);
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::fftn, nullptr), exec, x,
+                               into...);
 }
 template <detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> fftn(const X& x, const detail::math::Dims& dims, const Output&... into) {
+detail::Result<X, Output...> fftn(const X& x, const detail::math::Dims& dims,
+                                  const Output&... into) {
   return detail::run_or_record(detail::fft_operation(detail::FftCall::fftn, &dims), x, into...);
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> fftn(const Exec& exec, const X& x, const detail::math::Dims& dims, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::fftn, &dims), exec, x, into...);
+detail::Result<X, Output...> fftn(const Exec& exec, const X& x, const detail::math::Dims& dims,
+                                  const Output&... into) {
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::fftn, &dims), exec, x,
+                               into...);
 }
 
 /// Divides by the number of points.
@@ -42,15 +46,19 @@ detail::Result<X, Output...> ifftn(const X& x, const Output&... into) {
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
 detail::Result<X, Output...> ifftn(const Exec& exec, const X& x, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::ifftn, nullptr), exec, x, into...);
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::ifftn, nullptr), exec, x,
+                               into...);
 }
 template <detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> ifftn(const X& x, const detail::math::Dims& dims, const Output&... into) {
+detail::Result<X, Output...> ifftn(const X& x, const detail::math::Dims& dims,
+                                   const Output&... into) {
   return detail::run_or_record(detail::fft_operation(detail::FftCall::ifftn, &dims), x, into...);
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> ifftn(const Exec& exec, const X& x, const detail::math::Dims& dims, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::ifftn, &dims), exec, x, into...);
+detail::Result<X, Output...> ifftn(const Exec& exec, const X& x, const detail::math::Dims& dims,
+                                   const Output&... into) {
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::ifftn, &dims), exec, x,
+                               into...);
 }
 
 /// Of `float` or `double`. The last of the dims keeps `n / 2 + 1` of its n modes.
@@ -60,33 +68,44 @@ detail::Result<X, Output...> rfftn(const X& x, const Output&... into) {
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
 detail::Result<X, Output...> rfftn(const Exec& exec, const X& x, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::rfftn, nullptr), exec, x, into...);
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::rfftn, nullptr), exec, x,
+                               into...);
 }
 template <detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> rfftn(const X& x, const detail::math::Dims& dims, const Output&... into) {
+detail::Result<X, Output...> rfftn(const X& x, const detail::math::Dims& dims,
+                                   const Output&... into) {
   return detail::run_or_record(detail::fft_operation(detail::FftCall::rfftn, &dims), x, into...);
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> rfftn(const Exec& exec, const X& x, const detail::math::Dims& dims, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::rfftn, &dims), exec, x, into...);
+detail::Result<X, Output...> rfftn(const Exec& exec, const X& x, const detail::math::Dims& dims,
+                                   const Output&... into) {
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::rfftn, &dims), exec, x,
+                               into...);
 }
 
 /// `n` is the real extent of the last of the dims, which has `n / 2 + 1` modes.
 template <detail::ViewOrValue X, detail::OptionalInto... Output>
 detail::Result<X, Output...> irfftn(const X& x, std::int64_t n, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, nullptr, n), x, into...);
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, nullptr, n), x,
+                               into...);
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> irfftn(const Exec& exec, const X& x, std::int64_t n, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, nullptr, n), exec, x, into...);
+detail::Result<X, Output...> irfftn(const Exec& exec, const X& x, std::int64_t n,
+                                    const Output&... into) {
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, nullptr, n), exec, x,
+                               into...);
 }
 template <detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> irfftn(const X& x, std::int64_t n, const detail::math::Dims& dims, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, &dims, n), x, into...);
+detail::Result<X, Output...> irfftn(const X& x, std::int64_t n, const detail::math::Dims& dims,
+                                    const Output&... into) {
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, &dims, n), x,
+                               into...);
 }
 template <detail::ExecutionSpace Exec, detail::ViewOrValue X, detail::OptionalInto... Output>
-detail::Result<X, Output...> irfftn(const Exec& exec, const X& x, std::int64_t n, const detail::math::Dims& dims, const Output&... into) {
-  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, &dims, n), exec, x, into...);
+detail::Result<X, Output...> irfftn(const Exec& exec, const X& x, std::int64_t n,
+                                    const detail::math::Dims& dims, const Output&... into) {
+  return detail::run_or_record(detail::fft_operation(detail::FftCall::irfftn, &dims, n), exec, x,
+                               into...);
 }
 
 }  // namespace ostraka

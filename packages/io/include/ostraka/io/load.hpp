@@ -25,7 +25,8 @@ AnyShardedView load(const std::string& path, const Mesh& mesh, const PlacementSp
 
 /// Reads only a box, which the result has the shape of.
 AnyShardedView load(const std::string& path, const std::string& name, const Mesh& mesh,
-                    const PlacementSpec& placements, const TensorBox& box, Space space = Space::host);
+                    const PlacementSpec& placements, const TensorBox& box,
+                    Space space = Space::host);
 
 /// Fills `target`, which has the tensor's shape and any sharding, strides and memory space.
 /// Elements are converted as `redistribute` does. Collective over the target's mesh.

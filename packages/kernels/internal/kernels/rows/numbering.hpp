@@ -70,9 +70,9 @@ class Numbering {
   }
 
   /// Lists the numbers below `count` by their keys, which are below `limit`, and equal ones in
-  /// order.
+  /// order. The host is quicker if most have the `usual` key.
   void sort(const Launcher& launcher, const std::int32_t* keys, std::int64_t count,
-            std::int32_t limit, std::int32_t* order);
+            std::int32_t limit, std::int32_t* order, std::int32_t usual = -1);
 
  private:
   static constexpr std::int64_t most_runs = 128;
@@ -87,6 +87,10 @@ class Numbering {
     }
   }
 
+  /// Sorts the numbers in `from`, or all below `count` if it is null. `spare` is not `from`.
+  void sort_by_digits(const Launcher& launcher, const std::int32_t* keys, const std::int32_t* from,
+                      std::int64_t count, std::int32_t limit, std::int32_t* order,
+                      std::int32_t* spare);
   std::int64_t blocks_for(std::int64_t count) const;
 
   bool on_device_;

@@ -14,6 +14,7 @@ struct RowCopy {
   std::int64_t items = 0;
   std::int64_t first_column = 0;
   std::int64_t columns = from.columns.count();
+  bool streaming = false;  ///< The host may write past the cache.
 };
 
 void copy_rows(const Launcher& launcher, const RowCopy& copy);

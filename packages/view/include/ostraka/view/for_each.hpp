@@ -39,7 +39,8 @@ void for_each(const Exec& exec, const ShardedView<DataType, Properties...>& firs
       first, second, third, rest...);
   detail::launch_loops<Kokkos::View<DataType, Properties...>>(
       "ostraka::for_each", exec, first, IndexMap(),
-      detail::CallWithFields<std::decay_t<decltype(arguments)>, detail::runs_on_host<Exec>>{arguments});
+      detail::CallWithFields<std::decay_t<decltype(arguments)>, detail::runs_on_host<Exec>>{
+          arguments});
 }
 
 template <class DataType, class... Properties, class Second, class Third, class... Rest>

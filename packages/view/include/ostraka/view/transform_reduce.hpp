@@ -26,7 +26,8 @@ struct Accumulate {
   T& total;
 
   template <class Element, class... Indices>
-  requires OnHost OSTRAKA_HOST_INLINE void operator()(Element& /*first*/, Indices... indices) const {
+  requires OnHost OSTRAKA_HOST_INLINE void operator()(Element& /*first*/,
+                                                      Indices... indices) const {
     total = join(total, static_cast<T>(arguments.on_host(indices...)));
   }
   template <class Element, class... Indices>
@@ -67,10 +68,9 @@ T reduce_fields(const Exec& exec, const T& identity, const Join& join, const Bod
                 "totals travel as bytes, so they must be trivially copyable");
   static_assert(dims_of<ViewOf<First>> > 0, "transform_reduce takes Views of one dim or more");
   constexpr int host_items = 256;  // Whatever the threads, so that they do not change the bits.
-  const auto loops =
-      make_loops<ViewOf<First>, runs_on_host<Exec>>(
-          first, IndexMap(), host_items,
-          field_arguments("transform_reduce", exec, false, body, first, others...));
+  const auto loops = make_loops<ViewOf<First>, runs_on_host<Exec>>(
+      first, IndexMap(), host_items,
+      field_arguments("transform_reduce", exec, false, body, first, others...));
   const auto compute = [&](std::byte* partials, std::int64_t count) {
     Kokkos::parallel_for("ostraka::transform_reduce", light_weight(Range<Exec>(exec, 0, count)),
                          PartialTotals<T, Join, std::decay_t<decltype(loops)>, runs_on_host<Exec>>{

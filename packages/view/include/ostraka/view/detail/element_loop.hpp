@@ -170,9 +170,16 @@ auto make_loops(const AnyShardedView& view, const IndexMap& map, std::int64_t ho
   const Piece& piece = tensor_of(view).piece;
   auto loops = [&]<int... Dims>(std::integer_sequence<int, Dims...>) {
     return ElementLoops<Element, typename View::array_layout, OnHost, Body, Dims...>{
-        body, reinterpret_cast<Element*>(piece.data), map, {piece.order[Dims]...},
-        {piece.extents[Dims]...}, {piece.strides[Dims]...}, {}, piece.elements() > 0 ? 1 : 0};
-  }(std::make_integer_sequence<int, dims_of<View>>());
+        body,
+        reinterpret_cast<Element*>(piece.data),
+        map,
+        {piece.order[Dims]...},
+        {piece.extents[Dims]...},
+        {piece.strides[Dims]...},
+        {},
+        piece.elements() > 0 ? 1 : 0};
+  }
+  (std::make_integer_sequence<int, dims_of<View>>());
   std::int64_t room = OnHost ? piece.elements() / host_items : 1;
   for (int level = piece.dims - 1; level >= 0 && loops.items > 0; --level) {
     const int d = loops.dim_at(level);

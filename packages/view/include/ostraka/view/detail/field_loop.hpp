@@ -92,7 +92,8 @@ struct CallWithFields {
   Arguments arguments;
 
   template <class Element, class... Indices>
-  requires OnHost OSTRAKA_HOST_INLINE void operator()(Element& /*first*/, Indices... indices) const {
+  requires OnHost OSTRAKA_HOST_INLINE void operator()(Element& /*first*/,
+                                                      Indices... indices) const {
     arguments.on_host(indices...);
   }
   template <class Element, class... Indices>
