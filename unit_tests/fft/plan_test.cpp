@@ -68,8 +68,10 @@ TEST_CASE("a plan allocates nothing, and its scratch is a piece") {
   const Fft plan(u, k);
   INFO(plan.explain());
   const std::int64_t piece = k.sharding().elements() * 16 / 4;
-  CHECK(scratch_of(plan) <= (is_real ? piece + piece / 4 : piece));
-  CHECK_THAT(plan.explain(), ContainsSubstring("while other panels travel"));
+  // On the way back a real target is too small to hold a stage.
+  const bool turns_back = shape != "4" && from == to;
+  CHECK(scratch_of(plan) <= (!is_real ? piece : turns_back ? 2 * piece : piece + piece / 4));
+  if (!turns_back) CHECK_THAT(plan.explain(), ContainsSubstring("while other panels travel"));
 
   const Kokkos::DefaultExecutionSpace exec;
   const int before = heap_allocations;

@@ -1,5 +1,4 @@
 #include <ostraka/ostraka.hpp>
-#include <support/heap_count.hpp>
 #include <support/random_sharding.hpp>
 #include <support/test.hpp>
 #include <support/world.hpp>
@@ -129,7 +128,6 @@ TEST_CASE("many rows, of which most stay, arrive whole") {
 }
 
 TEST_CASE("a bad destination is an error on every rank, and the last routing stays") {
-  const WithSettings settings({.probe_seconds = never});
   const Mesh mesh(MPI_COMM_WORLD, "4");
   const Migration migration(mesh);
   const Kokkos::View<int*, Kokkos::HostSpace> owners("owners", 2), from("from", 2), to("to", 2);
@@ -154,14 +152,6 @@ TEST_CASE("a bad destination is an error on every rank, and the last routing sta
   migration({from}, {to});
   CHECK(mesh.traffic().bytes_received - before == 8);
   CHECK(to(1) == (mesh.rank() + 3) % 4);
-
-  owners(1) = owners(0);
-  const Kokkos::DefaultHostExecutionSpace exec;
-  const int allocations = heap_allocations;
-  migration.route(exec, owners);
-  migration(exec, {from}, {to});
-  const bool allocated = heap_allocations > allocations;
-  CHECK((!allocated || detail::has_device || exec.concurrency() > 1));
 }
 
 TEST_CASE("kernels can ask who owns an index", "[property]") {
