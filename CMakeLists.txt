@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Ostraka VERSION 0.1.0 DESCRIPTION "Distributed tensors for Kokkos" LANGUAGES C CXX)
+project(Ostraka VERSION 0.2.0 DESCRIPTION "Distributed tensors for Kokkos" LANGUAGES C CXX)
 
 option(Ostraka_ENABLE_CLI "Build the ostraka program" ON)
 option(Ostraka_ENABLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

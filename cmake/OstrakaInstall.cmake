@@ -11,6 +11,8 @@ install(EXPORT OstrakaTargets NAMESPACE Ostraka:: DESTINATION ${config_dir})
 foreach(package IN ITEMS ${packages} ostraka)
   install(DIRECTORY packages/${package}/include/ TYPE INCLUDE)
 endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/packages/ostraka/include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
 
 if(TARGET ostraka_cli)
   install(TARGETS ostraka_cli)
@@ -24,12 +26,14 @@ add_dependencies(ostraka_installables ${installables})
 
 configure_package_config_file(cmake/OstrakaConfig.cmake.in OstrakaConfig.cmake
   INSTALL_DESTINATION ${config_dir})
-write_basic_package_version_file(OstrakaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program that follows the manual of an earlier version still builds.
+write_basic_package_version_file(OstrakaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 file(GLOB find_modules CONFIGURE_DEPENDS cmake/Find*.cmake)
 install(FILES
   ${PROJECT_BINARY_DIR}/OstrakaConfig.cmake
   ${PROJECT_BINARY_DIR}/OstrakaConfigVersion.cmake
-  cmake/OstrakaDeviceBlas.cmake cmake/OstrakaFftLibraries.cmake
+  cmake/OstrakaDeviceBlas.cmake
+  cmake/OstrakaFftLibraries.cmake
   cmake/OstrakaKokkos.cmake
   ${find_modules}
   DESTINATION ${config_dir})

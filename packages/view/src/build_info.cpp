@@ -35,7 +35,8 @@ std::string device_path(const detail::MpiFacts& facts) {
 
 BuildInfo build_info() {
   BuildInfo info;
-  info.version = OSTRAKA_VERSION;
+  info.version = OSTRAKA_VERSION_TEXT;
+  info.options = OSTRAKA_OPTIONS_TEXT;
   info.kokkos_version = std::to_string(KOKKOS_VERSION / 10000) + "." +
                         std::to_string(KOKKOS_VERSION / 100 % 100) + "." +
                         std::to_string(KOKKOS_VERSION % 100);

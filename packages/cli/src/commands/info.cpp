@@ -25,7 +25,8 @@ std::string info(const Options& options) {
                     {"host_products", host_products()},
                     {"hdf5", hdf5.empty() ? Json() : Json(hdf5)},
                     {"libzip", libzip.empty() ? Json() : Json(libzip)},
-                    {"instruction_set", built.instruction_set}});
+                    {"instruction_set", built.instruction_set},
+                    {"options", built.options}});
   }
   std::string back_ends;
   for (const std::string& name : built.back_ends) {
@@ -41,7 +42,8 @@ std::string info(const Options& options) {
                 {"products", host_products()},
                 {"HDF5", hdf5.empty() ? "none" : hdf5},
                 {"libzip", libzip.empty() ? "none" : libzip},
-                {"host kernels", built.instruction_set}});
+                {"host kernels", built.instruction_set},
+                {"built with", built.options}});
 }
 
 }  // namespace ostraka::cli

@@ -39,6 +39,7 @@
 #include <ostraka/plan/move_preview.hpp>
 #include <ostraka/sharding/error.hpp>
 #include <ostraka/sharding/sharding.hpp>
+#include <ostraka/version.hpp>
 #include <ostraka/view/boxes.hpp>
 #include <ostraka/view/build_info.hpp>
 #include <ostraka/view/for_each.hpp>

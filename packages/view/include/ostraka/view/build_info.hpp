@@ -16,6 +16,7 @@ struct BuildInfo {
   /// How device memory travels, and why. Open MPI and MPICH can be asked only once they have
   /// started.
   std::string device_path;
+  std::string options;  ///< The `Ostraka_ENABLE_...` libraries that it has, such as "HDF5 FFTW".
 };
 
 BuildInfo build_info();
