@@ -1,7 +1,7 @@
 // taylor_green FOLDER STEPS [SERIES.xdmf]
 // Advances a Taylor-Green vortex by a pseudo-spectral method up to step STEPS, from the checkpoint
 // in FOLDER if there is one, which any number of ranks may have written. The energy at step 10 is
-// compared with the one that spectralDNS (Mortensen and Langtangen, 2016) gives for this case.
+// compared with the one that spectralDNS gives for this case.
 #include <array>
 #include <cmath>
 #include <iostream>

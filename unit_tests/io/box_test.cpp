@@ -108,6 +108,8 @@ TEST_CASE("saves to HDF5 add their steps to an XDMF series, and lose nobody's fi
              ContainsSubstring("one grid"));
   on_rank_0([&] { std::ofstream(scratch / "u.xdmf") << "<Xdmf/>"; });
   CHECK_THAT(refused("u.h5", {u}), ContainsSubstring("another program"));
+  save(scratch / "flat.h5", numbered(mesh, {4, 6}, "R"), {.xdmf = Xdmf()});
+  CHECK_THAT(contents_of(scratch / "flat.xdmf"), ContainsSubstring(R"("1 4 6">flat.h5)"));
   save(scratch / "u.h5", u, {.replace = true, .xdmf = Xdmf()});
   CHECK_THAT(contents_of(scratch / "u.xdmf"), ContainsSubstring("u.h5:/numbered"));
 }

@@ -50,6 +50,13 @@ std::string xml_numbers(const std::vector<Number>& numbers) {
   return text;
 }
 
+/// ParaView misreads a grid of two dims, so that gets a third, of one point.
+template <class Number>
+std::string in_three_dims(std::vector<Number> numbers, std::size_t grid_dims, Number first) {
+  if (grid_dims == 2) numbers.insert(numbers.begin(), first);
+  return xml_numbers(numbers);
+}
+
 std::string xdmf_number_type(const PlannedTensor& tensor) {
   const std::string type = to_string(tensor.type);
   const bool is_byte = tensor.type.bytes == 1;
@@ -65,30 +72,32 @@ std::string xdmf_attribute(const PlannedTensor& tensor, const std::string& file,
   const std::vector<std::int64_t>& shape = tensor.sharding.global_shape();
   const std::int64_t components = shape.size() > grid.size() ? shape.back() : 1;
   if (grid.size() < 2 || shape.size() > grid.size() + 1 || tensor.sharding.elements() == 0 ||
-      !std::equal(grid.begin(), grid.end(), shape.begin())) {
-    throw ShardingError("XDMF cannot show " + excerpt(tensor.name) + ", of shape " +
-                        to_string(shape) +
-                        ": all need one grid of 2 or 3 dims, and may have one more for components");
+      components > 3 || !std::equal(grid.begin(), grid.end(), shape.begin())) {
+    throw ShardingError(
+        "XDMF cannot show " + excerpt(tensor.name) + ", of shape " + to_string(shape) +
+        ": all need one grid of 2 or 3 dims, and may have one more for up to 3 components");
   }
   const std::string name = xml_name(tensor.name.substr(tensor.name.starts_with('/') ? 1 : 0));
-  const char* kind = components == 1 ? "Scalar" : components == 3 ? "Vector" : "Matrix";
+  const char* kind = components == 1 ? "Scalar" : "Vector";
   return "<Attribute Name=\"" + name + "\" Center=\"Node\" AttributeType=\"" + kind +
          "\"><DataItem Format=\"HDF\" NumberType=\"" + xdmf_number_type(tensor) +
          "\" Precision=\"" + std::to_string(tensor.type.bytes) + "\" Dimensions=\"" +
-         xml_numbers(shape) + "\">" + file + ":/" + name + "</DataItem></Attribute>";
+         in_three_dims<std::int64_t>(shape, grid.size(), 1) + "\">" + file + ":/" + name +
+         "</DataItem></Attribute>";
 }
 
 std::string xdmf_geometry(const std::vector<std::int64_t>& grid, const Xdmf& xdmf) {
-  const std::string dims = std::to_string(grid.size());
-  std::string text = "<Topology TopologyType=\"" + dims + "DCoRectMesh\" Dimensions=\"" +
-                     xml_numbers(grid) + "\"/><Geometry GeometryType=\"ORIGIN_DXDY" +
-                     (grid.size() == 3 ? "DZ" : "") + "\">";
+  std::string text = R"(<Topology TopologyType="3DCoRectMesh" Dimensions=")" +
+                     in_three_dims<std::int64_t>(grid, grid.size(), 1) +
+                     R"("/><Geometry GeometryType="ORIGIN_DXDYDZ">)";
   for (auto [numbers, usual] : {std::pair(xdmf.origin, 0.0), {xdmf.spacing, 1.0}}) {
     if (numbers.empty()) numbers.assign(grid.size(), usual);
-    if (numbers.size() != grid.size())
-      throw ShardingError("the spacing and origin of XDMF need " + dims + " numbers each, or none");
-    text += "<DataItem Format=\"XML\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"" + dims +
-            "\">" + xml_numbers(numbers) + "</DataItem>";
+    if (numbers.size() != grid.size()) {
+      throw ShardingError("the spacing and origin of XDMF need " + std::to_string(grid.size()) +
+                          " numbers each, or none");
+    }
+    text += R"(<DataItem Format="XML" NumberType="Float" Precision="8" Dimensions="3">)" +
+            in_three_dims(numbers, grid.size(), usual) + "</DataItem>";
   }
   return text + "</Geometry>";
 }
