@@ -38,10 +38,7 @@ double energy(const ostraka::Mesh& mesh, bool explain) {
   quadratic(oovv, t, t, into(residual, 0.25, 1));
   if (explain) std::cout << quadratic.explain();
 
-  const ostraka::ShardedView<double> sum = einsum("ijab,abij->", oovv, residual);
-  double value = 0;
-  Kokkos::deep_copy(value, ostraka::replicate(sum).local());
-  return value / 4;
+  return einsum("ijab,abij->", oovv, residual).item() / 4;
 }
 
 }  // namespace

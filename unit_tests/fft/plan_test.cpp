@@ -49,6 +49,8 @@ TEST_CASE("a batch that is cut sends nothing, and a guard forbids any other move
   const Cube u("u", mesh, {8, 6, 5}, "S(0)");
   const ExplicitRedistribution guard;
   CHECK(received_during(mesh, [&] { CHECK(fftn(u, {1, -1}).sharding() == u.sharding()); }) == 0);
+  const Cube whole("whole", mesh, {64, 64, 64}, "R"), cut("cut", mesh, {64, 64, 64}, "S(0)");
+  CHECK(received_during(mesh, [&] { fftn(whole, into(cut)); }) == 0);
   CHECK_THAT(thrown<ImplicitRedistribution>([&] { fftn(u); }), ContainsSubstring("would move"));
 }
 
@@ -140,6 +142,25 @@ TEST_CASE("either end may be boxes, a halo's interior, or the other end's memory
     Fft(before, after).forward(before, after);
     CHECK(relative_error(collect(after), expected) < 1e-13);
   }
+}
+
+TEST_CASE("a mesh of one axis is taken as two where slabs would leave ranks idle") {
+  const WithSettings settings({.cost_model = {.latency_between_nodes = 0,
+                                              .message_overhead = 0,
+                                              .host_flops = 1e6,
+                                              .device_flops = 1e6}});
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  RandomShardings random(2);
+  const Dense values = random_dense(random, {2, 2, 2}, true);
+  const Cube u = spread(values, mesh, "S(0)", {element_type_of<Complex>, Order::right(3)}),
+             k = clone(u);
+  const Fft plan(u, k);
+  CHECK_THAT(plan.explain(), ContainsSubstring("on mesh 2,2"));
+  plan.forward(u, k);
+  const Dense expected = collect(fftn(redistribute(u, "R")));
+  CHECK(relative_error(collect(k), expected) < 1e-14);
+  CHECK(relative_error(collect(fftn(u)), expected) < 1e-14);
+  CHECK(relative_error(collect(ifftn(k)), values) < 1e-14);
 }
 
 TEST_CASE("what does not fit is an error on every rank, outside the mesh too") {

@@ -79,6 +79,11 @@ TEST_CASE("from_local takes pieces of a code's own sizes, with their ghost cells
   for (int i = 0; i < own; ++i) cells(i + 1, 1) = first + i;
   const auto u = from_local(cells, mesh, "S(0)", halo);
   HaloExchange{u}(u);
+  const Kokkos::View<int* [2], Kokkos::HostSpace> pairs("pairs", own + 3);
+  CHECK(from_local(pairs, mesh, "S(0)", halo).interior().extent(0) == (mesh.contains_me() ? 9 : 0));
+  const ShardedView<int**, Kokkos::HostSpace> twin("twin", mesh, {9, 2}, "S(0,sizes=[2,5,2])");
+  for_each(twin, u.interior(), [](int& to, int from, std::int64_t, std::int64_t) { to = from; });
+  CHECK(sum(twin).item() == (mesh.contains_me() ? 36 : 0));
   if (!mesh.contains_me()) return;
   CHECK(to_string(u.interior().sharding().placements()) == "S(0,sizes=[2,5,2])");
   for (int i = 0; i < own + 3; ++i) CHECK(cells(i, 1) == (first + i + 8) % 9);

@@ -95,6 +95,8 @@ TEST_CASE("saves to HDF5 add their steps to an XDMF series, and lose nobody's fi
   CHECK_THAT(contents_of(series),
              ContainsSubstring(R"(Dimensions="4 6 5 3">c.h5:/flow/&#60;v&#62;<)") &&
                  ContainsSubstring(">0.5 1 2<"));
+  on_rank_0([&] { fs::resize_file(series, fs::file_size(series) - 60); });
+  CHECK(step("d.h5", 0.3) == "a&#38;.h5 at 0;d.h5 at 0.3;");
 
   const auto refused = [&](const std::string& name, const std::vector<NamedTensor>& tensors) {
     const std::string message =

@@ -32,6 +32,13 @@ struct CopyLines {
 
 namespace {
 
+/// rocFFT may use it as scratch.
+#ifdef KOKKOS_ENABLE_HIP
+constexpr bool spoils_input = true;
+#else
+constexpr bool spoils_input = false;
+#endif
+
 template <class Real>
 void run_blocks(const Launcher& launcher, const LinePass& pass, std::byte* gathered) {
   const LineShape& shape = pass.shape;
@@ -52,8 +59,9 @@ void run_blocks(const Launcher& launcher, const LinePass& pass, std::byte* gathe
                     Range<Launcher::Device>(launcher.device(), 0, count * kernel.lines.length),
                     kernel);
     };
-    std::byte *const from = in_place(pass.from), *const to =
-                                                     pass.scale == 1 ? in_place(pass.to) : nullptr;
+    std::byte *from = in_place(pass.from), *const to =
+                                               pass.scale == 1 ? in_place(pass.to) : nullptr;
+    if (spoils_input && from != to) from = nullptr;
     if (from == nullptr)
       copy({pass.from, first, count, gathered, pitch, true, 1,
             shape.kind == Kind::to_real ? shape.length : 0});

@@ -35,6 +35,7 @@ struct Fft::State {
   Mesh mesh;
   std::vector<detail::EndForm> ends;  ///< The field's, then the spectrum's.
   std::string name = "Fft";
+  bool knows_shapes = true;  ///< A rank outside the mesh may not.
   // Only on members of the mesh.
   std::optional<detail::fft::Resources> resources;
   std::optional<detail::fft::Pipeline> pipelines[2];
@@ -51,7 +52,8 @@ Fft::State::State(const Fields& fields, const Fields& spectra,
   detail::require_kokkos();
   mesh = field.mesh;
   ends = {detail::EndForm(field), detail::EndForm(spectrum)};
-  if (!field.shape_known || !spectrum.shape_known) return;
+  knows_shapes = field.shape_known && spectrum.shape_known;
+  if (!knows_shapes) return;
   detail::with_subject([&] { return "Fft from " + describe(field) + " to " + describe(spectrum); },
                        [&] { plan(fields[0], spectra[0], dims); });
 }
@@ -102,7 +104,9 @@ void Fft::State::check(bool is_inverse, const Fields& sources, const Fields& tar
                          &target = detail::tensor_of(targets[k]);
     for (const auto& [tensor, end] :
          {std::pair(&source, &ends[is_inverse]), {&target, &ends[!is_inverse]}}) {
-      if (end->fits(*tensor) && tensor->mesh == mesh) continue;
+      if ((knows_shapes ? end->fits(*tensor) : end->fits_but_for_sharding(*tensor)) &&
+          tensor->mesh == mesh)
+        continue;
       throw ShardingError("the plan is for " + to_string(end->type) + " " +
                           to_string(end->sharding) + " where " + describe(*tensor) +
                           " is given; that needs a plan of its own");

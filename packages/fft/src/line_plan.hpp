@@ -33,8 +33,8 @@ inline constexpr std::uintptr_t line_alignment = 16;
 class LinePlan {
  public:
   virtual ~LinePlan() = default;
-  /// The two ends are apart, but for complex lines on a device, where they may be the same. Only
-  /// `to_real` spoils its input.
+  /// The two ends are apart, but for complex lines on a device, where they may be the same.
+  /// `to_real` spoils its input, and under HIP any may.
   virtual void run(const Launcher& launcher, std::byte* from, std::byte* to) const = 0;
 };
 

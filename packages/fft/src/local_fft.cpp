@@ -108,11 +108,22 @@ void LocalFft::for_each_pass(const Job& job, const Visit& visit) {
 
 void LocalFft::prepare(const Job& job) {
   if (elements_of(job) == 0) return;
+  std::int64_t blocks = 1;
   for_each_pass(job, [&](const LinePass& pass) {
+    blocks = std::max(blocks, on_device_ ? 1 : ceil_div(pass.count, pass.block));
     const std::int64_t bytes = (pass.block + pass.shape.lines) * pass.shape.pitch_bytes();
     thread_bytes_ = std::max(thread_bytes_, bytes + 64);
   });
-  buffer_.reserve(thread_bytes_ * (on_device_ ? 1 : Launcher::on_all_threads().threads()));
+  buffer_.reserve(thread_bytes_ *
+                  std::min<std::int64_t>(blocks, Launcher::on_all_threads().threads()));
+}
+
+void LocalFft::release() {
+  buffer_.release();
+  // A library's tables and work area are about as large as the lines that it is given.
+  std::erase_if(plans_, [](const auto& plan) {
+    return plan.first.lines * plan.first.pitch_bytes() > cached_bytes;
+  });
 }
 
 void LocalFft::run(const Launcher& launcher, const Job& job) {

@@ -58,7 +58,8 @@ class LocalFft {
   void run(const Launcher& launcher, const Job& job);
 
   std::int64_t bytes() const { return buffer_.buffer() ? buffer_.buffer()->bytes() : 0; }
-  void release() { buffer_.release(); }
+  /// Frees all but the small plans.
+  void release();
 
  private:
   /// Calls `visit(pass)` for each dim in turn.

@@ -32,6 +32,19 @@ class FftKernel final : public PieceKernel {
     pipeline_->reserve(*resources_, *call.inputs[0], call.result);
   }
 
+  /// Each panel of a move lists its peers.
+  std::int64_t footprint() const override {
+    const std::vector<Stage>& stages = plan_->route.stages;
+    std::int64_t peers = 0;
+    for (std::size_t k = 1; k < stages.size(); ++k) {
+      const Sharding &from = stages[k - 1].after, &to = stages[k].before;
+      const Grid grid(to.mesh_shape());
+      peers += from.mesh_shape() == to.mesh_shape() ? grid.count(estimate_change(from, to).along)
+                                                    : grid.positions;
+    }
+    return 2048 * peers;
+  }
+
   std::vector<ImplicitMove> exchanges() const override {
     const std::vector<Stage>& stages = plan_->route.stages;
     std::vector<ImplicitMove> moves;
@@ -117,7 +130,8 @@ class FftOperation final : public PieceOperation {
                                                   : require_host_library();
     std::optional<End> wanted;
     if (signature.output && !signature.output->has_partial()) wanted = End{*signature.output};
-    plan.route = choose_route(plan.transform, plan.complex, {given}, wanted, Rates(signature));
+    plan.route = choose_route(plan.transform, plan.complex, {given}, wanted, Rates(signature),
+                              signature.policy);
     const Sharding result = wanted ? wanted->sharding : plan.route.stages.back().after;
     return {{given}, result, std::make_shared<const PlannedRoute>(std::move(plan))};
   }

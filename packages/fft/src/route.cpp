@@ -37,10 +37,14 @@ class RouteSearch {
               const Rates& rates, Route& best)
       : transform_(transform), complex_(complex), target_(target), rates_(rates), best_(best) {}
 
-  void start(const End& source, const MeshShape& mesh) {
+  void start(const End& source, const MeshShape& mesh, MovePolicy policy) {
     const Sharding& given = source.sharding;
     const bool is_foreign = source.has_boxes || mesh != given.mesh_shape();
     if (!is_foreign && partial_axes(given) == 0) try_stage(given, transform_.dims, 0);
+    if (policy.only_if_needed && !best_.stages.empty() && best_.stages[0].dims == transform_.dims &&
+        change_between(best_.stages[0].after, best_.stages.back().after) != Change::sent) {
+      return;
+    }
     const bool is_real = transform_.is_real_with(transform_.dims);
     stages_ = {{given, given, 0, is_real, is_real}};
     move_on(is_foreign ? Sharding(mesh, given.global_shape(), "R") : given, is_foreign,
@@ -162,18 +166,19 @@ class RouteSearch {
 }  // namespace
 
 Route choose_route(const Transform& transform, ElementType complex, const End& source,
-                   const std::optional<End>& target, const Rates& rates) {
+                   const std::optional<End>& target, const Rates& rates, MovePolicy policy) {
   Route best;
   const MeshShape& mesh = source.sharding.mesh_shape();
-  RouteSearch(transform, complex, target, rates, best).start(source, mesh);
+  RouteSearch(transform, complex, target, rates, best).start(source, mesh, policy);
 
   // One axis gives only slabs, which leave ranks idle once they outnumber the planes.
   int rows = static_cast<int>(std::sqrt(mesh.size()));
   while (mesh.size() % rows != 0) --rows;
-  if (mesh.axes() != 1 || rows == 1 || best.stages.size() == 1) return best;
+  if (mesh.axes() != 1 || rows == 1 || best.stages.size() == 1 || policy.only_if_needed)
+    return best;
   const std::optional<End> end = target ? *target : End{best.stages.back().after};
   RouteSearch(transform, complex, end, rates, best)
-      .start(source, MeshShape{rows, mesh.size() / rows});
+      .start(source, MeshShape{rows, mesh.size() / rows}, policy);
   return best;
 }
 

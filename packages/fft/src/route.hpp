@@ -30,6 +30,6 @@ struct Route {
 
 /// Without a target, it ends wherever that is quickest. A function of global facts.
 Route choose_route(const Transform& transform, ElementType complex, const End& source,
-                   const std::optional<End>& target, const Rates& rates);
+                   const std::optional<End>& target, const Rates& rates, MovePolicy policy = {});
 
 }  // namespace ostraka::detail::fft

@@ -92,7 +92,9 @@ class FittingKernel final : public Kernel {
     return effort_of_pass(plan_, types, type_, {model, form_.space});
   }
 
-  std::int64_t footprint() const override { return 1024 * (2 + std::ssize(plan_.inputs)); }
+  std::int64_t footprint() const override {
+    return 1024 * (2 + std::ssize(plan_.inputs)) + (kernel_ ? kernel_->footprint() : 0);
+  }
 
   std::string explain() const override {
     std::string text = label_;

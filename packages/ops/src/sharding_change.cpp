@@ -108,6 +108,7 @@ ChangeEstimate estimate_change(const Sharding& from_sharding, const Sharding& to
 }
 
 bool sends_elements(const Sharding& from, const Sharding& to) {
+  if (from.mesh_shape() != to.mesh_shape()) return true;
   if (estimate_change(from, to).change != Change::sent) return false;
   // Counting for all ranks takes long, and one of a few nearly always has something to receive.
   const Grid& grid = state_of(from).grid;

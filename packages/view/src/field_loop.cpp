@@ -9,7 +9,8 @@ void require_alike(const char* call, std::initializer_list<const AnyShardedView*
   for (const AnyShardedView* view : views) {
     require_value_or_terms(call, *view);
     const Tensor& own = tensor_of(*view);
-    if (own.mesh == first.mesh && own.sharding == first.sharding) continue;
+    const bool can_tell = own.shape_known && first.shape_known;
+    if (own.mesh == first.mesh && (!can_tell || own.sharding == first.sharding)) continue;
     throw ShardingError(std::string(call) + ": " + describe(own) + " is not cut as " +
                         describe(first) + " is; redistribute it first");
   }

@@ -50,9 +50,11 @@ void save_in_group(const Group& group, std::optional<FileFormat> format, const s
                summary_of("'" + name + "', " + describe_form(tensor_of(view)));
     }
     require_storable(path, *format, planned, options);
-    if (options.xdmf && group.position() == 0) {
+    const auto is_known = [](const NamedTensor& one) { return tensor_of(one.view).shape_known; };
+    if (options.xdmf && std::ranges::all_of(tensors, is_known)) {
       with_subject([&] { return "cannot save to '" + path + "'"; },
                    [&] { xdmf.emplace(path, planned, *options.xdmf, options.replace); });
+      if (group.position() == 0) xdmf->old_steps();  // It refuses before anything is written.
     }
     return "[" + summary_of(facts) + "] to '" + path + (options.xdmf ? "' with XDMF" : "'");
   });
@@ -68,7 +70,7 @@ void save_in_group(const Group& group, std::optional<FileFormat> format, const s
   note_own_save(group, path, *format);
   if (!options.xdmf) return;
   agree(group, "save", [&] {
-    if (xdmf) xdmf->write();
+    if (xdmf && group.position() == 0) xdmf->write();
   });
 }
 

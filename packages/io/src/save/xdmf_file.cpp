@@ -102,11 +102,12 @@ std::string xdmf_geometry(const std::vector<std::int64_t>& grid, const Xdmf& xdm
   return text + "</Geometry>";
 }
 
-/// Nothing if it is not as Ostraka writes it.
+/// Nothing if it is not as Ostraka writes it. Of a file that was cut short, the whole lines count.
 std::optional<std::map<double, std::string>> xdmf_steps(std::string_view text) {
-  if (!text.starts_with(xdmf_head) || !text.ends_with(xdmf_tail)) return {};
-  text.remove_prefix(xdmf_head.size());
-  text.remove_suffix(xdmf_tail.size());
+  if (!text.starts_with(xdmf_head) && !xdmf_head.starts_with(text)) return {};
+  text.remove_prefix(std::min(text.size(), xdmf_head.size()));
+  text = text.substr(
+      0, text.ends_with(xdmf_tail) ? text.size() - xdmf_tail.size() : text.rfind('\n') + 1);
   std::map<double, std::string> steps;
   std::istringstream lines{std::string(text)};
   for (std::string line; std::getline(lines, line);) {
@@ -122,7 +123,8 @@ std::optional<std::map<double, std::string>> xdmf_steps(std::string_view text) {
 }  // namespace
 
 XdmfFile::XdmfFile(const std::string& hdf5_path, const std::vector<PlannedTensor>& tensors,
-                   const Xdmf& xdmf, bool replace) {
+                   const Xdmf& xdmf, bool replace)
+    : replace_(replace), time_(xdmf.time) {
   namespace fs = std::filesystem;
   path_ = xdmf.path.empty() ? fs::path(hdf5_path).replace_extension(".xdmf").string() : xdmf.path;
   if (!path_.ends_with(".xdmf") && !path_.ends_with(".xmf"))
@@ -130,7 +132,6 @@ XdmfFile::XdmfFile(const std::string& hdf5_path, const std::vector<PlannedTensor
   const auto folder_of = [](const std::string& path) {
     return fs::weakly_canonical(fs::absolute(path).parent_path());
   };
-  if (!fs::is_directory(folder_of(path_))) fail_to_write(path_, "there is no such folder");
   const std::string file = xml_name(
       (folder_of(hdf5_path) / fs::path(hdf5_path).filename()).lexically_relative(folder_of(path_)));
 
@@ -140,24 +141,29 @@ XdmfFile::XdmfFile(const std::string& hdf5_path, const std::vector<PlannedTensor
   std::string attributes;
   for (const PlannedTensor& tensor : tensors) attributes += xdmf_attribute(tensor, file, grid);
 
-  if (fs::exists(path_)) {
-    const auto old = xdmf_steps(load_text(path_));
-    if (!old && !replace) {
-      throw ShardingError("'" + path_ +
-                          "' was written or edited by another program; name another "
-                          "path, or allow its loss with {.replace = true}");
-    }
-    if (old) steps_ = *old;
+  start_ = R"(<Grid GridType="Uniform" Name=")" + file + std::string(time_start);
+  step_ = start_ + xml_numbers(std::vector{time_}) + "\"/>" + xdmf_geometry(grid, xdmf) +
+          attributes + "</Grid>";
+}
+
+std::map<double, std::string> XdmfFile::old_steps() const {
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path_).parent_path()))
+    fail_to_write(path_, "there is no such folder");
+  const auto steps = xdmf_steps(std::filesystem::exists(path_) ? load_text(path_) : "");
+  if (!steps && !replace_) {
+    throw ShardingError("'" + path_ +
+                        "' was written or edited by another program; name another path, or allow "
+                        "its loss with {.replace = true}");
   }
-  const std::string start = "<Grid GridType=\"Uniform\" Name=\"" + file + std::string(time_start);
-  std::erase_if(steps_, [&](const auto& step) { return step.second.starts_with(start); });
-  steps_[xdmf.time] = start + xml_numbers(std::vector{xdmf.time}) + "\"/>" +
-                      xdmf_geometry(grid, xdmf) + attributes + "</Grid>";
+  return steps.value_or(std::map<double, std::string>());
 }
 
 void XdmfFile::write() const {
+  std::map<double, std::string> steps = old_steps();
+  std::erase_if(steps, [&](const auto& step) { return step.second.starts_with(start_); });
+  steps[time_] = step_;
   std::string text(xdmf_head);
-  for (const auto& [time, line] : steps_) text += line + '\n';
+  for (const auto& [time, line] : steps) text += line + '\n';
   save_text(path_, text.append(xdmf_tail), true);
 }
 

@@ -41,6 +41,8 @@ class PieceKernel {
   virtual bool reads_all_of(int /*input*/) const { return true; }
   /// Moves that `run` makes, such as of row statistics.
   virtual std::vector<ImplicitMove> exchanges() const { return {}; }
+  /// About how many bytes it keeps between calls, if that is much.
+  virtual std::int64_t footprint() const { return 0; }
   /// After it, such calls allocate nothing.
   virtual void reserve(const PieceCall& /*call*/) {}
 };

@@ -99,6 +99,31 @@ void adopt_ghosted(Tensor& tensor, const Halo& halo, const DimArray& fixed) {
                       "; list pieces of other sizes, as in S(0,sizes=[3,3,4])");
 }
 
+/// The pieces without their ghost cells, for their sharding alone. Collective.
+AnyShardedView inner_pieces(const std::string& label, Piece piece, const Mesh& mesh,
+                            const PlacementSpec& placements, const Halo& halo) {
+  const auto strip_ghosts = [&] {
+    const bool is_empty = piece.elements() == 0 || !mesh.contains_me();
+    std::string widths = "ghost widths";
+    for (int d = 0; d < piece.dims; ++d) {
+      const Halo::Width width = entry_for(halo.widths, d, piece.dims, "widths");
+      const std::int64_t ghosts = saturating_add(std::max<std::int64_t>(width.below, 0),
+                                                 std::max<std::int64_t>(width.above, 0));
+      if (piece.extents[d] < ghosts && !is_empty) {
+        throw ShardingError("dim " + std::to_string(d) + " of the View is shorter than its " +
+                            std::to_string(ghosts) + " ghost cells");
+      }
+      piece.extents[d] = std::max<std::int64_t>(0, piece.extents[d] - ghosts);
+      widths += " " + std::to_string(width.below) + ":" + std::to_string(width.above);
+    }
+    return widths;
+  };
+  agree_on(mesh, "from_local", [&] {
+    return with_subject([&] { return "from_local of " + in_quotes(label); }, strip_ghosts);
+  });
+  return from_local(label, std::move(piece), mesh, placements);
+}
+
 }  // namespace
 
 AnyHaloView::AnyHaloView(const std::string& label, const Mesh& mesh, const Shape& shape,
@@ -124,28 +149,15 @@ AnyHaloView::AnyHaloView(const std::string& label, Piece piece, const Mesh& mesh
   interior_ = interior_of(tensor_of(tensor_));
 }
 
-Sharding sharding_inside(const std::string& label, Piece piece, const Mesh& mesh,
-                         const PlacementSpec& placements, const Halo& halo) {
-  const auto strip_ghosts = [&] {
-    const bool is_empty = piece.elements() == 0 || !mesh.contains_me();
-    std::string widths = "ghost widths";
-    for (int d = 0; d < piece.dims; ++d) {
-      const Halo::Width width = entry_for(halo.widths, d, piece.dims, "widths");
-      const std::int64_t ghosts = saturating_add(std::max<std::int64_t>(width.below, 0),
-                                                 std::max<std::int64_t>(width.above, 0));
-      if (piece.extents[d] < ghosts && !is_empty) {
-        throw ShardingError("dim " + std::to_string(d) + " of the View is shorter than its " +
-                            std::to_string(ghosts) + " ghost cells");
-      }
-      piece.extents[d] = std::max<std::int64_t>(0, piece.extents[d] - ghosts);
-      widths += " " + std::to_string(width.below) + ":" + std::to_string(width.above);
-    }
-    return widths;
-  };
-  agree_on(mesh, "from_local", [&] {
-    return with_subject([&] { return "from_local of " + in_quotes(label); }, strip_ghosts);
-  });
-  return from_local(label, std::move(piece), mesh, placements).sharding();
+AnyHaloView::AnyHaloView(const std::string& label, Piece piece, const Mesh& mesh,
+                         const PlacementSpec& placements, const Halo& halo, const DimArray& fixed) {
+  const AnyShardedView inner = inner_pieces(label, piece, mesh, placements, halo);
+  Tensor tensor{label, mesh, inner.sharding(), std::move(piece)};
+  tensor.shape_known = tensor_of(inner).shape_known;
+  with_subject([&] { return "from_local of " + in_quotes(label); },
+               [&] { adopt_ghosted(tensor, halo, fixed); });
+  tensor_ = AnyShardedView(std::move(tensor));
+  interior_ = interior_of(tensor_of(tensor_));
 }
 
 std::int64_t AnyHaloView::offset(int dim) const {

@@ -42,16 +42,16 @@ class AnyHaloView {
   AnyHaloView(const std::string& label, Piece piece, const Mesh& mesh, const Shape& shape,
               const PlacementSpec& placements, const Halo& halo, const DimArray& fixed);
 
+  /// Finds the shape from the pieces. Collective.
+  AnyHaloView(const std::string& label, Piece piece, const Mesh& mesh,
+              const PlacementSpec& placements, const Halo& halo, const DimArray& fixed);
+
   AnyShardedView tensor_;  ///< Its piece includes the ghost cells.
   AnyShardedView interior_;
 
  private:
   friend class FieldsOr<AnyHaloView>;
 };
-
-/// Of the pieces without their ghost cells. Collective.
-Sharding sharding_inside(const std::string& label, Piece piece, const Mesh& mesh,
-                         const PlacementSpec& placements, const Halo& halo);
 
 }  // namespace detail
 
@@ -88,7 +88,14 @@ class HaloView : public detail::AnyHaloView {
   friend HaloView<D, P...> wrap(const Kokkos::View<D, P...>& view, const Mesh& mesh,
                                 const PlacementSpec& placements, const Shape& shape,
                                 const Halo& halo);
+  template <class D, class... P>
+  friend HaloView<D, P...> from_local(const Kokkos::View<D, P...>& view, const Mesh& mesh,
+                                      const PlacementSpec& placements, const Halo& halo);
 
+  HaloView(const view_type& view, const Mesh& mesh, const PlacementSpec& placements,
+           const Halo& halo)
+      : AnyHaloView(view.label(), detail::piece_of(view), mesh, placements, halo,
+                    detail::static_extents<view_type>()) {}
   HaloView(const view_type& view, const Mesh& mesh, const PlacementSpec& placements,
            const Shape& shape, const Halo& halo)
       : AnyHaloView(view.label(), detail::piece_of(view), mesh, shape, placements, halo,
@@ -107,9 +114,7 @@ HaloView<D, P...> wrap(const Kokkos::View<D, P...>& view, const Mesh& mesh,
 template <class D, class... P>
 HaloView<D, P...> from_local(const Kokkos::View<D, P...>& view, const Mesh& mesh,
                              const PlacementSpec& placements, const Halo& halo) {
-  const Sharding sharding =
-      detail::sharding_inside(view.label(), detail::piece_of(view), mesh, placements, halo);
-  return wrap(view, mesh, sharding, sharding.global_shape(), halo);
+  return {view, mesh, placements, halo};
 }
 
 }  // namespace ostraka

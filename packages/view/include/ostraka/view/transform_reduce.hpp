@@ -71,6 +71,9 @@ T reduce_fields(const Exec& exec, const T& identity, const Join& join, const Bod
   const auto loops = make_loops<ViewOf<First>, runs_on_host<Exec>>(
       first, IndexMap(), host_items,
       field_arguments("transform_reduce", exec, false, body, first, others...));
+  using Term = std::decay_t<typename decltype(loops.body)::Call::type>;
+  static_assert(!std::is_integral_v<T> || !std::is_floating_point_v<Term>,
+                "the identity's type would round each term; write 0.0 for 0");
   const auto compute = [&](std::byte* partials, std::int64_t count) {
     Kokkos::parallel_for("ostraka::transform_reduce", light_weight(Range<Exec>(exec, 0, count)),
                          PartialTotals<T, Join, std::decay_t<decltype(loops)>, runs_on_host<Exec>>{

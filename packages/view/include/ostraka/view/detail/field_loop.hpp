@@ -21,6 +21,9 @@ struct FieldArguments<Body, std::index_sequence<K...>, std::integer_sequence<int
   static constexpr int dims = sizeof...(Dims);
   static constexpr bool fits = takes_indices<Body, dims, Elements&...>;
 
+  /// A trait, so that a body which does not fit meets the assertion first.
+  using Call = std::invoke_result<const Body&, Elements&..., decltype(std::int64_t{Dims})...>;
+
   template <class... Views>
   explicit FieldArguments(const Body& function, const Views&... views)
       : body(function), map(std::get<0>(std::tie(views...)).index_map()), data{views.data()...} {
