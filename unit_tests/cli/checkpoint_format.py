@@ -1,4 +1,4 @@
-"""Reads a checkpoint of format 2 as docs/checkpoints.md specifies it, with nothing of Ostraka's."""
+"""Reads format 2 as docs/reference/checkpoint-format.md specifies it, with nothing of Ostraka's."""
 
 import json
 import math

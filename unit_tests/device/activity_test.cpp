@@ -1,4 +1,5 @@
-// A call with an instance does no more than docs/back-ends.md names, whatever its tensors' size.
+// A call with an instance does no more than docs/reference/back-ends.md names, whatever its
+// tensors' size.
 #include "activity.hpp"
 
 namespace ostraka::test {

@@ -1,5 +1,5 @@
-// The manifest of a checkpoint. docs/checkpoints.md specifies it. Every release reads all formats
-// up to its own.
+// The manifest of a checkpoint. docs/reference/checkpoint-format.md specifies it. Every release
+// reads all formats up to its own.
 #pragma once
 
 #include <string>
