@@ -8,7 +8,8 @@ from public_api import Declaration, Header, read_headers
 
 INTRODUCTION = """# API reference
 
-All names are in the namespace `ostraka`, and `<ostraka/ostraka.hpp>` includes them all.
+All names are in the namespace `ostraka`, and `<ostraka/ostraka.hpp>` includes them all. It also defines
+`OSTRAKA_VERSION`, in which 10203 is 1.2.3, and an `OSTRAKA_ENABLE_...` of 0 or 1 for each optional library.
 
 Each page starts with the rule for its calls: whether they are collective, and what they throw. A class or a
 call says where it differs. Every member of the mesh must make a *collective* call; a *local* one sends nothing.

@@ -1,4 +1,6 @@
-// Keeps the ranks together through a program's own steps. Both calls are collective over the mesh.
+/// @file
+/// Keeps the ranks together through a program's own steps. Both calls are collective over the mesh.
+/// Each says what it throws.
 #pragma once
 
 #include <functional>

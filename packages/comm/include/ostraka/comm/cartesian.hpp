@@ -1,3 +1,6 @@
+/// @file
+/// Collective. Throws `CommError` if the communicator is not Cartesian, and `ShardingError` for a
+/// wrong number of names.
 #pragma once
 
 #include <ostraka/comm/mesh.hpp>

@@ -1,3 +1,5 @@
+/// @file
+/// Local, and throws no error of Ostraka's.
 #pragma once
 
 #include <functional>
@@ -5,11 +7,13 @@
 
 namespace ostraka {
 
+/// What kind of text a sink is given.
 enum class LogLevel {
   output,  ///< Text that the program asked for, as with `print`.
   warning
 };
 
+/// Takes each text that Ostraka prints.
 using LogSink = std::function<void(LogLevel, std::string_view)>;
 
 /// Replaces the one place where Ostraka prints, and returns the earlier sink. An empty sink is the

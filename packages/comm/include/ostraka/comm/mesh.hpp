@@ -1,3 +1,6 @@
+/// @file
+/// Calls are local unless they say otherwise. A shape, an axis or a rank that does not fit is a
+/// `ShardingError`; the constructors throw it on all ranks.
 #pragma once
 
 #include <mpi.h>
@@ -47,11 +50,14 @@ class Mesh {
   }
   Mesh along(std::string_view axis) const { return along({axis}); }
 
+  /// The names and sizes of the axes.
   const MeshShape& shape() const;
+  /// The number of ranks, in all or along an axis.
   int size() const { return shape().size(); }
   int size(std::string_view axis) const { return shape().size(axis); }
   int size(int axis) const { return shape().size(axis); }
 
+  /// Whether this rank is a member.
   bool contains_me() const { return rank() >= 0; }
   /// This rank's row-major position, or -1 outside the mesh.
   int rank() const;
@@ -95,6 +101,7 @@ class Mesh {
 
 /// "dp=2,tp=2", followed by the ranks unless they are 0, 1, 2, ...
 std::string to_string(const Mesh& mesh);
+/// Writes what `to_string` gives.
 std::ostream& operator<<(std::ostream& out, const Mesh& mesh);
 
 }  // namespace ostraka

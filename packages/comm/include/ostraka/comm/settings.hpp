@@ -1,3 +1,5 @@
+/// @file
+/// Both calls are local, and say what they throw.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +43,7 @@ struct Settings {
   std::optional<bool> gpu_aware_mpi{};
   /// OSTRAKA_FORCE_DEVICE_PATH: `0`, `source`, `target` or `1`. For tests without a GPU.
   DevicePath force_device_path = DevicePath::none;
-  CostModel cost_model{};
+  CostModel cost_model{};  ///< What the planners take the machine to be.
   /// OSTRAKA_MPI_COLLECTIVES: blocking moves that are one of MPI's collectives call it.
   bool mpi_collectives = false;
 

@@ -1,3 +1,6 @@
+/// @file
+/// `forward` and `inverse` are collective over the mesh; the other calls are local. Views that do
+/// not fit the plan are a `ShardingError`.
 #pragma once
 
 #include <memory>

@@ -1,8 +1,9 @@
-// Fourier transforms, with NumPy's names and scaling, over all dims or some.
-//
-// Each has the forms `name([exec,] x [, n] [, dims] [, into(c, alpha, beta)])`, is collective over
-// the tensor's mesh, and records itself when given a graph's value. Without `into` the result has
-// whatever sharding costs least. What does not fit is a `ShardingError` on every rank.
+/// @file
+/// Fourier transforms, with NumPy's names and scaling, over all dims or some.
+///
+/// Each has the forms `name([exec,] x [, n] [, dims] [, into(c, alpha, beta)])`, is collective over
+/// the tensor's mesh, and records itself when given a graph's value. Without `into` the result has
+/// whatever sharding costs least. What does not fit is a `ShardingError` on every rank.
 #pragma once
 
 #include <ostraka/ops/detail/math_records.hpp>

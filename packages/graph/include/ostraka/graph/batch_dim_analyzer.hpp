@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. A batch that cannot be found or placed is a `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -11,25 +13,29 @@ namespace ostraka {
 
 /// Where a value holds the batch.
 struct BatchDim {
+  /// How a value depends on the batch.
   enum class Kind {
     none,     ///< It is the same for the whole batch.
     along,    ///< Dim `dim` counts through `outer` x batch size x `inner`, row-major.
     reduced,  ///< It combines the samples by `op`.
   };
 
+  /// A value that is the same for the whole batch.
   static BatchDim none() { return {}; }
+  /// A value that holds the batch along a dim.
   static BatchDim along(int dim, std::int64_t outer = 1, std::int64_t inner = 1) {
     return {Kind::along, dim, outer, inner};
   }
+  /// A value that combines the samples.
   static BatchDim reduced(ReduceOp op = ReduceOp::sum) { return {Kind::reduced, 0, 1, 1, op}; }
 
   friend bool operator==(const BatchDim&, const BatchDim&) = default;
 
-  Kind kind = Kind::none;
-  int dim = 0;
-  std::int64_t outer = 1;
-  std::int64_t inner = 1;
-  ReduceOp op = ReduceOp::sum;
+  Kind kind = Kind::none;       ///< Tells which of the other fields count.
+  int dim = 0;                  ///< For `along`: the dim that holds the batch.
+  std::int64_t outer = 1;       ///< For `along`: the extent merged in before the batch.
+  std::int64_t inner = 1;       ///< For `along`: the extent merged in after it.
+  ReduceOp op = ReduceOp::sum;  ///< For `reduced`: how the samples combine.
 };
 
 /// Follows the batch dim from a graph's inputs through each operation, by how that relates its
@@ -42,7 +48,9 @@ class BatchDimAnalyzer {
   /// The batch lies along these dims of these inputs; the others have none.
   BatchDimAnalyzer(const Graph& graph, const std::vector<std::pair<Value, int>>& dims);
 
+  /// The graph that it follows.
   const Graph& graph() const { return graph_; }
+  /// The extent of the inputs' batch dim.
   std::int64_t batch_size() const { return batch_size_; }
 
   /// Whether ranks that each hold a part of the batch cannot compute the value, or one that it

@@ -1,3 +1,6 @@
+/// @file
+/// Every member of the mesh makes these calls alike, but they are collective only if checking is
+/// on. Shardings that do not fit, or a graph with no output and no update, are a `ShardingError`.
 #pragma once
 
 #include <ostraka/graph/batch_dim_analyzer.hpp>
@@ -6,6 +9,7 @@
 
 namespace ostraka {
 
+/// For `compile` and `data_parallel`.
 struct CompileOptions {
   /// Where the program's tensors lie, unless Views are given: then it is where those do.
   Space space = Space::device;

@@ -1,4 +1,6 @@
-// Reverse-mode differentiation. It adds to the values' graph, so gradients are values too.
+/// @file
+/// Reverse-mode differentiation. It adds to the values' graph, so gradients are values too. Local.
+/// A wrong shape or type is a `ShardingError`, and a value of another graph an `Error`.
 #pragma once
 
 #include <ostraka/ops/value.hpp>

@@ -1,3 +1,6 @@
+/// @file
+/// All calls are local. Shapes or types that do not fit are a `ShardingError`; a name that is empty
+/// or taken, or a value of another graph, is an `Error`.
 #pragma once
 
 #include <iosfwd>
@@ -43,9 +46,11 @@ class Graph {
     return parameter(name, shape, element_type_of<T>);
   }
 
-  // Constants, which every rank holds. The first two take the memory of one element.
+  /// A constant, which every rank holds. It takes the memory of one element.
   Value zeros(const Shape& shape, ElementType type);
+  /// As `zeros`, with ones.
   Value ones(const Shape& shape, ElementType type);
+  /// A constant square matrix, which every rank holds.
   Value identity_matrix(std::int64_t extent, ElementType type);
   /// The numbers from 0 to n - 1.
   Value arange(std::int64_t n, ElementType type);
@@ -82,6 +87,7 @@ class Graph {
 
 /// A line for each node, output and update.
 std::string to_string(const Graph& graph);
+/// Writes what `to_string` gives.
 std::ostream& operator<<(std::ostream& out, const Graph& graph);
 
 /// The source of a picture, for `dot`.

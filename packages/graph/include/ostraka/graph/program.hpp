@@ -1,3 +1,6 @@
+/// @file
+/// Running a step is collective; the other calls are local. An unknown name is an `Error`, and a
+/// View that does not fit a `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +19,7 @@ class Executable;
 
 /// Something that each step of a program sends.
 struct Communication {
-  std::string cause;
+  std::string cause;       ///< What it is for, for people.
   std::int64_t bytes = 0;  ///< Received from other ranks, summed over the mesh.
 };
 

@@ -1,4 +1,7 @@
-// Many named tensors in a folder, saved on one mesh and loaded on any other.
+/// @file
+/// Many named tensors in a folder, saved on one mesh and loaded on any other. All calls are
+/// collective, and one rank's fault is thrown on all. A fault of a file is an `IoError`, and what
+/// does not fit is a `ShardingError`.
 #pragma once
 
 #include <ostraka/io/save.hpp>
@@ -8,6 +11,7 @@
 
 namespace ostraka {
 
+/// For `save_checkpoint`.
 struct CheckpointOptions {
   /// Allows the save to drop names that the folder's checkpoint holds now.
   bool replace = false;

@@ -1,3 +1,5 @@
+/// @file
+/// Calls are local, and throw no error of Ostraka's.
 #pragma once
 
 #include <optional>

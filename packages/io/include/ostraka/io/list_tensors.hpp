@@ -1,3 +1,5 @@
+/// @file
+/// Local. Throws `IoError`.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +11,9 @@ namespace ostraka {
 
 /// What a file says about one of its tensors.
 struct TensorInfo {
-  std::string name;
-  std::vector<std::int64_t> shape;
-  ElementType element_type;
+  std::string name;                 ///< What `load` finds it by.
+  std::vector<std::int64_t> shape;  ///< Of the whole tensor.
+  ElementType element_type;         ///< As stored.
 };
 
 /// The tensors of anything that `load` reads, in the order of their data. The one tensor of a

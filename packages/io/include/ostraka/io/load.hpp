@@ -1,3 +1,6 @@
+/// @file
+/// All calls are collective over the mesh, and one rank's fault is thrown on all. A fault of a file
+/// is an `IoError`, and what does not fit is a `ShardingError`.
 #pragma once
 
 #include <ostraka/io/list_tensors.hpp>
@@ -8,8 +11,8 @@ namespace ostraka {
 
 /// A part of a stored tensor: `TensorBox{{10, 0}, {4, 6}}` is rows 10 to 13 of columns 0 to 5.
 struct TensorBox {
-  Shape offset;
-  Shape shape;
+  Shape offset;  ///< The index of its first element.
+  Shape shape;   ///< Its extents.
 };
 
 /// Reads a tensor of a `.npy`, `.npz`, `.safetensors` or HDF5 file, a Hugging Face index or a

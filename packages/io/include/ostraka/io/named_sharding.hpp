@@ -1,4 +1,6 @@
-// Placements by name, as `compile`, `TensorReader::load_all` and `ostraka reshard` take them.
+/// @file
+/// Placements by name, as `compile`, `TensorReader::load_all` and `ostraka reshard` take them. All
+/// calls are local. Placements that do not fit are a `ShardingError`.
 #pragma once
 
 #include <ostraka/view/any_sharded_view.hpp>
@@ -16,9 +18,9 @@ struct NamedSharding {
   NamedSharding(std::string of, const AnyShardedView& given)
       : name(std::move(of)), placements(given.sharding()), view(given) {}
 
-  std::string name;
-  PlacementSpec placements;
-  AnyShardedView view;
+  std::string name;          ///< A tensor's name, or a glob.
+  PlacementSpec placements;  ///< For the tensors that it names.
+  AnyShardedView view;       ///< Unallocated unless one was given.
   /// Of a *rule*, which is an entry that was read from text: where, for errors.
   std::string origin;
 };

@@ -1,3 +1,6 @@
+/// @file
+/// Calls are collective over the mesh. A fault of a file is an `IoError`, and what does not fit is
+/// a `ShardingError`.
 #pragma once
 
 #include <memory>
@@ -18,6 +21,7 @@ class PieceWriter {
 
   /// `view` is on the mesh, in any memory. Under a `P`, a rank writes its term.
   void write(const std::string& stem, const AnyShardedView& view);
+  /// Makes all that was written appear in the folder.
   void commit();
 
  private:

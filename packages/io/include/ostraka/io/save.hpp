@@ -1,3 +1,6 @@
+/// @file
+/// Saves are collective. A fault of a file is an `IoError`, and what does not fit is a
+/// `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +23,11 @@ struct NamedTensor {
   NamedTensor(std::string tensor_name, AnyShardedView tensor)
       : name(std::move(tensor_name)), view(std::move(tensor)) {}
 
-  std::string name;
-  AnyShardedView view;
+  std::string name;     ///< In the file.
+  AnyShardedView view;  ///< What is saved.
 };
 
+/// For `save` and `TensorWriter`.
 struct SaveOptions {
   Metadata metadata{};  ///< A `.npy` file has no room for any.
   /// Under a Hugging Face index: the most data in one file, unless a single tensor is larger.

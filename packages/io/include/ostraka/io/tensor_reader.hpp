@@ -1,3 +1,6 @@
+/// @file
+/// Calls are local unless they say otherwise. A fault of a file is an `IoError`, and what does not
+/// fit is a `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +22,8 @@ enum class FolderChoice;
 
 /// A tensor, and how its file keeps it.
 struct TensorEntry : TensorInfo {
-  bool column_major = false;
-  std::string encoding{};  ///< What safetensors calls opaque elements, such as "F8_E4M3".
+  bool column_major = false;  ///< Whether dim 0 is the fastest in the file.
+  std::string encoding{};     ///< What safetensors calls opaque elements, such as "F8_E4M3".
 };
 
 /// Anything that `load` reads, opened once for many loads. It is a handle. Calls are local unless
@@ -36,9 +39,11 @@ class TensorReader {
   /// or a target.
   explicit TensorReader(const std::string& path);
 
+  /// What was opened.
   const std::string& path() const;
   /// In the order of their data.
   const std::vector<TensorInfo>& tensors() const { return tensors_; }
+  /// The text that is kept beside the tensors.
   const Metadata& metadata() const;
   /// What the file holds, but is not read.
   const Reasons& left_out() const;
@@ -60,12 +65,11 @@ class TensorReader {
   /// Elements are converted as `redistribute` does. Collective over the target's mesh.
   void load_into(const std::string& name, const AnyShardedView& target) const;
 
-  // For a tool that judges the elements itself. These two neither compare the ranks' versions of
-  // the file, nor make the checks of `verify`.
-
-  /// Copies `count` elements to the host, from number `first` on in the order of the file.
+  /// Copies `count` elements to the host, from number `first` on in the order of the file. For a
+  /// tool that judges the elements itself: it neither compares the ranks' versions of the file, nor
+  /// makes the checks of `verify`.
   void read(const std::string& name, std::int64_t first, std::int64_t count, void* to) const;
-  /// Otherwise as `load_into`.
+  /// As `load_into`, and collective too, but without the checks that `read` leaves out.
   void read_into(const std::string& name, const AnyShardedView& target) const;
   /// For after reading: throws if the file has been written to meanwhile, or if a checksum over the
   /// whole tensor is wrong. Collective.

@@ -1,3 +1,6 @@
+/// @file
+/// Calls are collective. A fault of a file is an `IoError`, and what does not fit is a
+/// `ShardingError`.
 #pragma once
 
 #include <memory>
@@ -11,10 +14,10 @@ namespace ostraka {
 
 /// A tensor that is going to be saved.
 struct PlannedTensor {
-  std::string name;
-  Mesh mesh;
-  Sharding sharding;
-  ElementType type;
+  std::string name;           ///< In the file.
+  Mesh mesh;                  ///< Of the View that will be written.
+  Sharding sharding;          ///< Of that View.
+  ElementType type;           ///< Of that View's elements.
   bool column_major = false;  ///< A wish, which `.npy` and checkpoints grant.
   std::string encoding{};     ///< What safetensors calls opaque elements, such as "F8_E4M3".
   /// What a checkpoint's manifest tells people that the sharding was, if not `sharding`.

@@ -1,5 +1,6 @@
-// Small files beside the tensors, such as a model's configuration. Both calls are local, need no
-// MPI, and throw `IoError`.
+/// @file
+/// Small files beside the tensors, such as a model's configuration. Both calls are local, need no
+/// MPI, and throw `IoError`.
 #pragma once
 
 #include <cstdint>

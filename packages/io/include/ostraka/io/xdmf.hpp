@@ -12,7 +12,7 @@ struct Xdmf {
   /// By default the HDF5 file's, ending in `.xdmf`. Saves that name one path make a series: each
   /// adds its step, in place of any with the same time or the same HDF5 file.
   std::string path{};
-  double time = 0;
+  double time = 0;                ///< Of this step in its series.
   std::vector<double> spacing{};  ///< For each of the grid's dims; 1 by default.
   std::vector<double> origin{};   ///< The same; 0 by default.
 };

@@ -1,3 +1,5 @@
+/// @file
+/// Both calls are local. `host_products` may throw `Error` for a bad `OSTRAKA_SIMD`.
 #pragma once
 
 #include <string>

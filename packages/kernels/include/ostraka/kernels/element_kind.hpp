@@ -1,3 +1,5 @@
+/// @file
+/// `to_string` is local, and throws no error of Ostraka's.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +29,8 @@ enum class ElementKind : std::uint8_t {
 
 /// An element type known at run time.
 struct ElementType {
-  ElementKind kind = ElementKind::float64;
-  std::int32_t bytes = 8;
+  ElementKind kind = ElementKind::float64;  ///< What the elements are.
+  std::int32_t bytes = 8;                   ///< The size of one.
 
   friend constexpr bool operator==(ElementType, ElementType) = default;
 };

@@ -38,6 +38,7 @@ constexpr ElementKind element_kind() {
 
 }  // namespace detail
 
+/// The run-time form of a C++ type. One that Ostraka cannot convert is `opaque`.
 template <class T>
 inline constexpr ElementType element_type_of{detail::element_kind<std::remove_cv_t<T>>(),
                                              static_cast<std::int32_t>(sizeof(T))};

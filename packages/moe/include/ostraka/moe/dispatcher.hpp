@@ -1,3 +1,6 @@
+/// @file
+/// `route` and the moves are collective; the other calls are local. Options or Views that do not
+/// fit are a `ShardingError`.
 #pragma once
 
 #include <optional>
@@ -91,6 +94,7 @@ class Dispatcher {
   void dispatch(const RoutedBatch& batch, const Matrix& tokens, const Matrix& rows) const {
     run({}, batch, {Move::dispatch, tokens, rows});
   }
+  /// Starts `dispatch`.
   template <detail::ExecutionSpace Exec>
   Request start_dispatch(const Exec& exec, const RoutedBatch& batch, const Matrix& tokens,
                          const Matrix& rows) const {
@@ -106,6 +110,7 @@ class Dispatcher {
   void combine(const RoutedBatch& batch, const Matrix& rows, const Matrix& tokens) const {
     run({}, batch, {Move::combine, tokens, rows});
   }
+  /// Starts `combine`.
   template <detail::ExecutionSpace Exec>
   Request start_combine(const Exec& exec, const RoutedBatch& batch, const Matrix& rows,
                         const Matrix& tokens) const {
@@ -122,6 +127,7 @@ class Dispatcher {
                         const Matrix& d_tokens) const {
     run({}, batch, {Move::dispatch_adjoint, d_tokens, d_rows});
   }
+  /// Starts `dispatch_adjoint`.
   template <detail::ExecutionSpace Exec>
   Request start_dispatch_adjoint(const Exec& exec, const RoutedBatch& batch, const Matrix& d_rows,
                                  const Matrix& d_tokens) const {
@@ -141,6 +147,7 @@ class Dispatcher {
                        const Matrix& d_rows, const Matrix& d_weights) const {
     run({}, batch, {Move::combine_adjoint, d_tokens, d_rows, &rows, &d_weights});
   }
+  /// Starts `combine_adjoint`.
   template <detail::ExecutionSpace Exec>
   Request start_combine_adjoint(const Exec& exec, const RoutedBatch& batch, const Matrix& d_tokens,
                                 const Matrix& rows, const Matrix& d_rows,

@@ -1,3 +1,6 @@
+/// @file
+/// `forward` and `backward` are collective; the other calls are local. Options or tensors that do
+/// not fit are a `ShardingError`, and `backward` before `forward` is an `Error`.
 #pragma once
 
 #include <ostraka/moe/gating.hpp>
@@ -10,15 +13,15 @@ class LayerState;
 
 }  // namespace detail::moe
 
+/// The function between an expert's two products. `gelu` is the exact form.
 enum class Activation { relu, gelu };
 
-/// The same on all ranks.
+/// The same on all ranks. The mesh may lack either axis. All of its other axes may cut the tokens.
 struct ExpertLayerOptions {
-  GatingOptions gating{};
-  Activation activation = Activation::relu;
-  // The mesh may lack either axis. All of its other axes may cut the tokens.
-  std::string expert_axis = "ep";  ///< Cuts the experts, and the tokens.
-  std::string tensor_axis = "tp";  ///< Cuts each expert's hidden width.
+  GatingOptions gating{};                    ///< How tokens choose their experts.
+  Activation activation = Activation::relu;  ///< Of every expert.
+  std::string expert_axis = "ep";            ///< Cuts the experts, and the tokens.
+  std::string tensor_axis = "tp";            ///< Cuts each expert's hidden width.
 };
 
 /// A layer's parameters, or their gradients. Expert `e` is `f(x w1[e] + b1[e]) w2[e] + b2[e]`.
@@ -34,7 +37,7 @@ struct ExpertParameters {
 /// A routing of the user's own, for the whole batch. Both tensors are (tokens, k).
 struct ExpertChoices {
   AnyShardedView experts;  ///< Integers; -1 drops the choice.
-  AnyShardedView weights;
+  AnyShardedView weights;  ///< What each choice's result is multiplied by.
 };
 
 /// Gates, dispatches, runs the experts' feed-forward networks and combines, and all of that

@@ -1,3 +1,6 @@
+/// @file
+/// Calls are local unless they say otherwise. Options or tensors that do not fit are a
+/// `ShardingError`, and asking for an outcome before `forward` is an `Error`.
 #pragma once
 
 #include <optional>
@@ -18,7 +21,7 @@ struct GatingOptions {
   /// An expert seats `max(min_capacity, ceil(tokens / experts * capacity_factor * k))` choices and
   /// drops the rest. Unset, nothing is dropped.
   std::optional<double> capacity_factor{};
-  std::int64_t min_capacity = 0;
+  std::int64_t min_capacity = 0;  ///< The fewest seats that `capacity_factor` gives an expert.
   /// Applies that rule to each rank's tokens, not to the whole batch. Who is dropped then depends
   /// on the sharding.
   bool capacity_per_rank = false;
@@ -26,8 +29,8 @@ struct GatingOptions {
 
 /// A routing as one-hot tensors of (tokens, experts, capacity), with the logits' element type.
 struct DenseRouting {
-  AnyShardedView dispatch_mask;
-  AnyShardedView combine_weights;
+  AnyShardedView dispatch_mask;    ///< 1 where a token has that seat of that expert.
+  AnyShardedView combine_weights;  ///< The choice's weight in the same places.
 };
 
 /// Chooses experts for tokens by DeepSpeed's top-1, top-2 and top-k rules, applied to the whole
@@ -69,7 +72,9 @@ class Gating {
   /// The same routing for `einsum`, in new tensors. Collective.
   DenseRouting dense() const;
 
-  // These are of the whole batch, and the same on all ranks of the mesh; zero or empty outside it.
+  /// `experts * sum(mean gate * share of tokens)` over the experts, before dropping. It and the
+  /// counts below are of the whole batch, and the same on all ranks of the mesh; zero or empty
+  /// outside it.
   double balance_loss() const;
   /// How often each expert was chosen, before dropping.
   std::span<const std::int64_t> expert_counts() const;

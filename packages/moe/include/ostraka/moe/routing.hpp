@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. A batch that is still empty throws `Error`.
 #pragma once
 
 #include <cstdint>

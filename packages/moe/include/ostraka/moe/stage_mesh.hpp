@@ -1,3 +1,5 @@
+/// @file
+/// Local. Throws `ShardingError` for a stage that the axis lacks.
 #pragma once
 
 #include <optional>

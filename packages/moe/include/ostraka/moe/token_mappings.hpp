@@ -1,6 +1,8 @@
-// Joining and sharing out the tokens of tensor-parallel ranks. Both keep the global tensor and
-// change its placement along one axis, and each is the other's gradient. Both are collective, and
-// return `x` itself if the axis is absent, has size 1, or has that placement already.
+/// @file
+/// Joining and sharing out the tokens of tensor-parallel ranks. Both keep the global tensor and
+/// change its placement along one axis, and each is the other's gradient. Both are collective, and
+/// return `x` itself if the axis is absent, has size 1, or has that placement already. What does
+/// not fit is a `ShardingError`.
 #pragma once
 
 #include <ostraka/ops/value.hpp>

@@ -1,3 +1,6 @@
+/// @file
+/// Defining an operation is local. Calling it on Views is collective over their mesh, and operands
+/// that do not fit are a `ShardingError`.
 #pragma once
 
 #include <functional>
@@ -16,8 +19,9 @@ using Linearity = detail::Linearity;
 /// any moves that it needs, and on a graph's values it is recorded. Copies share one definition.
 class CustomOperation {
  public:
+  /// What the operation computes, and how its tensors may be cut.
   struct Definition {
-    std::string name;
+    std::string name;  ///< For listings and errors.
     /// How the dims relate, in einsum's notation: "bi,i->bi". Dims with one label have one extent
     /// and are cut alike.
     std::string dims;
@@ -50,6 +54,7 @@ class CustomOperation {
   /// Throws `Error` without a name or a kernel.
   explicit CustomOperation(Definition definition);
 
+  /// Runs it into a new tensor, or records it.
   template <detail::ViewOrValue... Inputs>
   detail::Result<Inputs...> operator()(const Inputs&... inputs) const {
     return detail::run_or_record(operation_, inputs...);

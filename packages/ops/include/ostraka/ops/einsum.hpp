@@ -1,3 +1,6 @@
+/// @file
+/// Running a contraction is collective over the operands' mesh; planning and recording are local. A
+/// bad expression is a `ParseError`, and operands that do not fit it are a `ShardingError`.
 #pragma once
 
 #include <memory>

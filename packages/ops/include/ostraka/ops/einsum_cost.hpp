@@ -4,6 +4,7 @@
 
 namespace ostraka {
 
+/// What a planned `einsum` takes.
 struct EinsumCost {
   /// Summed over the steps: the product of the labels' extents, doubled if one is summed away.
   std::int64_t flops = 0;

@@ -7,6 +7,7 @@
 
 namespace ostraka {
 
+/// The optional last argument of `einsum`.
 struct EinsumOptions {
   /// The pairs to contract, as in NumPy's `einsum_path`: each names two positions in the list of
   /// operands, which leave the list, and their product joins its end. Empty picks the cheapest.

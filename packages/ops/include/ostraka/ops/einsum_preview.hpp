@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. The constructor throws `ParseError` or `ShardingError`.
 #pragma once
 
 #include <memory>
@@ -25,6 +27,7 @@ class EinsumPreview {
                 ElementType type, const std::optional<PlacementSpec>& result = {},
                 const EinsumOptions& options = {}, const Settings& settings = current_settings());
 
+  /// The sharding of the result.
   const Sharding& result() const;
   /// Its time grows with the size of the mesh.
   EinsumCost cost() const;

@@ -1,3 +1,5 @@
+/// @file
+/// Opening and closing a scope is local. It is the operations within it that throw.
 #pragma once
 
 namespace ostraka {
@@ -12,10 +14,11 @@ enum class Mode {
 /// `redistribute` still may. Scopes nest, and the innermost wins.
 class ExplicitRedistribution {
  public:
+  /// What a scope forbids, and how.
   struct Options {
-    bool enable = true;   ///< False lifts an outer scope.
-    bool strict = false;  ///< Whether a change of sharding counts even if it sends nothing.
-    Mode mode = Mode::raise;
+    bool enable = true;       ///< False lifts an outer scope.
+    bool strict = false;      ///< Whether a change of sharding counts even if it sends nothing.
+    Mode mode = Mode::raise;  ///< What a forbidden move leads to.
   };
 
   ExplicitRedistribution() : ExplicitRedistribution(Options{}) {}

@@ -1,8 +1,10 @@
-// Operations that go by index, with PyTorch's names, on any sharding.
-//
-// Most have the forms `name([exec,] ... [, into(c, alpha, beta)])`. All are collective over the
-// operands' mesh, and record themselves when given a graph's values. Indices are `int32_t` or
-// `int64_t`, and one that is out of range is a `ShardingError` on every rank of the mesh.
+/// @file
+/// Operations that go by index, with PyTorch's names, on any sharding.
+///
+/// Most have the forms `name([exec,] ... [, into(c, alpha, beta)])`. All are collective over the
+/// operands' mesh, and record themselves when given a graph's values. Indices are `int32_t` or
+/// `int64_t`, and one that is out of range is a `ShardingError` on every rank of the mesh. So is
+/// whatever else does not fit.
 #pragma once
 
 #include <optional>
@@ -11,10 +13,11 @@
 
 namespace ostraka {
 
+/// What `topk` returns.
 template <class Tensor>
 struct TopK {
-  Tensor values;
-  Tensor indices;
+  Tensor values;   ///< The chosen elements, in order.
+  Tensor indices;  ///< Their global indices along the dim.
 };
 
 namespace detail {

@@ -1,3 +1,5 @@
+/// @file
+/// Local, and throws no error of Ostraka's. The operation checks the output.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,10 @@
-// What the layers of a network are made of, with PyTorch's names. Each reads its operands from
-// memory once, and takes real elements.
-//
-// All but `adamw` have the forms `name([exec,] ... [, into(c, alpha, beta)])`, and record
-// themselves when given a graph's values. All are collective over the operands' mesh.
+/// @file
+/// What the layers of a network are made of, with PyTorch's names. Each reads its operands from
+/// memory once, and takes real elements.
+///
+/// All but `adamw` have the forms `name([exec,] ... [, into(c, alpha, beta)])`, and record
+/// themselves when given a graph's values. All are collective over the operands' mesh. What does
+/// not fit is a `ShardingError`.
 #pragma once
 
 #include <ostraka/ops/detail/signatures.hpp>
@@ -11,11 +13,11 @@ namespace ostraka {
 
 /// The defaults are PyTorch's.
 struct AdamWOptions {
-  double lr = 1e-3;
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double eps = 1e-8;
-  double weight_decay = 1e-2;
+  double lr = 1e-3;            ///< The learning rate.
+  double beta1 = 0.9;          ///< The decay of the gradient's running mean.
+  double beta2 = 0.999;        ///< The decay of its square's running mean.
+  double eps = 1e-8;           ///< Added to the denominator.
+  double weight_decay = 1e-2;  ///< Each step takes `lr` times this share off the weight.
 };
 
 namespace detail {

@@ -1,6 +1,8 @@
-// Random fills. An element's value depends on the seed, the element type and its row-major position
-// in the global tensor alone. Under `P` it is the terms' reduction that has this value, and given
-// `terms(view)`, each term. Local.
+/// @file
+/// Random fills. An element's value depends on the seed, the element type and its row-major
+/// position in the global tensor alone. Under `P` it is the terms' reduction that has this value,
+/// and given `terms(view)`, each term. Local. Elements or arguments that do not fit are a
+/// `ShardingError`.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+/// @file
+/// Recording is local. An empty value is an `Error`.
 #pragma once
 
 #include <ostraka/ops/value.hpp>

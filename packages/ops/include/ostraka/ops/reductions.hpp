@@ -1,16 +1,19 @@
-// Reductions, with PyTorch's names.
-//
-// Each has the forms `name([exec,] a [, dims [, keepdim]] [, into(c, alpha, beta)])`, is collective
-// over the operand's mesh, and records itself when given a graph's value. `dims` is one dim or a
-// list, and they may be negative. Without it all dims are reduced; an empty list reduces none.
-// Over a cut dim, `sum`, `mean`, `prod`, `max` and `min` send nothing: the result is `P` along the
-// axes that cut it. detail/signatures.hpp explains the result types.
+/// @file
+/// Reductions, with PyTorch's names.
+///
+/// Each has the forms `name([exec,] a [, dims [, keepdim]] [, into(c, alpha, beta)])`, is
+/// collective over the operand's mesh, and records itself when given a graph's value. `dims` is one
+/// dim or a list, and they may be negative. Without it all dims are reduced; an empty list reduces
+/// none. Over a cut dim, `sum`, `mean`, `prod`, `max` and `min` send nothing: the result is `P`
+/// along the axes that cut it. What does not fit is a `ShardingError`. `detail/signatures.hpp`
+/// explains the result types.
 #pragma once
 
 #include <ostraka/ops/detail/math_records.hpp>
 
 namespace ostraka {
 
+/// The sum of the elements.
 template <detail::ViewOrValue A, detail::OptionalInto... Output>
 detail::TotalResult<A, Output...> sum(const A& a, const Output&... into) {
   return detail::call_reduction(detail::math::Reduction::sum, nullptr, false, a, into...);
@@ -40,6 +43,7 @@ detail::Result<A, Output...> sum(const Exec& exec, const A& a, const detail::mat
   return detail::call_reduction(detail::math::Reduction::sum, &dims, keepdim, exec, a, into...);
 }
 
+/// Their sum over their number.
 template <detail::ViewOrValue A, detail::OptionalInto... Output>
 detail::TotalResult<A, Output...> mean(const A& a, const Output&... into) {
   return detail::call_reduction(detail::math::Reduction::mean, nullptr, false, a, into...);
@@ -69,6 +73,7 @@ detail::Result<A, Output...> mean(const Exec& exec, const A& a, const detail::ma
   return detail::call_reduction(detail::math::Reduction::mean, &dims, keepdim, exec, a, into...);
 }
 
+/// Their product.
 template <detail::ViewOrValue A, detail::OptionalInto... Output>
 detail::TotalResult<A, Output...> prod(const A& a, const Output&... into) {
   return detail::call_reduction(detail::math::Reduction::prod, nullptr, false, a, into...);
@@ -128,6 +133,7 @@ detail::Result<A, Output...> max(const Exec& exec, const A& a, const detail::mat
   return detail::call_reduction(detail::math::Reduction::max, &dims, keepdim, exec, a, into...);
 }
 
+/// The values alone, as PyTorch's `amin`. NaN if any is.
 template <detail::ViewOrValue A, detail::OptionalInto... Output>
 detail::TotalResult<A, Output...> min(const A& a, const Output&... into) {
   return detail::call_reduction(detail::math::Reduction::min, nullptr, false, a, into...);
@@ -187,6 +193,7 @@ detail::Result<A, Output...> argmax(const Exec& exec, const A& a, const detail::
   return detail::call_reduction(detail::math::Reduction::argmax, &dims, keepdim, exec, a, into...);
 }
 
+/// As `argmax`, for the smallest element.
 template <detail::ViewOrValue A, detail::OptionalInto... Output>
 detail::IndexResult<A, Output...> argmin(const A& a, const Output&... into) {
   return detail::call_reduction(detail::math::Reduction::argmin, nullptr, false, a, into...);
@@ -314,6 +321,7 @@ detail::ElementwiseResult<A, Output...> softmax(const Exec& exec, const A& a, de
   return detail::run_or_record(detail::math::softmax_record(dim.value, false), exec, a, into...);
 }
 
+/// The logarithm of `softmax`.
 template <detail::ViewOrValue A, detail::OptionalInto... Output>
 detail::ElementwiseResult<A, Output...> log_softmax(const A& a, detail::Integer dim,
                                                     const Output&... into) {

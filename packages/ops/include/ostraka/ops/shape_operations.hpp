@@ -1,5 +1,8 @@
-// Operations that rearrange elements. Their order is row-major whatever the memory order, dims may
-// be negative, and every `P` passes through. Each has the forms `f([exec,] ... [, into(...)])`.
+/// @file
+/// Operations that rearrange elements. Their order is row-major whatever the memory order, dims may
+/// be negative, and every `P` passes through. Each has the forms `f([exec,] ... [, into(...)])`. On
+/// Views they are collective over the mesh, and given a graph's value they record themselves. What
+/// does not fit is a `ShardingError`.
 #pragma once
 
 #include <cstdint>

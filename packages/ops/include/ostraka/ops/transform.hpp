@@ -1,3 +1,5 @@
+/// @file
+/// Collective over the operands' mesh. What does not fit is a `ShardingError`.
 #pragma once
 
 #include <ostraka/ops/detail/transform_loop.hpp>

@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. An empty value throws `Error`, and a dim out of range `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -24,14 +26,18 @@ class Value {
  public:
   /// No value: every call but assignment and the test for one throws.
   Value() = default;
+  /// Whether it is a value of some program.
   explicit operator bool() const { return recorder_ != nullptr; }
 
   /// Its number in its program.
   int id() const { return id_; }
+  /// The global extents.
   std::vector<std::int64_t> shape() const;
+  /// The number of dims.
   int dims() const;
   /// The dim may be negative.
   std::int64_t extent(int dim) const;
+  /// The type of its elements.
   ElementType element_type() const;
 
  private:

@@ -1,3 +1,5 @@
+/// @file
+/// Local, and needs no MPI. A move that is wrong is a `ShardingError`.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,6 @@
+/// @file
+/// All calls are local. A count out of range, or a rank that a map does not list, is a
+/// `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +9,7 @@
 
 namespace ostraka {
 
+/// Which kind of plan a move gets.
 enum class Strategy {
   automatic,  ///< Whichever plan the cost model finds quickest.
   direct,     ///< Each rank receives what it lacks, once, from a rank that has it.
@@ -14,19 +18,23 @@ enum class Strategy {
 
 /// In seconds, and in bytes or operations a second.
 struct CostModel {
-  // A message's time on its way, in which its ranks can do other things.
+  /// A message's time on its way, in which its ranks can do other things.
   double latency_within_node = 0.3e-6;
+  /// The same from one node to another.
   double latency_between_nodes = 1.5e-6;
-  // What one rank can send.
+  /// What one rank can send within its node.
   double bandwidth_within_node = 8e9;
+  /// What one rank can send to other nodes.
   double bandwidth_between_nodes = 5e9;
+  /// What one rank can copy in its own memory.
   double copy_bandwidth = 10e9;
   /// The time that a rank spends on each message that it sends, and on each that it receives.
   double message_overhead = 0.4e-6;
   /// What all ranks of a node can send to other nodes together.
   double network_bandwidth = 25e9;
-  // A rank's arithmetic on tensors in each memory space. A byte of elementwise work counts as two.
+  /// A rank's arithmetic on tensors in host memory. A byte of elementwise work counts as two.
   double host_flops = 2e10;
+  /// The same in device memory.
   double device_flops = 1e13;
 
   friend bool operator==(const CostModel&, const CostModel&) = default;

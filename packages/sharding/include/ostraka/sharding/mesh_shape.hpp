@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. A size, an axis or a rank out of range is a `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +19,8 @@ struct MeshAxis {
   MeshAxis(std::string axis_name, detail::Integer axis_size)
       : name(std::move(axis_name)), size(axis_size.value) {}
 
-  std::string name;
-  std::int64_t size;
+  std::string name;   ///< Empty for an unnamed axis.
+  std::int64_t size;  ///< The ranks along it.
 
   friend bool operator==(const MeshAxis&, const MeshAxis&) = default;
 };
@@ -54,7 +56,7 @@ class MeshShape {
 
   /// The number of axes.
   int axes() const { return static_cast<int>(axes_.size()); }
-  /// The number of ranks.
+  /// The number of ranks, in all or along an axis.
   int size() const { return size_; }
   int size(int axis) const;
   int size(std::string_view name) const { return size(axis(name)); }
@@ -62,10 +64,13 @@ class MeshShape {
   const std::string& name(int axis) const;
   /// The index of a named axis. Throws `ShardingError` if there is none.
   int axis(std::string_view name) const;
+  /// Whether an axis has that name.
   bool has_axis(std::string_view name) const;
 
+  /// Where a rank lies along an axis.
   int coordinate(int rank, int axis) const;
   int coordinate(int rank, std::string_view name) const { return coordinate(rank, axis(name)); }
+  /// The rank at these coordinates, one for each axis.
   int rank_of(std::span<const int> coordinates) const;
   int rank_of(std::initializer_list<int> coordinates) const {
     return rank_of(std::span<const int>(coordinates.begin(), coordinates.size()));
@@ -81,6 +86,7 @@ class MeshShape {
 
 /// "dp=2,tp=4" or "2,4"; "()" without axes.
 std::string to_string(const MeshShape& mesh);
+/// Writes what `to_string` gives.
 std::ostream& operator<<(std::ostream& out, const MeshShape& mesh);
 
 /// An argument that describes a mesh, in which one size may be -1. Only `resolve` throws, so a

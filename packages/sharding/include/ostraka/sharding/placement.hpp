@@ -1,3 +1,6 @@
+/// @file
+/// All calls are local. Values that do not fit are a `ShardingError`, at the latest when a
+/// `Sharding` is made of them.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +15,19 @@ namespace ostraka {
 /// What one mesh axis does with a tensor. Made from the typed values below; a `Sharding` checks it.
 class Placement {
  public:
+  /// `R`, `S`, `S(d,balanced)`, `S(d,sizes=...)`, `SS`, `BC` and `P`, in that order.
   enum class Kind { replicate, shard, balanced, sizes, strided, block_cyclic, partial };
 
   /// `R`.
   Placement() = default;
 
+  /// Which placement it is.
   Kind kind() const { return kind_; }
+  /// Whether it is `R`.
   bool is_replicate() const { return kind_ == Kind::replicate; }
+  /// Whether it is a `P`.
   bool is_partial() const { return kind_ == Kind::partial; }
+  /// Whether it is an `S`, `SS` or `BC`.
   bool is_cut() const { return !is_replicate() && !is_partial(); }
 
   /// The dim that is cut. In a `Sharding`'s placements it is never negative.
@@ -88,6 +96,7 @@ std::string to_string(ReduceOp op);
 std::string to_string(const Placement& placement);
 /// "S(0),R".
 std::string to_string(const std::vector<Placement>& placements);
+/// Writes what `to_string` gives.
 std::ostream& operator<<(std::ostream& out, const Placement& placement);
 std::ostream& operator<<(std::ostream& out, const std::vector<Placement>& placements);
 

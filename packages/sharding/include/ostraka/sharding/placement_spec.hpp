@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local, and only `resolve` throws.
 #pragma once
 
 #include <initializer_list>
@@ -18,8 +20,8 @@ struct NamedPlacement {
   NamedPlacement(std::string axis_name, Placement axis_placement)
       : axis(std::move(axis_name)), placement(std::move(axis_placement)) {}
 
-  std::string axis;
-  Placement placement;
+  std::string axis;     ///< The name of a mesh axis.
+  Placement placement;  ///< What that axis does.
 };
 
 /// An argument that gives placements: notation, typed values by position or by name, or a whole

@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local, and only `parse_shape` throws.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +25,7 @@ class Shape {
   template <detail::IntegerList List>
   Shape(const List& values) : values_(values.begin(), values.end()) {}
 
+  /// One for each dim.
   const std::vector<std::int64_t>& values() const { return values_; }
 
  private:

@@ -1,3 +1,6 @@
+/// @file
+/// All calls are local. A shape, placements, a rank or a dim that does not fit is a
+/// `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -28,13 +31,20 @@ class Sharding {
   /// Throws `ParseError` or `ShardingError`.
   Sharding(MeshShape mesh, const Shape& global_shape, const PlacementSpec& placements);
 
+  /// The grid of ranks.
   const MeshShape& mesh_shape() const;
+  /// The number of the tensor's dims.
   int dims() const;
+  /// The extents of the whole tensor.
   const std::vector<std::int64_t>& global_shape() const;
+  /// The number of elements in the whole tensor.
   std::int64_t elements() const;
+  /// One for each mesh axis.
   const std::vector<Placement>& placements() const;
+  /// Whether any placement is a `P`.
   bool has_partial() const;
 
+  /// The extents of a rank's piece.
   std::vector<std::int64_t> local_shape(int rank) const;
   /// The first global index that the rank owns in each dim, or the extent where it owns none.
   std::vector<std::int64_t> global_offset(int rank) const;
@@ -68,6 +78,7 @@ class Sharding {
 
 /// "(5, 3) as S(0),R on mesh dp=2,tp=2".
 std::string to_string(const Sharding& sharding);
+/// Writes what `to_string` gives.
 std::ostream& operator<<(std::ostream& out, const Sharding& sharding);
 
 /// The sharding whose pieces have the given shapes, one for each rank. It keeps the placements if

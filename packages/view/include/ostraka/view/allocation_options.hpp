@@ -9,10 +9,11 @@ namespace ostraka {
 /// copy, however small they are and whatever pages they get. The allocation is then collective.
 struct NodeShared {};
 
+/// For the constructor of `AnyShardedView`.
 struct AllocationOptions {
-  Space space = Space::device;
-  Order order{};
-  bool node_shared = false;
+  Space space = Space::device;  ///< Where the pieces lie.
+  Order order{};                ///< By default, that of the memory space.
+  bool node_shared = false;     ///< As `NodeShared` asks.
 };
 
 }  // namespace ostraka

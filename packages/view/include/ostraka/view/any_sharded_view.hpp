@@ -1,3 +1,6 @@
+/// @file
+/// Calls are local unless they say otherwise. A shape, placements or a dim that does not fit is a
+/// `ShardingError`.
 #pragma once
 
 #include <cstdint>
@@ -65,19 +68,28 @@ class AnyShardedView {
   explicit AnyShardedView(std::shared_ptr<const detail::Tensor> tensor)
       : tensor_(std::move(tensor)) {}
 
+  /// Whether it has a tensor.
   bool is_allocated() const { return tensor_ != nullptr; }
+  /// Its name in errors, and by default in files.
   const std::string& label() const { return tensor().label; }
+  /// The ranks that it is spread over.
   const Mesh& mesh() const { return tensor().mesh; }
+  /// Its global shape and placements.
   const Sharding& sharding() const { return tensor().sharding; }
+  /// The type of its elements.
   ElementType element_type() const { return tensor().piece.type; }
+  /// Where this rank's piece lies.
   Space space() const { return tensor().piece.memory->space; }
+  /// The number of dims.
   int dims() const { return tensor().piece.dims; }
 
   /// The global extent. Here and below a dim may be negative.
   std::int64_t extent(int dim) const;
+  /// Of this rank's piece.
   std::int64_t local_extent(int dim) const;
   /// Of this rank's piece, in elements.
   std::int64_t stride(int dim) const;
+  /// The first element of this rank's piece.
   void* data() const { return tensor().piece.data; }
 
   /// This rank's piece, with no copy. Throws `ShardingError` on a wrong type, rank, space or order.
@@ -88,7 +100,9 @@ class AnyShardedView {
     return detail::view_of<View>(tensor().piece);
   }
 
+  /// For kernels: between this rank's local indices and global ones.
   IndexMap index_map() const { return {sharding(), mesh().rank()}; }
+  /// For kernels: which rank holds a global index.
   OwnerMap owner_map() const { return {sharding(), mesh().rank(), *tensor().piece.memory}; }
 
   /// The one element, reduced and converted, on every rank of the mesh; zero outside it.

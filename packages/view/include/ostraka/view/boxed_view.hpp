@@ -1,3 +1,5 @@
+/// @file
+/// Calls are local. A View that does not fit the box is a `ShardingError`.
 #pragma once
 
 #include <ostraka/view/any_sharded_view.hpp>

@@ -1,4 +1,6 @@
-// Parts of a tensor that follow no sharding.
+/// @file
+/// Parts of a tensor that follow no sharding. The functions are collective; making a `LocalBox` is
+/// local. Boxes that do not fit are a `ShardingError`.
 #pragma once
 
 #include <ostraka/view/redistribute.hpp>
@@ -48,6 +50,7 @@ BoxedView wrap_box(const View& view, const Mesh& mesh, const Shape& offset, cons
   return detail::wrap_box({view, offset}, mesh, shape);
 }
 
+/// A move of which an end is a `BoxedView`. Collective over the members of both meshes.
 inline void redistribute(const BoxedView& source, const detail::MoveFields& target) {
   detail::redistribute_into({}, detail::MoveFields(source), target, {});
 }

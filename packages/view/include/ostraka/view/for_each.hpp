@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local, and say what they throw.
 #pragma once
 
 #include <ostraka/kernels/detail/execution.hpp>

@@ -1,3 +1,6 @@
+/// @file
+/// Running or starting an exchange is collective over the mesh; the other calls are local. Views
+/// that do not fit the plan are a `ShardingError`.
 #pragma once
 
 #include <ostraka/view/halo_view.hpp>

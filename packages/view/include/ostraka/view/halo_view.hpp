@@ -1,3 +1,6 @@
+/// @file
+/// Calls are local unless they say otherwise. A shape, placements or a halo that does not fit is a
+/// `ShardingError`.
 #pragma once
 
 #include <ostraka/view/boxed_view.hpp>
@@ -14,11 +17,11 @@ struct Halo {
     Width(detail::Integer cells_below, detail::Integer cells_above)
         : below(cells_below.value), above(cells_above.value) {}
 
-    std::int64_t below;
-    std::int64_t above;
+    std::int64_t below;  ///< The ghost cells before the piece.
+    std::int64_t above;  ///< The ghost cells after it.
   };
 
-  std::vector<Width> widths{1};
+  std::vector<Width> widths{1};  ///< How far the ghost cells reach along each dim.
   /// Ghost cells beyond the ends of a dim that is not periodic are the caller's.
   std::vector<bool> periodic{false};
   /// Whether cells that lie outside the piece in several dims are exchanged too.
@@ -56,11 +59,14 @@ Sharding sharding_inside(const std::string& label, Piece piece, const Mesh& mesh
 }  // namespace detail
 
 /// A sharded View whose pieces are surrounded by ghost cells, which a `HaloExchange` fills.
-/// It takes a View's template arguments and has its reference semantics.
+/// It takes a View's template arguments and has its reference semantics. `offset(dim)` is the
+/// global index for which index 0 of `local()` stands; it is negative before the tensor.
 template <class DataType, class... Properties>
 class HaloView : public detail::AnyHaloView {
  public:
+  /// The type of a piece with its ghost cells.
   using view_type = Kokkos::View<DataType, Properties...>;
+  /// The type of the tensor without them.
   using interior_type =
       ShardedView<DataType, Kokkos::LayoutStride, typename view_type::memory_space>;
 

@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. Those for kernels neither check the dim nor throw.
 #pragma once
 
 #include <Kokkos_Macros.hpp>
@@ -15,6 +17,7 @@ class IndexMap {
   /// A negative rank is outside the mesh.
   IndexMap(const Sharding& sharding, int rank);
 
+  /// The global index of one of this rank's local ones.
   KOKKOS_INLINE_FUNCTION std::int64_t global(int dim, std::int64_t local_index) const {
     const Dim& cuts = dims_[dim];
     for (int c = cuts.last; c > cuts.first; --c) local_index = to_parent(cuts_[c - 1], local_index);
@@ -29,6 +32,7 @@ class IndexMap {
     return index >= 0 && index < cuts.extent ? index : -1;
   }
 
+  /// Whether this rank holds that global index along the dim.
   KOKKOS_INLINE_FUNCTION bool owns(int dim, std::int64_t global_index) const {
     return local(dim, global_index) >= 0;
   }

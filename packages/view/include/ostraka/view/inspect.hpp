@@ -1,3 +1,6 @@
+/// @file
+/// `<<` is local; the others are collective over the mesh. They throw `ShardingError` for an
+/// unallocated View.
 #pragma once
 
 #include <iosfwd>

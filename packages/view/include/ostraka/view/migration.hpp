@@ -1,3 +1,6 @@
+/// @file
+/// `route` and the move are collective over the mesh; the other calls are local. Views that do not
+/// fit are a `ShardingError`, and a move before any `route` is an `Error`.
 #pragma once
 
 #include <initializer_list>
@@ -44,7 +47,7 @@ class Migration {
 
   /// No mesh yet: every call but assignment throws.
   Migration() = default;
-  /// Local.
+  /// Nothing is routed yet. Local.
   explicit Migration(const Mesh& mesh);
 
   /// `owners` has a position in the mesh for each row of this rank, as a signed integer of 32 or 64

@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local. Dims that make no order are a `ShardingError`.
 #pragma once
 
 #include <array>
@@ -23,7 +25,9 @@ class Order {
   /// As `Kokkos::LayoutLeft`: column-major.
   static Order left(int dims);
 
+  /// The number of dims.
   int dims() const { return size_; }
+  /// The dim at a level; level 0 is the slowest.
   int operator[](int level) const { return dims_[level]; }
 
   friend bool operator==(const Order&, const Order&) = default;

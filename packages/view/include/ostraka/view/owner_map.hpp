@@ -1,3 +1,5 @@
+/// @file
+/// All calls are local, and looking up an owner never throws.
 #pragma once
 
 #include <ostraka/kernels/detail/memory.hpp>

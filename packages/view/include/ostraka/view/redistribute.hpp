@@ -1,4 +1,6 @@
-// Moves whose plans are kept in a bounded cache.
+/// @file
+/// Moves whose plans are kept in a bounded cache. All are collective over the members of both
+/// meshes. Tensors or placements that do not fit are a `ShardingError`.
 #pragma once
 
 #include <ostraka/view/redistribution.hpp>

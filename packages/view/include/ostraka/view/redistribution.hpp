@@ -1,3 +1,6 @@
+/// @file
+/// Running or starting a move is collective; the other calls are local. Views that do not fit each
+/// other or the plan are a `ShardingError`.
 #pragma once
 
 #include <initializer_list>
@@ -13,9 +16,10 @@
 
 namespace ostraka {
 
+/// How a move is planned.
 struct RedistributionOptions {
-  Strategy strategy = Strategy::automatic;
-  std::optional<CostModel> cost_model{};  ///< Unset, that of the mesh's settings.
+  Strategy strategy = Strategy::automatic;  ///< Direct, staged, or the quicker one.
+  std::optional<CostModel> cost_model{};    ///< Unset, that of the mesh's settings.
 };
 
 /// An argument that is one sharded View, a braced list of them, or a vector, array or span.
@@ -30,7 +34,9 @@ class Fields {
     stride_ = sizeof(typename List::value_type);
   }
 
+  /// The number of Views.
   int size() const { return size_; }
+  /// One of them. The number is not checked.
   const AnyShardedView& operator[](int field) const {
     return *reinterpret_cast<const AnyShardedView*>(reinterpret_cast<const char*>(first_) +
                                                     field * stride_);
@@ -111,8 +117,9 @@ class Redistribution {
   /// It also takes gradients that are `P` where it has `R`, and reduces them or keeps them `P`.
   Redistribution adjoint() const;
 
-  /// Both throw for an end that is a `BoxedView`.
+  /// The source's sharding. Throws for an end that is a `BoxedView`.
   const Sharding& from() const;
+  /// The target's sharding. Throws for an end that is a `BoxedView`.
   const Sharding& to() const;
 
   /// This rank's steps, traffic and extra memory, for people.

@@ -1,3 +1,6 @@
+/// @file
+/// These calls finish a collective one, but each rank makes them when it likes. `test` and `wait`
+/// throw `CommError` if the move fails.
 #pragma once
 
 #include <memory>

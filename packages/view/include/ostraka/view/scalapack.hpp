@@ -1,4 +1,6 @@
-// ScaLAPACK's matrices as sharded Views, and back. Neither way copies, communicates or links it.
+/// @file
+/// ScaLAPACK's matrices as sharded Views, and back. Neither way copies, communicates or links it.
+/// Both are local. A matrix, mesh or descriptor that does not fit is a `ShardingError`.
 #pragma once
 
 #include <array>

@@ -1,3 +1,6 @@
+/// @file
+/// Collective over all ranks. The constructors throw `CommError` if MPI does not start, and `Error`
+/// if MPI or Kokkos has been finalized.
 #pragma once
 
 namespace ostraka {

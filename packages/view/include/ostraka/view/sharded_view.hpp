@@ -1,3 +1,6 @@
+/// @file
+/// Calls are local unless they say otherwise. A shape, placements or a type that does not fit is a
+/// `ShardingError`.
 #pragma once
 
 #include <ostraka/view/any_sharded_view.hpp>
@@ -9,10 +12,15 @@ namespace ostraka {
 template <class DataType, class... Properties>
 class ShardedView : public AnyShardedView {
  public:
+  /// The type of a piece.
   using view_type = Kokkos::View<DataType, Properties...>;
+  /// As `view_type` has it.
   using value_type = typename view_type::value_type;
+  /// As `view_type` has it.
   using array_layout = typename view_type::array_layout;
+  /// As `view_type` has it.
   using memory_space = typename view_type::memory_space;
+  /// As `view_type` has it.
   using execution_space = typename view_type::execution_space;
 
   ShardedView() = default;
@@ -54,16 +62,21 @@ class ShardedView : public AnyShardedView {
   view_type local() const { return AnyShardedView::local<DataType, Properties...>(); }
   using AnyShardedView::local;
 
+  /// The first element of this rank's piece.
   value_type* data() const { return static_cast<value_type*>(AnyShardedView::data()); }
 
+  /// As `AnyShardedView::item`, by default in the elements' own type. Collective.
   template <class T = std::remove_const_t<value_type>>
   T item() const {
     return AnyShardedView::item<T>();
   }
 
  private:
+  /// @cond
+  // Doxygen misreads this comparison.
   static constexpr bool has_fixed_order =
       detail::dims_of<view_type> > 1 && !detail::has_layout<view_type, Kokkos::LayoutStride>;
+  /// @endcond
 
   static Order default_order() {
     return detail::has_layout<view_type, Kokkos::LayoutStride> ? Order()

@@ -1,3 +1,5 @@
+/// @file
+/// Local, and throws no error of Ostraka's.
 #pragma once
 
 #include <ostraka/view/sharded_view.hpp>

@@ -1,3 +1,5 @@
+/// @file
+/// Collective over the mesh. Views that are not cut alike, or a `P`, are a `ShardingError`.
 #pragma once
 
 #include <functional>

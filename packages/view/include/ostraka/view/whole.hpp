@@ -1,4 +1,6 @@
-// Between a sharded tensor and the whole of it. All are collective over the mesh.
+/// @file
+/// Between a sharded tensor and the whole of it. All are collective over the mesh. A root or
+/// placements that do not fit are a `ShardingError`.
 #pragma once
 
 #include <ostraka/view/redistribute.hpp>

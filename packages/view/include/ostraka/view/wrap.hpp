@@ -1,4 +1,6 @@
-// Sharded Views over the user's own memory.
+/// @file
+/// Sharded Views over the user's own memory. `wrap` is local, and `from_local` collective. A piece
+/// that does not fit is a `ShardingError`.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +31,7 @@ ShardedView<DataType, Properties...> wrap(const Kokkos::View<DataType, Propertie
   return wrap(view, mesh, sharding, sharding.global_shape());
 }
 
+/// For `wrap` of a pointer.
 struct WrapOptions {
   /// Of this rank's piece, in elements, one for each dim. None means row-major without gaps. Like a
   /// View's layout they are part of the type: all ranks give some, and it is `LayoutStride`, or
