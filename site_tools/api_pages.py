@@ -50,7 +50,8 @@ def entry(name: str, overloads: list[Declaration]) -> str:
         if overload.comment or not groups:
             groups.append([])
         groups[-1].append(overload)
-    text = f"{'###' if '::' in name else '##'} `{name}` {{#{anchor_of(name)}}}\n\n"
+    level, label = "###" if "::" in name else "##", name.split("::", 1)[-1]
+    text = f'{level} `{name}` {{#{anchor_of(name)} data-toc-label="{label}"}}\n\n'
     for group in groups:
         gap = "\n\n" if any("\n" in overload.signature for overload in group) else "\n"
         text += f"```cpp\n{gap.join(overload.signature for overload in group)}\n```\n\n{group[0].comment}\n\n"

@@ -1,5 +1,6 @@
 /// @file
-/// Collective over the mesh. Views that are not cut alike, or a `P`, are a `ShardingError`.
+/// Collective over the mesh. Views that are not cut alike, or a `P` that is not given as
+/// `terms(view)`, are a `ShardingError`.
 #pragma once
 
 #include <functional>
