@@ -1,10 +1,11 @@
 """A small GPT-2 of seeded random weights, and the tokens that the tests give a model."""
 
 import json
+from typing import Any
 
 import numpy as np
 
-CONFIG = {"model_type": "gpt2", "n_embd": 24, "n_head": 4, "n_layer": 2, "n_positions": 16, "vocab_size": 53,
+CONFIG: dict[str, Any] = {"model_type": "gpt2", "n_embd": 24, "n_head": 4, "n_layer": 2, "n_positions": 16, "vocab_size": 53,
           "bos_token_id": 0, "eos_token_id": 0}
 # "The capital of France is Paris. The capital of Italy", and three more rows.
 ENGLISH = np.array([[464, 3139, 286, 4881, 318, 6342, 13, 383, 3139, 286, 8031],
