@@ -19,7 +19,8 @@ struct SumParts {
   KOKKOS_FUNCTION void operator()(std::int64_t task) const {
     const std::int64_t groups = (count + Width - 1) / Width, part = task / groups;
     const std::int64_t first_line = task % groups * Width;
-    const int width = count - first_line < Width ? int(count - first_line) : Width;
+    // With a loop of unknown length here, Intel's OpenCL for CPUs (2025.3) drops `starts`.
+    const int width = Width > 1 && count - first_line < Width ? int(count - first_line) : Width;
     const T* source[Width] = {};
     T* target[Width] = {};
     Total sums[Width] = {};
