@@ -112,8 +112,9 @@ void run_peak(const std::string& row, const Meshes& /*meshes*/) {
   const Index activations =
       batch * length / mesh.size() * (layers * (16 * width + heads * length) + vocabulary);
   const Index largest_layer = vocabulary * width;
-  const auto allowed = double(4 * (4 * weights / mesh.size() + activations + 2 * largest_layer) +
-                              mesh.settings().workspace_bytes);
+  const Index own_share = 4 * weights / mesh.size();  // With gradients and the two means.
+  const auto allowed =
+      double(4 * (own_share + activations + 2 * largest_layer) + mesh.settings().workspace_bytes);
   judge_peak_memory(row, (peak_bytes_of_any_rank() - before) / mebibyte, allowed / mebibyte);
 }
 

@@ -69,7 +69,7 @@ TEST_CASE("an index out of range is an error on every rank, and nothing is writt
   const Mesh mesh(MPI_COMM_WORLD, "2,2");
   const AnyShardedView table =
       spread(numbered({6, 4}, 0), mesh, GENERATE("S(0),S(1)", "R,R", "R,BC(0,1)"));
-  const double stray = GENERATE(6, -7, 1e12);
+  const double stray = GENERATE(6.0, -7.0, 1e12);
   const AnyShardedView index = indices_of({0, 1, 2, stray}, mesh, "S(0),S(0)");
   const std::string message =
       "the index " + std::to_string(std::int64_t(stray)) + " is out of range";
