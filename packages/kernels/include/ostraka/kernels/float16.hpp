@@ -8,12 +8,12 @@
 namespace ostraka {
 namespace detail {
 
-/// `std::bit_cast`, which device code may not call.
+/// `std::bit_cast`, which device code may not call; nor, before HIP's headers, may it `memcpy`.
 template <class To, class From>
 OSTRAKA_INLINE To same_bits(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 
