@@ -15,6 +15,9 @@ set(OSTRAKA_SHARED_CORES_ENVIRONMENT
   OMP_PROC_BIND=false
   OMP_WAIT_POLICY=passive)
 
+# For programs that count allocations: a probe from a short stall would be answered in a later case.
+set(OSTRAKA_LATE_PROBES OSTRAKA_PROBE_AFTER=20)
+
 # Ranks may share one GPU, which NCCL allows from 2.30.
 set(OSTRAKA_GPU_ENVIRONMENT
   OSTRAKA_TEST_NEEDS_GPU=1 NCCL_MULTI_RANK_GPU_ENABLE=1 NCCL_SOCKET_IFNAME=lo NCCL_RAS_ENABLE=0)

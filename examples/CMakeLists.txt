@@ -13,7 +13,7 @@ if(Ostraka_ENABLE_TESTS AND Ostraka_ENABLE_CLI)
 endif()
 
 # unit_tests/cli/test_gpt2.py runs it.
-add_executable(gpt2 gpt2/main.cpp)
+add_executable(gpt2 gpt2/main.cpp gpt2/model.hpp)
 target_link_libraries(gpt2 PRIVATE Ostraka::ostraka)
 ostraka_enable_warnings(gpt2)
 

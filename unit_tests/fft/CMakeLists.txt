@@ -2,7 +2,8 @@ if(NOT Ostraka_ENABLE_FFTW)
   return()
 endif()
 ostraka_add_test(fft_test SOURCES ../ops/dense.cpp property_test.cpp plan_test.cpp
-  LIBRARIES Ostraka::ostraka INTERNALS fft RANKS 4 ARGS "~[numpy]")
+  LIBRARIES Ostraka::ostraka INTERNALS fft RANKS 4 ARGS "~[numpy]"
+  ENVIRONMENT ${OSTRAKA_LATE_PROBES})
 set_target_properties(fft_test PROPERTIES UNITY_BUILD ON)
 ostraka_add_test_run(fft_property TARGET fft_test RANKS 1 6 8 ARGS [property])
 ostraka_add_test_run(fft_device_path TARGET fft_test RANKS 3 ARGS [property]

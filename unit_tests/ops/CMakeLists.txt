@@ -12,7 +12,8 @@ ostraka_add_test(einsum_test
   SOURCES dense.cpp property_test.cpp gradient_test.cpp
           interface_test.cpp parallel_test.cpp guard_test.cpp memory_test.cpp forms_test.cpp
           balance_test.cpp
-  LIBRARIES Ostraka::ostraka RANKS 4 ARGS "~[conformance]~[nccl]")
+  LIBRARIES Ostraka::ostraka RANKS 4 ARGS "~[conformance]~[nccl]"
+  ENVIRONMENT ${OSTRAKA_LATE_PROBES})
 set_target_properties(einsum_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
 ostraka_add_test_run(einsum_property TARGET einsum_test RANKS 1 3 6 ARGS [property])
 ostraka_add_test_run(einsum_traffic TARGET einsum_test RANKS 9 16 ARGS [traffic])
