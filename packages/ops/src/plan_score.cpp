@@ -40,11 +40,10 @@ ChangeEstimate PlanScore::add_move(const Sharding& from, const Sharding& to,
   sent_along_ |= estimate.along;
   const double bytes = static_cast<double>(element_bytes);
   add_bytes(estimate.received * bytes);
-  // A rank that holds far more than the others, before or after, is the slowest.
+  // A rank that holds twice its share or more, before or after, is the slowest.
   const double ratio =
-      std::max(imbalance(from, policy_.settled_axes), imbalance(to, policy_.settled_axes)) /
-      tolerated_imbalance;
-  if (ratio <= 1) return estimate;
+      std::max(imbalance(from, policy_.settled_axes), imbalance(to, policy_.settled_axes));
+  if (ratio < 2) return estimate;
   const double busiest =
       std::min(estimate.received * ratio, std::max(elements_of_piece(from), elements_of_piece(to)));
   const double delay = (busiest - estimate.received) * bytes / rates_.model.bandwidth_between_nodes;
