@@ -121,6 +121,17 @@ class Lanes {
     }
   }
 
+  /// Calls `visit(its steps in the row, whether the row exists)` for this thread's results.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_row(const DevicePass& pass, const Visit& visit) const {
+    for_each_item(pass.results, [&](std::int64_t row) {
+      const bool is_real = row < pass.results;
+      visit(ThreadSteps{offsets_of(pass.walk, {}, is_real ? row : 0, 0, pass.kept), pass.kept,
+                        pass.walk.size, own(), count_, is_real ? pass.terms : 0},
+            is_real);
+    });
+  }
+
   /// Gives all of them the total of their values, combined in a fixed tree.
   KOKKOS_FUNCTION T total(ReduceOp op, T value) const {
     if (count_ == 1) return value;

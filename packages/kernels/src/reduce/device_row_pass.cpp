@@ -20,14 +20,7 @@ struct RowProgramKernel {
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Lanes<T> lanes(team, pass.lanes);
-    lanes.for_each_item(pass.results, [&](std::int64_t row) {
-      const bool is_real = row < pass.results;
-      const ThreadSteps steps{offsets_of(pass.walk, {}, is_real ? row : 0, 0, pass.kept),
-                              pass.kept,
-                              pass.walk.size,
-                              lanes.own(),
-                              pass.lanes,
-                              is_real ? pass.terms : 0};
+    lanes.for_each_row(pass, [&](const ThreadSteps& steps, bool is_real) {
       row_programs::Facts<T> facts{T(pass.terms), eps};
       fold_from<0>(lanes, steps, facts);
       write(steps, facts, is_real && lanes.own() == 0);
