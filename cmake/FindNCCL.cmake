@@ -1,7 +1,7 @@
 # Finds NCCL or, if Kokkos has HIP, RCCL: through NCCL_ROOT or CMAKE_PREFIX_PATH, or beside the runtime.
 # Sets NCCL_FOUND and NCCL_VERSION, and defines NCCL::NCCL, which brings that runtime.
 if(HIP IN_LIST Kokkos_DEVICES)
-  find_package(hip QUIET HINTS ENV ROCM_PATH)
+  find_package(hip QUIET HINTS $ENV{ROCM_PATH})
   set(_nccl_name rccl)
   set(_nccl_header rccl/rccl.h)
   set(_nccl_hints ENV ROCM_PATH ${hip_INCLUDE_DIR} ${hip_LIB_INSTALL_DIR})

@@ -20,6 +20,7 @@ if(CUDA IN_LIST Kokkos_DEVICES)
   find_package(CUDAToolkit QUIET)
   set(ostraka_DEVICE_FFT_target CUDA::cufft)
 elseif(HIP IN_LIST Kokkos_DEVICES)
-  find_package(hipfft QUIET HINTS ${ostraka_hipfft_hint} ENV ROCM_PATH)
+  find_package(hip QUIET HINTS $ENV{ROCM_PATH})  # which hipfft asks for without a hint
+  find_package(hipfft QUIET HINTS ${ostraka_hipfft_hint} $ENV{ROCM_PATH})
   set(ostraka_DEVICE_FFT_target hip::hipfft)
 endif()
