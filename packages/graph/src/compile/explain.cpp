@@ -64,8 +64,8 @@ void Executable::for_each_move(const Visit& visit) const {
   const CostModel& model = plan_.mesh.settings().cost_model;
   const auto add = [&](const std::string& cause, const Sharding& from, const Sharding& to,
                        std::int64_t bytes) {
-    Cost cost = detail::describe({from, to, mesh.ranks, mesh.ranks, mesh.context->nodes(), model,
-                                  Strategy::automatic, bytes})
+    Cost cost = detail::describe(MoveSpec{from, to, mesh.ranks, mesh.ranks, mesh.context->nodes(),
+                                          model, Strategy::automatic, bytes})
                     .total;
     for (std::int64_t* count : {&cost.received, &cost.max_received})
       *count = saturating_multiply(*count, bytes);
