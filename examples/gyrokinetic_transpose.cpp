@@ -10,7 +10,7 @@ namespace {
 
 using Complex = Kokkos::complex<double>;
 
-constexpr int nx = 11, ny = 13, nz = 7, nv = 9, nmu = 5;
+constexpr int nx = 11, ny = 13, nz = 7, nvpar = 9, nmu = 5;
 constexpr double angle = 2 * std::numbers::pi / ny;
 
 /// How far a velocity drifts along y, in cells.
@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const ostraka::Mesh mesh(MPI_COMM_WORLD, ranks % 2 == 0 ? "2,-1" : "1,-1");
-  const ostraka::Shape shape{nx, ny, nz, nv, nmu};
+  const ostraka::Shape shape{nx, ny, nz, nvpar, nmu};
   const ostraka::ShardedView<double*****, Kokkos::LayoutRight> by_point("by_point", mesh, shape,
                                                                         "S(0),S(1)");
   const ostraka::ShardedView<double*****, Kokkos::LayoutLeft> by_velocity("by_velocity", mesh,
@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
   const double error = std::sqrt(ostraka::transform_reduce(
       0.0, KOKKOS_LAMBDA(double a, double b) { return a + b; }, density,
       KOKKOS_LAMBDA(double value, int64_t x, int64_t y, int64_t z) {
-        for (int k = 0; k < nv * nmu; ++k) value -= known(1, x, y, z, k / nmu, k % nmu);
+        for (int k = 0; k < nvpar * nmu; ++k) value -= known(1, x, y, z, k / nmu, k % nmu);
         return value * value;
       }));
   if (mesh.rank() == 0)
