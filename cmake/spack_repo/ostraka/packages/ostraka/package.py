@@ -109,7 +109,7 @@ class Ostraka(CMakePackage, CudaPackage, ROCmPackage):
         cmake("--build", "build")
         mpi = self.spec["mpi"].prefix.bin
         launch = which(mpi.mpiexec, "mpiexec", "srun", required=True)
-        # Spack clears Open MPI's variables, without which it refuses a container's root.
+        # Without these, Open MPI refuses root, which is the usual user in a container.
         for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"):
             launch.add_default_env(name, "1")
         launch("-n", "2", "build/first_program")
