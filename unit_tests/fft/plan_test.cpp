@@ -56,33 +56,65 @@ TEST_CASE("a batch that is cut sends nothing, and a guard forbids any other move
 
 TEST_CASE("a plan allocates nothing, and its scratch is a piece") {
   const WithSettings settings({.probe_seconds = never});
-  const auto [shape, from, to] =
-      GENERATE(table<std::string, std::string, std::string>({{"4", "S(0)", "S(1)"},
-                                                             {"4", "S(0)", "S(0)"},
-                                                             {"2x2", "S(0),S(1)", "S(1),S(2)"},
-                                                             {"2x2", "S(0),S(1)", "S(0),S(1)"}}));
+  const auto [shape, from, to, dims] = GENERATE(
+      table<std::string, std::string, std::string, int>({{"4", "S(0)", "S(1)", 3},
+                                                         {"4", "S(0)", "S(0)", 3},
+                                                         {"4", "S(0)", "S(2)", 3},
+                                                         {"4", "S(0)", "S(1)", 2},
+                                                         {"4", "S(0)", "S(0)", 2},
+                                                         {"2x2", "S(0),S(1)", "S(1),S(2)", 3},
+                                                         {"2x2", "S(0),S(1)", "S(2),S(2)", 3},
+                                                         {"2x2", "S(0),S(1)", "S(0),S(1)", 3}}));
   const bool is_real = GENERATE(false, true);
   const Mesh mesh(MPI_COMM_WORLD, shape);
-  const AnyShardedView u("u", mesh, {64, 64, is_real ? 62 : 64}, from,
+  Indices points(dims, dims == 3 ? 64 : 384), modes = points;
+  if (is_real) points.back() = 2 * (modes.back() - 1);
+  const AnyShardedView u("u", mesh, points, from,
                          is_real ? element_type_of<double> : element_type_of<Complex>);
-  const Cube k("k", mesh, {64, 64, is_real ? 32 : 64}, to);
+  const AnyShardedView k("k", mesh, modes, to, element_type_of<Complex>);
   u += 1;
   const Fft plan(u, k);
   INFO(plan.explain());
-  const std::int64_t piece = k.sharding().elements() * 16 / 4;
-  // On the way back a real target is too small to hold a stage.
-  const bool turns_back = shape != "4" && from == to;
-  CHECK(scratch_of(plan) <= (!is_real ? piece : turns_back ? 2 * piece : piece + piece / 4));
-  if (!turns_back) CHECK_THAT(plan.explain(), ContainsSubstring("while other panels travel"));
+  CHECK(scratch_of(plan) <= k.sharding().elements() * 16 / 4);
+  if (dims == 3 && from != to && to != "S(2),S(2)")
+    CHECK_THAT(plan.explain(), ContainsSubstring("while other panels travel"));
 
   const Kokkos::DefaultExecutionSpace exec;
+  redistribute(k, "R");  // Maps the pieces that peers lend.
   const int before = heap_allocations;
   plan.forward(exec, u, k);
   plan.inverse(exec, k, u);
   const int allocations = heap_allocations - before;
   CHECK((allocations == 0 || detail::has_device || exec.concurrency() > 1));
-  CHECK(sum(abs(k)).item() == Approx(u.sharding().elements()));
+  CHECK(sum(abs(k)).item<double>() == Approx(u.sharding().elements()));
   CHECK(norm(u - 1).item() < 1e-11);
+}
+
+TEST_CASE("a real inverse takes the modes in slices, however they are cut") {
+  const WithSettings settings({.cost_model = {.message_overhead = 0}});
+  const auto [shape, from, to] =
+      GENERATE(table<std::string, std::string, std::string>({{"4", "S(2)", "S(0)"},
+                                                             {"4", "BC(2,2)", "S(0)"},
+                                                             {"2x2", "S(2),S(2)", "S(0),S(1)"},
+                                                             {"2x2", "S(1),S(2)", "S(0),S(1)"},
+                                                             {"2x2", "S(0),S(1)", "S(0),S(1)"}}));
+  const int n = GENERATE(43, 60), gap = GENERATE(0, 1);
+  const Order order = GENERATE(Order::right(3), Order::left(3));
+  const Mesh mesh(MPI_COMM_WORLD, shape);
+  RandomShardings random(3);
+  const Dense modes = random_dense(random, {8, 7, n / 2 + 1}, true);
+  const Storage complex{element_type_of<Complex>, order};
+  const Dense expected = collect(irfftn(spread(modes, mesh, "R", complex), n));
+  const AnyShardedView k = spread(modes, mesh, from, complex),
+                       u = spread(expected, mesh, to, {element_type_of<double>, order, gap});
+  u *= 0;
+  const Fft plan(u, k);
+  INFO(plan.explain());
+  CHECK_THAT(plan.explain(), ContainsSubstring("slices of dim 2"));
+  plan.inverse(k, u);
+  CHECK(relative_error(collect(u), expected) < 1e-13);
+  CHECK(relative_error(collect(irfftn(k, n)), expected) < 1e-13);
+  CHECK(relative_error(collect(k), modes) == 0);
 }
 
 TEST_CASE("either end may be boxes, a halo's interior, or the other end's memory") {

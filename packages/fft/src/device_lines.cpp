@@ -11,7 +11,7 @@ struct CopyLines {
     const std::int64_t k = along ? item / lines.length : item % count;
     const std::int64_t i = along ? item % lines.length : item / count;
     auto* const own =
-        reinterpret_cast<Real*>(lines.data + lines.starts[first + k] + i * lines.stride);
+        reinterpret_cast<Real*>(lines.data + lines.starts[first + k] + lines.offset_of(i));
     auto* const buffered = reinterpret_cast<Real*>(buffer + k * pitch + i * lines.element_bytes);
     const Real* const from = gathers ? own : buffered;
     Real* const to = gathers ? buffered : own;

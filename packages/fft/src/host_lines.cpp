@@ -29,15 +29,17 @@ template <class Real, int Width, class Move>
 void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch,
                    const Move& move) {
   constexpr std::int64_t bytes = Width * sizeof(Real), rows_ahead = 8;
-  const std::int64_t length = block.of.length, stride = block.of.stride, count = block.count;
+  const Lines lines = block.of;
+  const std::int64_t length = lines.length, count = block.count;
   const auto pair = [&](std::byte* own, std::byte* buffered) {
     move(reinterpret_cast<Real*>(own), reinterpret_cast<Real*>(buffered));
   };
-  if (stride == bytes) {
+  if (lines.stride == bytes) {
     for (int k = 0; k < count; ++k) {
       std::byte* const line = block.starts[k];
       for (std::int64_t i = 0; i < length; ++i)
-        pair(line + i * bytes, buffer + k * pitch + i * bytes);
+        pair(line + (lines.order != nullptr ? lines.order[i] : i) * bytes,
+             buffer + k * pitch + i * bytes);
     }
     return;
   }
@@ -45,9 +47,10 @@ void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch
   std::copy_n(block.starts, count, starts);
   for (std::int64_t i = 0; i < length; ++i) {
     // The processor does not foresee strides of a page or more.
-    const std::int64_t ahead = std::min(i + rows_ahead, length - 1) * stride;
+    const std::int64_t own = lines.offset_of(i),
+                       ahead = lines.offset_of(std::min(i + rows_ahead, length - 1));
     for (std::int64_t k = 0; k < count; k += 64 / bytes) __builtin_prefetch(starts[k] + ahead);
-    for (int k = 0; k < count; ++k) pair(starts[k] + i * stride, buffer + k * pitch + i * bytes);
+    for (int k = 0; k < count; ++k) pair(starts[k] + own, buffer + k * pitch + i * bytes);
   }
 }
 

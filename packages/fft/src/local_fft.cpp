@@ -54,6 +54,7 @@ LinePass LocalFft::make_pass(const Job& job, int dim, const Array& from, const A
                 lines_in(from, kind == Kind::from_real),
                 lines_in(to, kind == Kind::to_real),
                 scale};
+  if (kind == Kind::to_real) pass.from.order = job.mode_order;
 
   // Neighbours in a block should be neighbours at the end whose lines have gaps.
   const Array& lead = pass.from.stride == pass.from.element_bytes ? to : from;
@@ -159,7 +160,8 @@ void LocalFft::run(const Launcher& launcher, const Job& job) {
                                job.extents,
                                job.input.from(dim, first),
                                job.work.from(dim, first),
-                               job.output.from(dim, first)};
+                               job.output.from(dim, first),
+                               job.mode_order};
                      slice.extents[dim] = std::min(step, last - first);
                      for_each_pass(slice, [&](const LinePass& pass) {
                        run_on_host(pass, 0, pass.count, buffers + thread * thread_bytes_);

@@ -22,6 +22,11 @@ struct Lines {
   std::byte* data;
   Spacing starts;
   std::int64_t stride, length, element_bytes;
+  const std::int32_t* order = nullptr;  ///< Where along a line each element lies, if not in turn.
+
+  OSTRAKA_INLINE std::int64_t offset_of(std::int64_t element) const {
+    return (order != nullptr ? order[element] : element) * stride;
+  }
 };
 
 /// The transform of one dim. Its ends are the same lines, or are apart.
@@ -48,6 +53,7 @@ class LocalFft {
     /// The first dim reads `input`, the last one writes `output`, and all else is in `work`, which
     /// is complex. Any two hold each line in the same memory, or are apart.
     Array input, work, output;
+    const std::int32_t* mode_order;  ///< The `Lines::order` of the modes that become real.
   };
 
   LocalFft(ElementType complex, Space space, bool on_device)
@@ -57,6 +63,7 @@ class LocalFft {
   void prepare(const Job& job);
   void run(const Launcher& launcher, const Job& job);
 
+  bool on_device() const { return on_device_; }
   std::int64_t bytes() const { return buffer_.buffer() ? buffer_.buffer()->bytes() : 0; }
   /// Frees all but the small plans.
   void release();

@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <sstream>
 
-#include "comm/mesh_state.hpp"
 #include "kernels/memory/stream_scratch.hpp"
+#include "mode_slices.hpp"
 #include "view/engine/overlap.hpp"
 
 namespace ostraka::detail::fft {
 namespace {
-
-Array array_in(const Piece& piece) {
-  Array array{piece.data, piece.strides};
-  for (std::int64_t& stride : array.strides) stride *= piece.type.bytes;
-  return array;
-}
 
 /// Its bytes, if it has no gaps and is aligned for any element; otherwise 0.
 std::int64_t room_in(const Piece& piece) {
@@ -36,16 +30,10 @@ Order with_fastest(const Order& order, int dim) {
   return Order(std::span<const int>(dims.data(), order.dims()));
 }
 
-Mesh mesh_for(const Sharding& sharding, const Mesh& own) {
-  return sharding.mesh_shape().axes() == own.shape().axes()
-             ? own
-             : reshaped_mesh(own, sharding.mesh_shape());
-}
-
-DimArray extents_of(const Sharding& sharding, int position) {
-  DimArray extents{};
-  std::ranges::copy(sharding.local_shape(position), extents.begin());
-  return extents;
+/// Exactly as much, since a buffer that grows takes more.
+std::byte* reserve_exactly(ScratchBuffer& buffer, std::int64_t bytes) {
+  if (buffer.buffer() && buffer.buffer()->bytes() < bytes) buffer.release();
+  return buffer.reserve(bytes);
 }
 
 }  // namespace
@@ -56,6 +44,7 @@ Resources::Resources(ElementType complex, Space space, bool is_on_device)
       scratch(memory_of(space), "ostraka::fft"),
       spare(memory_of(space), "ostraka::fft"),
       aside(memory_of(space), "ostraka::fft"),
+      mode_order(memory_of(space), "ostraka::fft"),
       copier(space) {}
 
 std::int64_t Resources::scratch_bytes() const {
@@ -67,7 +56,7 @@ std::int64_t Resources::scratch_bytes() const {
 
 void Resources::release(const Execution& exec) {
   if (on_device && exec.device != nullptr) fence(*exec.device);
-  for (ScratchBuffer* one : {&scratch, &spare, &aside}) one->release();
+  for (ScratchBuffer* one : {&scratch, &spare, &aside, &mode_order}) one->release();
   local.release();
   last_slot = -1;
 }
@@ -77,7 +66,8 @@ Pipeline::Pipeline(Transform transform, ElementType complex, Route route, const 
     : transform_(std::move(transform)),
       complex_(complex),
       route_(std::move(route)),
-      staging_(plan_staging(transform_, complex, route_, source.cover != nullptr,
+      slices_(ModeSlices::take_from(route_, transform_, complex, source, is_kept)),
+      staging_(plan_staging(transform_, complex, route_, source.cover != nullptr || slices_,
                             target.cover != nullptr)),
       stops_(staging_.size()),
       is_kept_(is_kept) {
@@ -85,10 +75,13 @@ Pipeline::Pipeline(Transform transform, ElementType complex, Route route, const 
     const Stage& stage = route_.stages[k];
     stops_[k].extents =
         extents_of(stage.real_before ? stage.after : stage.before, source.mesh.rank());
-    if (!is_last(k)) plan_move(k, source, target);
+    if (!is_last(k) && !(k == 0 && slices_)) plan_move(k, source, target);
   }
+  if (slices_) stops_[1].extents[transform_.real_dim] = slices_->landed_modes();
   let_go();
 }
+
+Pipeline::~Pipeline() = default;
 
 void Pipeline::plan_move(std::size_t stage, const Tensor& source, const Tensor& target) {
   const Stage &from = route_.stages[stage], &to = route_.stages[stage + 1];
@@ -99,20 +92,12 @@ void Pipeline::plan_move(std::size_t stage, const Tensor& source, const Tensor& 
     panel.first = number * panels.length;
     panel.length = std::min(panels.length, stops_[stage].extents[panels.dim] - panel.first);
     if (!is_whole && panel.length <= 0) continue;
-    const auto describe = [&](Tensor& tensor, const Sharding& whole) {
-      tensor.label = source.label;
-      tensor.sharding = is_whole ? whole : panel_sharding(whole, panels.dim, panel.length);
-      tensor.mesh = mesh_for(whole, source.mesh);
-      static_cast<Form&>(tensor.piece) = {from.real_after ? real_type(complex_) : complex_,
-                                          whole.dims(),
-                                          source.piece.memory,
-                                          false,
-                                          true,
-                                          source.piece.order};
-      tensor.piece.extents = extents_of(tensor.sharding, source.mesh.rank());
+    const auto describe = [&](const StandIn& end, const Sharding& whole) {
+      end.describe(source, is_whole ? whole : panel_sharding(whole, panels.dim, panel.length),
+                   from.real_after ? real_type(complex_) : complex_);
     };
-    describe(*panel.from.tensor, from.after);
-    describe(*panel.to.tensor, to.before);
+    describe(panel.from, from.after);
+    describe(panel.to, to.before);
     const MoveForm form(is_whole && from.dims == 0 ? source : *panel.from.tensor,
                         is_whole && to.dims == 0 ? target : *panel.to.tensor, {});
     panel.move = std::make_shared<Move>(form, true);
@@ -120,7 +105,7 @@ void Pipeline::plan_move(std::size_t stage, const Tensor& source, const Tensor& 
 }
 
 /// Chooses the order and strides of a stage in scratch, and returns its bytes.
-std::int64_t Pipeline::lay_out(std::size_t stage, const Piece& source) {
+std::int64_t Pipeline::lay_out_stage(std::size_t stage, const Piece& source) {
   const Stage& own = route_.stages[stage];
   Stop& stop = stops_[stage];
   stop.order = source.order;
@@ -141,50 +126,64 @@ std::int64_t Pipeline::lay_out(std::size_t stage, const Piece& source) {
   return bytes;
 }
 
-void Pipeline::reserve(Resources& resources, const AnyShardedView& source_view,
-                       const AnyShardedView& target_view) {
-  const Piece &source = tensor_of(source_view).piece, &target = tensor_of(target_view).piece;
+Pipeline::Needs Pipeline::lay_out(const Piece& source, std::int64_t room) {
+  Needs needs;
+  for (std::size_t k = 0; k < stops_.size(); ++k) {
+    const bool is_spare = staging_[k].home == Staging::Home::spare;
+    if (!is_spare && staging_[k].home != Staging::Home::scratch) continue;
+    const std::int64_t bytes = lay_out_stage(k, source);
+    stops_[k].borrows = is_spare && staging_[k].may_borrow && bytes <= room;
+    std::int64_t& most = is_spare ? needs.spare : needs.scratch;
+    if (!stops_[k].borrows) most = std::max(most, bytes);
+  }
+  return needs;
+}
+
+void Pipeline::place(LocalFft& local, const Piece& source, const Piece& target, std::byte* scratch,
+                     std::byte* spare) {
   source_ = array_in(source);
   target_ = array_in(target);
+  for (std::size_t k = 0; k < stops_.size(); ++k) {
+    const Staging::Home home = staging_[k].home;
+    Stop& stop = stops_[k];
+    if (home == Staging::Home::scratch || home == Staging::Home::spare) {
+      stop.work.data = stop.borrows ? target.data : home == Staging::Home::spare ? spare : scratch;
+    } else {
+      stop.work = home == Staging::Home::source ? source_ : target_;
+      stop.order = home == Staging::Home::source ? source.order : target.order;
+    }
+  }
+  walk([&](const LocalFft::Job& job) { local.prepare(job); }, [](std::size_t, Panel&) {},
+       [](Panel&) {});
+}
+
+void Pipeline::reserve(Resources& resources, const AnyShardedView& source_view,
+                       const AnyShardedView& target_view) {
+  Piece source = tensor_of(source_view).piece;
+  const Piece& target = tensor_of(target_view).piece;
   const bool overlaps = overlap(source, target);
   const bool is_in_place = stops_.size() == 1 && transform_.real_dim < 0 &&
-                           source_.data == target_.data && source_.strides == target_.strides;
-  sets_source_aside_ = overlaps && stops_.size() <= 2 && !is_in_place;
+                           source.data == target.data && source.strides == target.strides;
+  sets_source_aside_ = overlaps && stops_.size() <= 2 && !is_in_place && !slices_;
   if (sets_source_aside_) {
-    Piece copy = source;
-    copy.data = resources.aside.reserve(source.elements() * source.type.bytes);
-    copy.strides = dense_strides(source.order, source.extents);
-    source_ = array_in(copy);
+    source.data = resources.aside.reserve(source.elements() * source.type.bytes);
+    source.strides = dense_strides(source.order, source.extents);
   }
 
   const std::int64_t room = overlaps ? 0 : room_in(target);
-  std::array<ScratchBuffer*, max_dims + 2> holders{};
-  std::int64_t in_scratch = 0, in_spare = 0;
-  for (std::size_t k = 0; k < stops_.size(); ++k) {
-    const Staging::Home home = staging_[k].home;
-    if (home != Staging::Home::scratch && home != Staging::Home::spare) {
-      stops_[k].work = home == Staging::Home::source ? source_ : target_;
-      stops_[k].order = home == Staging::Home::source ? source.order : target.order;
-      continue;
-    }
-    const std::int64_t bytes = lay_out(k, source);
-    stops_[k].work.data = target.data;
-    if (home == Staging::Home::spare && staging_[k].may_borrow && bytes <= room) continue;
-    holders[k] = home == Staging::Home::spare ? &resources.spare : &resources.scratch;
-    std::int64_t& most = home == Staging::Home::spare ? in_spare : in_scratch;
-    most = std::max(most, bytes);
-  }
-  for (auto [buffer, bytes] :
-       {std::pair(&resources.scratch, in_scratch), {&resources.spare, in_spare}}) {
-    if (buffer->buffer() && buffer->buffer()->bytes() < bytes)
-      buffer->release();  // Or it takes more.
-    buffer->reserve(bytes);
-  }
-  for (std::size_t k = 0; k < stops_.size(); ++k) {
-    if (holders[k] != nullptr) stops_[k].work.data = holders[k]->reserve(0);
-  }
-  walk([&](const LocalFft::Job& job) { resources.local.prepare(job); }, [](std::size_t, Panel&) {},
-       [](Panel&) {});
+  const Needs needs = lay_out(source, room);
+  const std::int64_t of_slices = slices_ ? slices_->lay_out(source) : 0;
+  std::byte* const spare =
+      reserve_exactly(resources.spare, std::max(needs.spare, of_slices > room ? of_slices : 0));
+  place(resources.local, source, target, reserve_exactly(resources.scratch, needs.scratch), spare);
+  if (!slices_) return;
+  slices_->place(resources.local, tensor_of(source_view), of_slices > room ? spare : target.data,
+                 stops_[1].work, stops_[1].order);
+  const std::vector<std::int32_t>& order = slices_->order();
+  mode_order_ = order.empty() ? nullptr
+                : !resources.on_device
+                    ? order.data()
+                    : resources.mode_order.reserve<std::int32_t>(std::ssize(order));
 }
 
 Array Pipeline::work_of(std::size_t stage, const Panels& panels, const Panel* panel,
@@ -208,7 +207,8 @@ LocalFft::Job Pipeline::job_of(std::size_t stage, const Panels& panels, const Pa
       stage == 0 ? source_.from(panels.dim, first) : work_of(stage, panels, panel, own.real_before),
       work_of(stage, panels, panel, false),
       is_last(stage) ? target_.from(panels.dim, first)
-                     : work_of(stage, panels, panel, own.real_after)};
+                     : work_of(stage, panels, panel, own.real_after),
+      mode_order_};
   if (panel != nullptr) job.extents[panels.dim] = panel->length;
   return job;
 }
@@ -244,14 +244,9 @@ void Pipeline::start(const Execution& exec, std::size_t stage, Panel& panel,
   const auto point = [&](const StandIn& end, std::size_t at, const AnyShardedView& given,
                          bool is_given) -> const AnyShardedView& {
     if (is_given && panels.count == 1) return given;
-    Tensor& tensor = *end.tensor;
-    const Array array = work_of(at, panels, &panel, route_.stages[stage].real_after);
-    if (!is_kept_) tensor.mesh = mesh_for(tensor.sharding, given.mesh());
-    tensor.segment = is_given ? tensor_of(given).segment : nullptr;
-    tensor.piece.data = array.data;
-    tensor.piece.order = stops_[at].order;
-    for (int dim = 0; dim < tensor.piece.dims; ++dim)
-      tensor.piece.strides[dim] = array.strides[dim] / tensor.piece.type.bytes;
+    if (!is_kept_) end.join(given.mesh());
+    end.tensor->segment = is_given ? tensor_of(given).segment : nullptr;
+    end.point_at(work_of(at, panels, &panel, route_.stages[stage].real_after), stops_[at].order);
     return end.view;
   };
   // A whole move sets its own source aside, if it must.
@@ -278,10 +273,13 @@ void Pipeline::run(const Execution& exec, Resources& resources, const AnySharded
   }
   try {
     const CallScope orders_its_own_moves(CallScope::current());
-    const Launcher launcher(exec, resources.on_device);
-    walk([&](const LocalFft::Job& job) { resources.local.run(launcher, job); },
-         [&](std::size_t stage, Panel& panel) { start(exec, stage, panel, source, target); },
-         [&](Panel& panel) { panel.move->complete(exec); });
+    if (resources.on_device && mode_order_ != nullptr) {
+      Launcher(exec, true)
+          .copy(resources.mode_order.reserve(0), slices_->order().data(),
+                slices_->order().size() * sizeof(std::int32_t));
+    }
+    if (slices_) slices_->run(exec, resources, tensor_of(source));
+    run_placed(exec, resources.local, source, target);
   } catch (...) {
     // The failed moves' messages may still touch all of it.
     Context& context = *state_of(source.mesh()).context;
@@ -291,29 +289,42 @@ void Pipeline::run(const Execution& exec, Resources& resources, const AnySharded
       context.keep(std::make_shared<Tracker>(tensor_of(*end).piece.owner));
     throw;
   }
+}
+
+void Pipeline::run_placed(const Execution& exec, LocalFft& local, const AnyShardedView& source,
+                          const AnyShardedView& target) {
+  const Launcher launcher(exec, local.on_device());
+  walk([&](const LocalFft::Job& job) { local.run(launcher, job); },
+       [&](std::size_t stage, Panel& panel) { start(exec, stage, panel, source, target); },
+       [&](Panel& panel) { panel.move->complete(exec); });
   let_go();
 }
 
 void Pipeline::let_go() {
-  for (Stop& stop : stops_) {
-    for (Panel& panel : stop.panels) {
-      if (!is_kept_) panel.from.tensor->mesh = panel.to.tensor->mesh = {};
+  if (is_kept_) return;
+  for (const Stop& stop : stops_) {
+    for (const Panel& panel : stop.panels) {
+      panel.from.leave_mesh();
+      panel.to.leave_mesh();
     }
   }
 }
 
-std::string Pipeline::explain() const {
+std::string Pipeline::explain(bool is_slice) const {
+  const char* const indent = is_slice ? "    " : "  ";
   std::ostringstream out;
-  for (std::size_t k = 0; k < stops_.size(); ++k) {
+  if (slices_) out << slices_->explain();
+  for (std::size_t k = slices_ ? 1 : 0; k < stops_.size(); ++k) {
     const Stage& stage = route_.stages[k];
     if (stage.dims != 0) {
-      out << "  transform dims " << describe_dims(stage.dims) << " of " << stage.before
+      out << indent << "transform dims " << describe_dims(stage.dims) << " of " << stage.before
           << (staging_[k].when == Staging::When::whole ? "\n" : ", while other panels travel\n");
     }
     if (is_last(k)) break;
     const Panels& panels = staging_[k].leaving;
-    out << "  move to "
-        << (is_last(k + 1) ? "the target" : to_string(route_.stages[k + 1].before.placements()));
+    out << indent << "move to "
+        << (is_last(k + 1) && !is_slice ? "the target"
+                                        : to_string(route_.stages[k + 1].before.placements()));
     if (panels.count > 1) out << ", in " << panels.count << " panels along dim " << panels.dim;
     out << '\n';
   }

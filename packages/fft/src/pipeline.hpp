@@ -1,7 +1,7 @@
 #pragma once
 
-#include "local_fft.hpp"
 #include "staging.hpp"
+#include "stand_in.hpp"
 #include "view/copier.hpp"
 #include "view/engine/move.hpp"
 
@@ -18,16 +18,20 @@ struct Resources {
   bool on_device;
   LocalFft local;
   ScratchBuffer scratch, spare;
-  ScratchBuffer aside;  ///< For a source that the target overlaps.
+  ScratchBuffer aside;       ///< For a source that the target overlaps.
+  ScratchBuffer mode_order;  ///< A device's copy of `ModeSlices::order`.
   Copier copier;
   int last_slot = -1;  ///< Of the instance that has used them last.
 };
+
+class ModeSlices;
 
 /// One member's part in a route. Between calls it holds no Views, and a mesh only if `is_kept`.
 class Pipeline {
  public:
   Pipeline(Transform transform, ElementType complex, Route route, const Tensor& source,
            const Tensor& target, bool is_kept);
+  ~Pipeline();
 
   /// After it, a run on Views with these strides allocates nothing.
   void reserve(Resources& resources, const AnyShardedView& source, const AnyShardedView& target);
@@ -35,14 +39,20 @@ class Pipeline {
   void run(const Execution& exec, Resources& resources, const AnyShardedView& source,
            const AnyShardedView& target);
 
-  std::string explain() const;
+  std::string explain(bool is_slice = false) const;
+
+  // The steps of those two calls, for a caller that has memory to give.
+  struct Needs {
+    std::int64_t scratch = 0, spare = 0;
+  };
+  /// Returns the bytes that stages need, if they may also borrow `room` bytes of the target.
+  Needs lay_out(const Piece& source, std::int64_t room);
+  void place(LocalFft& local, const Piece& source, const Piece& target, std::byte* scratch,
+             std::byte* spare);
+  void run_placed(const Execution& exec, LocalFft& local, const AnyShardedView& source,
+                  const AnyShardedView& target);
 
  private:
-  /// Stands for a stage's memory in a move.
-  struct StandIn {
-    std::shared_ptr<Tensor> tensor = std::make_shared<Tensor>();
-    AnyShardedView view{std::shared_ptr<const Tensor>(tensor)};
-  };
   struct Panel {
     std::int64_t first = 0, length = 0;
     StandIn from, to;
@@ -54,6 +64,7 @@ class Pipeline {
     // Of the current call.
     Array work{};
     Order order{};
+    bool borrows = false;
   };
 
   bool is_last(std::size_t stage) const { return stage + 1 == stops_.size(); }
@@ -61,7 +72,7 @@ class Pipeline {
     return staging_[stage - (stage > 0 ? 1 : 0)].leaving;
   }
   void plan_move(std::size_t stage, const Tensor& source, const Tensor& target);
-  std::int64_t lay_out(std::size_t stage, const Piece& source);
+  std::int64_t lay_out_stage(std::size_t stage, const Piece& source);
   Array work_of(std::size_t stage, const Panels& panels, const Panel* panel, bool is_real) const;
   LocalFft::Job job_of(std::size_t stage, const Panels& panels, const Panel* panel) const;
   template <class Transforms, class Start, class Wait>
@@ -73,10 +84,12 @@ class Pipeline {
   Transform transform_;
   ElementType complex_;
   Route route_;
+  std::unique_ptr<ModeSlices> slices_;  ///< If set, they take the place of the first move.
   std::vector<Staging> staging_;
   std::vector<Stop> stops_;
   bool is_kept_;
   Array source_{}, target_{};  ///< Of the current call.
+  const std::int32_t* mode_order_ = nullptr;
   bool sets_source_aside_ = false;
 };
 

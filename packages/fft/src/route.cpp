@@ -11,16 +11,6 @@
 namespace ostraka::detail::fft {
 namespace {
 
-/// The same placements on another shape. Listed sizes that no longer fit become a plain `S`.
-Sharding with_shape(const Sharding& sharding, const Extents& shape) {
-  std::vector<Placement> placements = sharding.placements();
-  for (Placement& placement : placements) {
-    if (placement.is_cut() && shape[placement.dim()] != sharding.global_shape()[placement.dim()])
-      placement = Shard(placement.dim());
-  }
-  return {sharding.mesh_shape(), shape, placements};
-}
-
 Axes axes_that_cut(const Sharding& sharding, DimSet dims) {
   Axes axes = 0;
   for (int axis = 0; axis < sharding.mesh_shape().axes(); ++axis) {
@@ -164,6 +154,15 @@ class RouteSearch {
 };
 
 }  // namespace
+
+Sharding with_shape(const Sharding& sharding, const Extents& shape) {
+  std::vector<Placement> placements = sharding.placements();
+  for (Placement& placement : placements) {
+    if (placement.is_cut() && shape[placement.dim()] != sharding.global_shape()[placement.dim()])
+      placement = Shard(placement.dim());
+  }
+  return {sharding.mesh_shape(), shape, placements};
+}
 
 Route choose_route(const Transform& transform, ElementType complex, const End& source,
                    const std::optional<End>& target, const Rates& rates, MovePolicy policy) {

@@ -28,6 +28,9 @@ struct Route {
   double least_message_bytes = 1;
 };
 
+/// The same placements on another shape. Listed sizes that no longer fit become a plain `S`.
+Sharding with_shape(const Sharding& sharding, const Extents& shape);
+
 /// Without a target, it ends wherever that is quickest. A function of global facts.
 Route choose_route(const Transform& transform, ElementType complex, const End& source,
                    const std::optional<End>& target, const Rates& rates, MovePolicy policy = {});
