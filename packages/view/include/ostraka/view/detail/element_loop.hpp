@@ -138,6 +138,16 @@ struct ElementLoops {
                                 Indices... indices) const {
     if constexpr (Level == dims) {
       own(*corner, std::int64_t{indices}...);
+    } else if constexpr (Level + 1 == dims && Consecutive > 0 && Most == 0) {
+      const int d = dim_at(Level);
+      const std::int64_t length = box.lengths[d], first = box.global[d];
+      const std::int64_t stride = is_strided ? strides[d] : 1;
+      // A loop of one vector runs at half speed if its code happens to span two cache lines.
+#if !defined(__clang__) && !defined(__NVCC__)
+#pragma GCC unroll 4
+#endif
+      for (std::int64_t i = 0; i < length; ++i)
+        own(corner[i * stride], std::int64_t{Dims == d ? first + i : indices}...);
     } else {
       constexpr bool is_last = Level + 1 == dims, is_unrolled = is_last && Most > 0;
       const int d = dim_at(Level);
