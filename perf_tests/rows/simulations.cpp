@@ -47,7 +47,7 @@ void run_fft(const std::string& row, const Meshes& /*meshes*/) {
     race.add("fftw", {[=] { fftw->set(parts); }, agrees}, [fftw] { fftw->run(); });
   }
   race.run();
-  judge(row, race.best("ostraka"), race.best("fftw"), within(row == "fft" ? 1.3 : 1.2));
+  judge(row, race.best("ostraka"), race.best("fftw"), faster(row == "fft" ? 1.3 : 1.2));
 }
 
 void run_migration(const std::string& row, const Meshes& /*meshes*/) {
@@ -81,7 +81,7 @@ void run_migration(const std::string& row, const Meshes& /*meshes*/) {
   });
   race.add("mpi", check, [&] { arrived = by_hand(owners.data(), count, from.data(), to.data()); });
   race.run();
-  judge(row, race.best("ostraka"), race.best("mpi"), within(1.2));
+  judge(row, race.best("ostraka"), race.best("mpi"), faster(1.2));
 }
 
 }  // namespace
