@@ -9,7 +9,7 @@
 namespace ostraka::test {
 namespace {
 
-void check_sorts(bool on_device) {
+void check_sorts(bool on_device, unsigned usual_in_1000) {
   const Kokkos::DefaultExecutionSpace exec;
   const detail::Launcher launcher(exec, on_device);
   detail::Numbering numbering(on_device);
@@ -19,8 +19,11 @@ void check_sorts(bool on_device) {
     for (const std::int64_t count : {0, 1, 65, 1000, 70001}) {
       const Kokkos::View<std::int32_t*, detail::PinnedSpace> keys("keys", count),
           order("order", count);
-      std::generate_n(keys.data(), count, [&] { return std::int32_t(random() % limit); });
-      numbering.sort(launcher, keys.data(), count, limit, order.data());
+      const auto usual = std::int32_t(random() % limit);
+      std::generate_n(keys.data(), count, [&] {
+        return random() % 1000 < usual_in_1000 ? usual : std::int32_t(random() % limit);
+      });
+      numbering.sort(launcher, keys.data(), count, limit, order.data(), usual);
       std::vector<std::int32_t> expected(count);
       std::iota(expected.begin(), expected.end(), 0);
       std::ranges::sort(expected, {}, [&](std::int32_t i) { return std::pair(keys(i), i); });
@@ -33,10 +36,12 @@ void check_sorts(bool on_device) {
 
 }  // namespace
 
-TEST_CASE("the host sorts by keys, and keeps equal ones in order", "[host]") { check_sorts(false); }
+TEST_CASE("the host sorts by keys, and keeps equal ones in order", "[host]") {
+  check_sorts(false, GENERATE(0, 900, 999, 1000));
+}
 
 TEST_CASE("a device sorts by keys, and keeps equal ones in order", "[device]") {
-  check_sorts(true);
+  check_sorts(true, 0);
 }
 
 }  // namespace ostraka::test

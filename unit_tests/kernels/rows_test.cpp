@@ -2,6 +2,7 @@
 #include <ostraka/kernels/element_type.hpp>
 #include <vector>
 
+#include "kernels/rows/row_copy.hpp"
 #include "kernels/rows/row_queue.hpp"
 #include "support/test.hpp"
 
@@ -72,6 +73,28 @@ TEST_CASE("rows are spread, weighed and summed in any width", "[host]") {
       check_rows<bfloat16>(width, streaming);
     }
   }
+}
+
+TEST_CASE("rows of any length are copied by index or in turn, and nothing around them", "[host]") {
+  constexpr std::int64_t rows = 150, margin = 67;
+  const std::int64_t bytes = GENERATE(1, 3, 8, 20, 56, 64, 65, 300, 513);
+  const std::int64_t gap = GENERATE(0, 5);
+  const bool by_index = GENERATE(false, true), streaming = GENERATE(false, true);
+  const std::int64_t stride = bytes + gap;
+  std::vector<std::uint8_t> from(rows * stride), to(rows * stride + 2 * margin), expected = to;
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] = std::uint8_t(1 + i % 251);
+  std::vector<std::int32_t> order(rows);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    order[row] = std::int32_t(by_index ? row * 37 % rows : row);
+    std::copy_n(&from[order[row] * stride], bytes, &expected[margin + row * stride]);
+  }
+  detail::RowCopy copy{detail::RowArray::dense(&to[margin], 1, bytes, stride),
+                       detail::RowArray::dense(from.data(), 1, bytes, stride), rows};
+  copy.from.order = by_index ? order.data() : nullptr;
+  copy.streaming = streaming;
+  detail::copy_rows({}, copy);
+  INFO("rows of " << bytes << " bytes, " << stride << " apart");
+  CHECK(std::ranges::equal(to, expected));
 }
 
 }  // namespace ostraka::test

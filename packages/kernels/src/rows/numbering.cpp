@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
+#include "simd/keys.hpp"
 
 namespace ostraka::detail {
 
@@ -69,31 +70,21 @@ void Numbering::sort(const Launcher& launcher, const std::int32_t* keys, std::in
   if (count == 0) return;
   reserve(count);
   auto* const spare = spare_.reserve<std::int32_t>(0);
-  const bool looks = usual >= 0 && !launcher.on_device();
-  std::int32_t below = 0, equal = 0;
-  for (std::int64_t i = 0; i < (looks ? count : 0); ++i) {
-    below += keys[i] < usual;
-    equal += keys[i] == usual;
-  }
+  const std::span all(keys, std::size_t(count));
+  const auto [below, equal] =
+      usual >= 0 && !launcher.on_device() ? simd::count_keys(all, usual) : simd::KeyCounts();
   const std::int64_t others = count - equal;
   if (3 * others >= count)
     return sort_by_digits(launcher, keys, nullptr, count, limit, order, spare);
 
   // Counting the usual key in memory would make each item wait for the one before.
-  std::int32_t *const listed = spare + 2 * others, *next_usual = order + below,
-                      *next_other = listed;
-  std::int32_t item = 0;
-  for (const std::int32_t* const end = next_usual + equal; next_usual != end; ++item) {
-    const bool is_usual = keys[item] == usual;
-    *next_usual = *next_other = item;  // One of them is overwritten, which saves a branch.
-    next_usual += is_usual;
-    next_other += !is_usual;
-  }
-  std::iota(next_other, listed + others, item);
+  std::int32_t* const listed = spare + 2 * others;
+  simd::split_by_key(all, usual, {order + below, std::size_t(equal)},
+                     {listed, std::size_t(others)});
   if (others == 0) return;
   sort_by_digits(launcher, keys, listed, others, limit, spare, spare + others);
   std::copy_n(spare, below, order);
-  std::copy(spare + below, spare + others, next_usual);
+  std::copy(spare + below, spare + others, order + below + equal);
 }
 
 void Numbering::sort_by_digits(const Launcher& launcher, const std::int32_t* keys,

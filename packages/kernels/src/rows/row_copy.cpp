@@ -120,27 +120,20 @@ void with_half_of(std::size_t bytes, const Use& use) {
 }
 
 /// For rows that are one run, and go to neighbouring places. Their addresses need no table.
-template <std::size_t Half>
-void gather_runs(const RowCopy& copy, std::int64_t first, std::int64_t last, std::size_t bytes) {
-  constexpr std::int64_t rows_ahead = 32;
-  alignas(simd::burst_bytes) std::byte buffer[1024];
-  const std::byte* const data = copy.from.data;
-  const std::int32_t* const order = copy.from.order + copy.from.first;
+void copy_runs(const RowCopy& copy, std::int64_t first, std::int64_t last) {
+  const simd::CopyKernels& kernels = simd::copy_kernels();
+  const std::int64_t rows = last - first, bytes = copy.columns * copy.to.element_bytes;
   const std::int64_t to_stride = copy.to.rows.strides[0], from_stride = copy.from.rows.strides[0];
-  const bool streams =
-      copy.streaming && to_stride == std::int64_t(bytes) && bytes <= sizeof(buffer);
-  const std::int64_t batch = streams ? std::int64_t(sizeof(buffer) / bytes) : last - first;
-  for (; first < last; first += batch) {
-    const std::int64_t count = std::min(batch, last - first);
-    std::byte* target = streams ? buffer : copy.to.row(first);
-    for (std::int64_t item = first; item < first + count; ++item, target += to_stride) {
-      simd::prefetch(data + order[std::min(item + rows_ahead, last - 1)] * from_stride);
-      copy_run<Half>(target, data + order[item] * from_stride, bytes);
-    }
-    if (streams)
-      simd::copy_kernels().copy[1]({copy.to.row(first), buffer, count * to_stride, {}, {}});
+  std::byte* const to = copy.to.row(first);
+  if (copy.from.order != nullptr) {
+    kernels.gather({to, copy.from.data, copy.from.order + copy.from.first + first, rows, bytes,
+                    to_stride, from_stride, copy.streaming});
+  } else if (to_stride == bytes && from_stride == bytes) {
+    kernels.copy[copy.streaming]({to, copy.from.row(first), rows * bytes});
+  } else {
+    kernels.copy[copy.streaming]({to, copy.from.row(first), bytes, {rows, to_stride, from_stride}});
   }
-  if (streams) finish_streaming();
+  if (copy.streaming) finish_streaming();
 }
 
 void copy_on_host(const RowCopy& copy, std::int64_t first, std::int64_t last) {
@@ -149,10 +142,8 @@ void copy_on_host(const RowCopy& copy, std::int64_t first, std::int64_t last) {
     return array.rows.dims == 1 && array.places == nullptr;
   };
   if (end <= run && copy.first_column == 0 && is_even(copy.to) && is_even(copy.from) &&
-      copy.to.order == nullptr && copy.from.order != nullptr) {
-    const auto bytes = std::size_t(end * copy.to.element_bytes);
-    return with_half_of(
-        bytes, [&](auto half) { gather_runs<decltype(half)::value>(copy, first, last, bytes); });
+      copy.to.order == nullptr) {
+    return copy_runs(copy, first, last);
   }
   RowBlock block;
   for (; first < last; first += rows_in_block) {

@@ -22,8 +22,13 @@ struct CachedRow {
   }
 };
 
+/// A buffer for what is streamed. Among streaming stores, one access that spans two pages takes as
+/// long as copying a kilobyte, so a rank's speed would depend on where its stack lies.
+template <std::size_t Bytes>
+struct alignas(Bytes) WithinPage : std::array<std::byte, Bytes> {};
+
 /// Room in which the end of one row meets the start of the next.
-using Joint = std::array<std::byte, 2 * burst_bytes>;
+using Joint = WithinPage<2 * burst_bytes>;
 
 /// Writes rows past the cache, whole bursts only: a part of one would cost a read as well.
 /// A row's last part waits for the next row, which may complete it.

@@ -19,6 +19,7 @@
 #include "short_items-inl.hpp"
 #include "burst_writer-inl.hpp"
 #include "copy_rows-inl.hpp"
+#include "gather-inl.hpp"
 #include "transpose-inl.hpp"
 #include "permute-inl.hpp"
 // clang-format on
@@ -69,6 +70,7 @@ CopyKernels list_copy_kernels() {
   return {{copy_plane, has_streaming_stores ? stream_plane : copy_plane},
           {transpose_plane<false>, transpose_plane<has_streaming_stores>},
           try_permute,
+          gather_rows<>,
           find_sum};
 }
 

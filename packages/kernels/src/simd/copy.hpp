@@ -31,6 +31,15 @@ inline constexpr std::int64_t prefetch_distance = 3072;
 /// The planes differ only in their sources. Rows are a burst long or more.
 using SumKernel = void(const Plane& first, const Plane& second);
 
+/// Row i of the result is row `order[i]` of the source. Strides count bytes.
+struct Gather {
+  std::byte* to;
+  const std::byte* from;
+  const std::int32_t* order;
+  std::int64_t rows, bytes, to_stride, from_stride;
+  bool streaming;
+};
+
 /// Where there is a pair, the second writes past the cache.
 struct CopyKernels {
   PlaneKernel* copy[2];
@@ -38,6 +47,7 @@ struct CopyKernels {
   PlaneKernel* transpose[2];
   /// Fills a dense result from elements that lie close together. False for any other plane.
   bool (*try_permute)(const Plane& plane);
+  void (*gather)(const Gather& gather);
   /// For a type that has arithmetic, aligned as its parts are.
   SumKernel* (*find_sum)(ElementType type, bool streaming);
 };

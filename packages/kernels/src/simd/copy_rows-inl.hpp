@@ -41,7 +41,7 @@ HWY_INLINE void stream_rows(const Plane plane, Rows rows) {
   if (!worth_streaming(plane.to, plane.bytes, plane.inner.to)) return store_rows(plane, rows);
   const bool apart = plane.inner.extent > 1 && plane.inner.to != plane.bytes;
   const std::int64_t rows_ahead = plane.bytes < RowReader::distance ? 4 : 1;
-  alignas(burst_bytes) Joint joint;
+  Joint joint;
   BurstWriter writer(joint);
   for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
     for (std::int64_t i = 0; i < plane.inner.extent; ++i, rows.next()) {
@@ -56,8 +56,8 @@ HWY_INLINE void stream_rows(const Plane plane, Rows rows) {
 /// Streams items shorter than a burst, which continue each other in the result, through a buffer.
 HWY_INLINE void stream_short_items(const Plane plane) {
   constexpr std::int64_t capacity = 1024;
-  alignas(burst_bytes) std::array<std::byte, capacity> buffer;
-  alignas(burst_bytes) Joint joint;
+  WithinPage<capacity> buffer;
+  Joint joint;
   BurstWriter writer(joint);
   const std::int64_t batch = capacity / plane.bytes;
   const std::int64_t items_in_burst =
@@ -81,8 +81,8 @@ HWY_INLINE void stream_short_items(const Plane plane) {
 /// The same if the result's rows are short too, and continue each other.
 HWY_INLINE void stream_short_rows(const Plane plane) {
   constexpr std::int64_t capacity = 4096;
-  alignas(burst_bytes) std::array<std::byte, capacity> buffer;
-  alignas(burst_bytes) Joint joint;
+  WithinPage<capacity> buffer;
+  Joint joint;
   BurstWriter writer(joint);
   Plane part = plane;
   part.to = buffer.data();

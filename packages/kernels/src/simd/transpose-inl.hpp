@@ -146,7 +146,7 @@ HWY_INLINE void transpose_blocks(const Plane plane) {
   const BlockShape shape = choose_block_shape(plane, bytes);
   const bool dense_rows = plane.outer.from == bytes;
   if (dense_rows) BlockPrefetch(sub_plane(plane, 0, 0, shape.run, shape.width)).finish();
-  alignas(burst_bytes) Joint joint;
+  Joint joint;
   BurstWriter writer(joint);
   for (std::int64_t inner = 0; inner < plane.inner.extent; inner += shape.run) {
     for (std::int64_t block = 0; block < plane.outer.extent; block += shape.width) {

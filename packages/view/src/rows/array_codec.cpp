@@ -51,7 +51,8 @@ void ArrayCodec::pack(int peer, std::int64_t first, std::int64_t count, std::byt
 }
 
 void ArrayCodec::unpack(int peer, std::int64_t first, std::int64_t count, const std::byte* wire) {
-  const bool is_large = items_from(peer) * item_bytes_ >= least_streamed_bytes;
+  const bool is_large =
+      shares(!call_.outward).total() * items_in_row_ * item_bytes_ >= least_streamed_bytes;
   const RowPeers& peers = *call_.routing;
   const int own_sender = call_.outward ? peers.own_source : peers.own_destination;
   const int own_receiver = call_.outward ? peers.own_destination : peers.own_source;

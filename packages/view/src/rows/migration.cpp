@@ -1,5 +1,6 @@
 #include <ostraka/view/migration.hpp>
 
+#include "kernels/types/type_switch.hpp"
 #include "view/engine/call.hpp"
 #include "view/engine/footprint.hpp"
 #include "view/lifetime.hpp"
@@ -8,25 +9,18 @@
 namespace ostraka {
 namespace detail {
 
-/// Copies the owners, and notes a row whose owner is no position.
+/// Copies the owners. A row whose owner is no position is left out.
+template <class Owner>
 struct ReadOwners {
-  KOKKOS_FUNCTION std::int64_t owner(std::int64_t row) const {
-    return is_wide ? reinterpret_cast<const std::int64_t*>(owners)[row * stride]
-                   : reinterpret_cast<const std::int32_t*>(owners)[row * stride];
-  }
   KOKKOS_FUNCTION void operator()(std::int64_t row) const {
-    const std::int64_t position = owner(row);
-    const bool is_stray = position < 0 || position >= ranks;
-    destinations[row] = is_stray ? ranks : std::int32_t(position);
-    if (is_stray) *stray = std::int32_t(row);  // Any of several will do.
+    const Owner position = owners[row * stride];
+    destinations[row] = position < 0 || position >= ranks ? ranks : std::int32_t(position);
   }
 
-  const std::byte* owners;
+  const Owner* owners;
   std::int64_t stride;
-  bool is_wide;
   std::int32_t ranks;
   std::int32_t* destinations;
-  std::int32_t* stray;
 };
 
 namespace {
@@ -55,7 +49,6 @@ struct Migration::State {
 
   Mesh mesh;
   std::unique_ptr<detail::RowExchange> exchanges[2]{};  ///< On the host, and on a device.
-  detail::ScratchBuffer stray{detail::memory_of<detail::PinnedSpace>(), "ostraka::routing"};
   std::vector<detail::RowArray> from{}, to{};
 
   // The last routing.
@@ -99,8 +92,7 @@ void Migration::find_routes(const detail::Execution& exec, const Rows& given) co
   using namespace detail;
   State& own = state();
   const Piece& owners = given.piece_;
-  const bool is_wide = owners.type.kind == ElementKind::int64;
-  if (owners.dims != 1 || (!is_wide && owners.type.kind != ElementKind::int32)) {
+  if (owners.dims != 1 || !is_among(owners.type, kinds::integers)) {
     throw ShardingError("Migration: the owners are " + describe_rows(owners) +
                         "; give one int32_t or int64_t for each row");
   }
@@ -113,18 +105,19 @@ void Migration::find_routes(const detail::Execution& exec, const Rows& given) co
     if (!exchange)
       exchange = std::make_unique<RowExchange>(RowGroup(own.mesh), "Migration", on_device, true);
     Pending::finish_before(exec.device, footprint_of(owners), Access::read);
-    std::int32_t* stray = nullptr;
     const auto find = [&](std::int32_t* destinations) {
-      *(stray = own.stray.reserve<std::int32_t>(1)) = -1;
-      Launcher(exec, on_device)
-          .for_each("ostraka::owners", owners.extents[0], 8,
-                    ReadOwners{owners.data, owners.strides[0], is_wide, own.mesh.size(),
-                               destinations, stray});
+      with_type_of<kinds::integers>(owners.type, [&]<class Owner>(TypeTag<Owner>) {
+        Launcher(exec, on_device)
+            .for_each("ostraka::owners", owners.extents[0], 8,
+                      ReadOwners<Owner>{reinterpret_cast<const Owner*>(owners.data),
+                                        owners.strides[0], own.mesh.size(), destinations});
+      });
     };
     const auto check = [&] {
-      if (*stray < 0) return;
-      throw ShardingError("Migration: the owner of row " + std::to_string(*stray) +
-                          " at position " + std::to_string(own.mesh.rank()) + " is none of mesh " +
+      const std::int32_t stray = exchange->first_left_out();
+      if (stray < 0) return;
+      throw ShardingError("Migration: the owner of row " + std::to_string(stray) + " at position " +
+                          std::to_string(own.mesh.rank()) + " is none of mesh " +
                           to_string(own.mesh) + "; give one from 0 to " +
                           std::to_string(own.mesh.size() - 1));
     };

@@ -6,7 +6,7 @@
 namespace ostraka::detail {
 
 /// Lists each destination with its first place in the order, after the number of those. The rows
-/// that are left out, or else the end, make one more.
+/// that are left out, or else the end, make one more, which the first such row follows.
 struct ListDestinations {
   KOKKOS_FUNCTION std::int32_t key_at(std::int64_t place) const {
     return place < rows ? keys[order[place]] : left_out;
@@ -18,7 +18,9 @@ struct ListDestinations {
     if (own == 0) return;
     runs[2 * before + 1] = key_at(place);
     runs[2 * before + 2] = std::int32_t(place);
-    if (key_at(place) == left_out) runs[0] = std::int32_t(before);
+    if (key_at(place) != left_out) return;
+    runs[0] = std::int32_t(before);
+    runs[2 * before + 3] = place < rows ? order[place] : -1;
   }
 
   /// The same for one thread, which need not look at every row.
@@ -97,7 +99,7 @@ void RowExchange::reserve(std::int64_t rows) {
   keys_.reserve<std::int32_t>(rows);
   next_order_.reserve<std::int32_t>(rows);
   if (!order_.buffer()) order_.reserve<std::int32_t>(rows);
-  runs_.reserve<std::int32_t>(2 * std::min<std::int64_t>(rows, group_.size()) + 3);
+  runs_.reserve<std::int32_t>(2 * std::min<std::int64_t>(rows, group_.size()) + 4);
 }
 
 void RowExchange::route(const Execution& exec, std::int64_t rows,
@@ -124,6 +126,7 @@ void RowExchange::route(const Execution& exec, std::int64_t rows,
     } else {
       list.by_bisection();
     }
+    first_left_out_ = listed[2 * listed[0] + 3];
     check();
 
     runs = {listed + 1, std::size_t(2 * listed[0] + 2)};

@@ -29,6 +29,8 @@ class RowExchange {
   /// throw, and the last routing stays. The host waits for `exec`.
   void route(const Execution& exec, std::int64_t rows,
              const std::function<void(std::int32_t*)>& find, const std::function<void()>& check);
+  /// For `check`. It is -1 if no row is left out.
+  std::int32_t first_left_out() const { return first_left_out_; }
   /// Routes nothing, but throws on all ranks what `check` throws on any.
   void agree(const std::function<void()>& check);
   /// Routes one row between ranks that know each other. Either may be -1.
@@ -62,6 +64,7 @@ class RowExchange {
   Numbering numbering_;
   ScratchBuffer keys_, order_, next_order_, runs_;
   Routing routing_;
+  std::int32_t first_left_out_ = -1;
   std::shared_ptr<Mover> mover_;
 };
 

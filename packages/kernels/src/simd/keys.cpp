@@ -1,0 +1,62 @@
+#include "keys.hpp"
+
+#include "dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/keys.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ostraka::detail::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+KeyCounts compare_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual) {
+  std::int32_t below = 0, equal = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    below += keys[i] < usual ? 1 : 0;
+    equal += keys[i] == usual ? 1 : 0;
+  }
+  return {below, equal};
+}
+
+void split_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual,
+                std::int32_t* equal, const std::int32_t* equal_end, std::int32_t* others,
+                const std::int32_t* others_end) {
+  const hn::ScalableTag<std::int32_t> d;
+  const auto lanes = std::int64_t(hn::Lanes(d));
+  const auto lane_numbers = hn::Iota(d, 0);
+  std::int64_t item = 0;
+  // Whole vectors are stored, so both lists need that much room.
+  for (; equal_end - equal >= lanes && others_end - others >= lanes; item += lanes) {
+    const auto is_usual = hn::Eq(hn::LoadU(d, keys + item), hn::Set(d, usual));
+    const auto numbers = hn::Add(lane_numbers, hn::Set(d, std::int32_t(item)));
+    hn::StoreU(hn::Compress(numbers, is_usual), d, equal);
+    hn::StoreU(hn::Compress(numbers, hn::Not(is_usual)), d, others);
+    const auto found = std::int64_t(hn::CountTrue(d, is_usual));
+    equal += found;
+    others += lanes - found;
+  }
+  for (; item < count; ++item) *(keys[item] == usual ? equal++ : others++) = std::int32_t(item);
+}
+
+}  // namespace ostraka::detail::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ostraka::detail::simd {
+
+KeyCounts count_keys(std::span<const std::int32_t> keys, std::int32_t usual) {
+  return OSTRAKA_DISPATCH(compare_keys)(keys.data(), std::ssize(keys), usual);
+}
+
+void split_by_key(std::span<const std::int32_t> keys, std::int32_t usual,
+                  std::span<std::int32_t> equal, std::span<std::int32_t> others) {
+  OSTRAKA_DISPATCH(split_keys)
+  (keys.data(), std::ssize(keys), usual, equal.data(), equal.data() + equal.size(), others.data(),
+   others.data() + others.size());
+}
+
+}  // namespace ostraka::detail::simd
+#endif
