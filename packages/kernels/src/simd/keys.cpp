@@ -1,5 +1,7 @@
 #include "keys.hpp"
 
+#include <array>
+
 #include "dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,6 +13,19 @@ HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr int most_lanes = 8;
+
+/// For each mask, the lanes that it has. Highway's `Compress` would do, but under GCC its AVX2 form
+/// copies a table like this to the stack at each call.
+constexpr auto lanes_of_mask = [] {
+  std::array<std::array<std::int32_t, most_lanes>, 1U << most_lanes> table{};
+  for (unsigned mask = 0; mask < table.size(); ++mask) {
+    for (int lane = 0, found = 0; lane < most_lanes; ++lane)
+      if ((mask >> lane & 1U) != 0) table[mask][found++] = lane;
+  }
+  return table;
+}();
 
 KeyCounts compare_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual) {
   std::int32_t below = 0, equal = 0;
@@ -24,16 +39,19 @@ KeyCounts compare_keys(const std::int32_t* keys, std::int64_t count, std::int32_
 void split_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual,
                 std::int32_t* equal, const std::int32_t* equal_end, std::int32_t* others,
                 const std::int32_t* others_end) {
-  const hn::ScalableTag<std::int32_t> d;
+  const hn::CappedTag<std::int32_t, most_lanes> d;
   const auto lanes = std::int64_t(hn::Lanes(d));
-  const auto lane_numbers = hn::Iota(d, 0);
+  const unsigned all_lanes = (1U << lanes) - 1;
   std::int64_t item = 0;
   // Whole vectors are stored, so both lists need that much room.
   for (; equal_end - equal >= lanes && others_end - others >= lanes; item += lanes) {
     const auto is_usual = hn::Eq(hn::LoadU(d, keys + item), hn::Set(d, usual));
-    const auto numbers = hn::Add(lane_numbers, hn::Set(d, std::int32_t(item)));
-    hn::StoreU(hn::Compress(numbers, is_usual), d, equal);
-    hn::StoreU(hn::Compress(numbers, hn::Not(is_usual)), d, others);
+    std::array<std::uint8_t, 8> bits{};  // Highway may write that many.
+    hn::StoreMaskBits(d, is_usual, bits.data());
+    const unsigned mask = bits[0] & all_lanes;
+    const auto first = hn::Set(d, std::int32_t(item));
+    hn::StoreU(hn::Add(first, hn::LoadU(d, lanes_of_mask[mask].data())), d, equal);
+    hn::StoreU(hn::Add(first, hn::LoadU(d, lanes_of_mask[mask ^ all_lanes].data())), d, others);
     const auto found = std::int64_t(hn::CountTrue(d, is_usual));
     equal += found;
     others += lanes - found;
