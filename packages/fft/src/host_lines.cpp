@@ -37,9 +37,14 @@ void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch
   if (lines.stride == bytes) {
     for (int k = 0; k < count; ++k) {
       std::byte* const line = block.starts[k];
-      for (std::int64_t i = 0; i < length; ++i)
-        pair(line + (lines.order != nullptr ? lines.order[i] : i) * bytes,
-             buffer + k * pitch + i * bytes);
+      std::byte* const buffered = buffer + k * pitch;
+      // Two loops, so that the usual one is vectorised.
+      if (lines.order == nullptr) {
+        for (std::int64_t i = 0; i < length; ++i) pair(line + i * bytes, buffered + i * bytes);
+      } else {
+        for (std::int64_t i = 0; i < length; ++i)
+          pair(line + lines.offset_of(i), buffered + i * bytes);
+      }
     }
     return;
   }
@@ -50,6 +55,7 @@ void pair_elements(const HostBlock& block, std::byte* buffer, std::int64_t pitch
     const std::int64_t own = lines.offset_of(i),
                        ahead = lines.offset_of(std::min(i + rows_ahead, length - 1));
     for (std::int64_t k = 0; k < count; k += 64 / bytes) __builtin_prefetch(starts[k] + ahead);
+    __builtin_prefetch(starts[count - 1] + ahead);  // The block may start within a cache line.
     for (int k = 0; k < count; ++k) pair(starts[k] + own, buffer + k * pitch + i * bytes);
   }
 }
