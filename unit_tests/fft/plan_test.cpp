@@ -76,7 +76,7 @@ TEST_CASE("a plan allocates nothing, and its scratch is a piece") {
   const Fft plan(u, k);
   INFO(plan.explain());
   CHECK(scratch_of(plan) <= k.sharding().elements() * 16 / 4);
-  if (dims == 3 && from != to && to != "S(2),S(2)")
+  if (dims == 3 && (shape == "4" || to == "S(1),S(2)"))
     CHECK_THAT(plan.explain(), ContainsSubstring("while other panels travel"));
 
   const Kokkos::DefaultExecutionSpace exec;
