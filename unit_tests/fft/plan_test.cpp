@@ -96,6 +96,7 @@ TEST_CASE("a real inverse takes the modes in slices, however they are cut") {
       GENERATE(table<std::string, std::string, std::string>({{"4", "S(2)", "S(0)"},
                                                              {"4", "BC(2,2)", "S(0)"},
                                                              {"2x2", "S(2),S(2)", "S(0),S(1)"},
+                                                             {"2x2", "S(2),S(0)", "S(0),S(1)"},
                                                              {"2x2", "S(1),S(2)", "S(0),S(1)"},
                                                              {"2x2", "S(0),S(1)", "S(0),S(1)"}}));
   const int n = GENERATE(43, 60), gap = GENERATE(0, 1);
