@@ -1,11 +1,10 @@
 #include "kernels/rows/row_copy.hpp"
 
 #include <bit>
-#include <cstring>
 
 #include "kernels/map/formula.hpp"
 #include "kernels/simd/instruction_set.hpp"
-#include "simd/copy.hpp"
+#include "simd/short_copy.hpp"
 
 namespace ostraka::detail {
 
@@ -102,23 +101,6 @@ struct RowBlock {
   std::int64_t rows;
 };
 
-/// Two moves of `Half` bytes, which may overlap, copy any size up to twice that.
-template <std::size_t Half>
-void copy_run(std::byte* target, const std::byte* source, std::size_t bytes) {
-  std::memcpy(target, source, Half > 0 ? Half : bytes);
-  if (Half > 0 && bytes > Half) std::memcpy(target + bytes - Half, source + bytes - Half, Half);
-}
-
-/// Calls `use(half)` with the constant for `copy_run`.
-template <class Use, std::size_t Half = 32>
-void with_half_of(std::size_t bytes, const Use& use) {
-  if (Half == 32 && bytes > 2 * Half) return use(std::integral_constant<std::size_t, 0>());
-  if constexpr (Half > 1) {
-    if (bytes < Half) return with_half_of<Use, Half / 2>(bytes, use);
-  }
-  use(std::integral_constant<std::size_t, Half>());
-}
-
 /// For rows that are one run, and go to neighbouring places. Their addresses need no table.
 void copy_runs(const RowCopy& copy, std::int64_t first, std::int64_t last) {
   const simd::CopyKernels& kernels = simd::copy_kernels();
@@ -152,12 +134,12 @@ void copy_on_host(const RowCopy& copy, std::int64_t first, std::int64_t last) {
     for (std::int64_t r = 0; r < block.rows; ++r) block.from[r] = copy.from.row(first + r);
     for (std::int64_t column = copy.first_column, length = 0; column < end; column += length) {
       length = run == 1 ? 1 : std::min(run - column % run, end - column);
-      const auto bytes = std::size_t(length * copy.to.element_bytes);
       const std::int64_t to = copy.to.columns[column], from = copy.from.columns[column];
-      with_half_of(bytes, [&block, rows = block.rows, to, from, bytes](auto half) {
-        for (std::int64_t r = 0; r < rows; ++r)
-          copy_run<decltype(half)::value>(block.to[r] + to, block.from[r] + from, bytes);
-      });
+      simd::with_copier(length * copy.to.element_bytes,
+                        [&block, rows = block.rows, to, from](auto copy_run) {
+                          for (std::int64_t r = 0; r < rows; ++r)
+                            copy_run(block.to[r] + to, block.from[r] + from);
+                        });
     }
   }
 }

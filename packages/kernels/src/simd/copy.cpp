@@ -70,7 +70,7 @@ CopyKernels list_copy_kernels() {
   return {{copy_plane, has_streaming_stores ? stream_plane : copy_plane},
           {transpose_plane<false>, transpose_plane<has_streaming_stores>},
           try_permute,
-          gather_rows<>,
+          gather_rows,
           find_sum};
 }
 

@@ -11,6 +11,7 @@
 #include <array>
 
 #include "kernels/simd/instruction_set.hpp"
+#include "short_copy.hpp"
 
 /// The form of a function of `simd::HWY_NAMESPACE` for `instruction_set()`.
 #define OSTRAKA_DISPATCH(name)                                                            \

@@ -4,7 +4,7 @@ HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 
 template <class CopyRow>
-HWY_INLINE void gather_by(const Gather gather, CopyRow copy_row) {
+HWY_NOINLINE void gather_by(const Gather gather, CopyRow copy_row) {
   // Reading a batch and streaming the last overlap only if batches are this small.
   constexpr std::int64_t rows_ahead = 64, capacity = 512;
   const auto prefetch_row = [&](std::int64_t item) __attribute__((always_inline)) {
@@ -36,19 +36,8 @@ HWY_INLINE void gather_by(const Gather gather, CopyRow copy_row) {
   writer.flush();
 }
 
-template <std::int64_t Half = burst_bytes / 2>
-HWY_NOINLINE void gather_rows(const Gather& gather) {
-  const std::int64_t bytes = gather.bytes;
-  if (Half == burst_bytes / 2 && bytes > burst_bytes) {
-    return gather_by(
-        gather, [bytes](std::byte* to, const std::byte* from) { std::memcpy(to, from, bytes); });
-  }
-  if constexpr (Half > 1) {
-    if (bytes < Half) return gather_rows<Half / 2>(gather);
-  }
-  gather_by(gather, [bytes](std::byte* to, const std::byte* from) {
-    copy_both_ends<Half>(to, from, bytes);
-  });
+static void gather_rows(const Gather& gather) {
+  with_copier(gather.bytes, [&](auto copy_row) { gather_by(gather, copy_row); });
 }
 
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE

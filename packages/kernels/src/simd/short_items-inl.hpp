@@ -1,20 +1,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 
-/// Copies from `Half` to `2 * Half` bytes as two moves that may overlap.
-template <std::int64_t Half>
-HWY_INLINE void copy_both_ends(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  std::memcpy(to, from, Half);
-  std::memcpy(to + bytes - Half, from + bytes - Half, Half);
-}
-
-/// Copies from one byte to a burst without a call.
-template <std::int64_t Half = burst_bytes / 2>
-HWY_INLINE void copy_short(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  if (Half == 1 || bytes >= Half) return copy_both_ends<Half>(to, from, bytes);
-  if constexpr (Half > 1) copy_short<Half / 2>(to, from, bytes);
-}
-
 // Planes are taken by value: stores through byte pointers could change one held by reference.
 template <class CopyItem>
 HWY_INLINE void visit_items(Plane plane, CopyItem copy_item) {
@@ -64,9 +50,7 @@ void copy_exactly(const Plane& plane) {
 
 template <std::int64_t Half>
 void copy_in_halves(const Plane& plane) {
-  for_each_item(plane, [bytes = plane.bytes](std::byte* to, const std::byte* from) {
-    copy_both_ends<Half>(to, from, bytes);
-  });
+  for_each_item(plane, BothEnds<Half>{plane.bytes});
 }
 
 /// Copies a plane whose items are a burst long at most, with ordinary stores.

@@ -11,11 +11,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// Other processors notice by themselves that whole lines are written.
 constexpr bool has_streaming_stores = HWY_ARCH_X86;
 
-#undef OSTRAKA_HAS_MASKED_MEMORY
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_HAVE_SCALABLE
-#define OSTRAKA_HAS_MASKED_MEMORY
-#endif
-
 /// Vectors of `Bytes` at most.
 template <class T, int Bytes = HWY_MAX_BYTES>
 struct Simd {
@@ -46,9 +41,9 @@ struct Simd {
     hn::Stream(value, D(), reinterpret_cast<Lane*>(to));
   }
 
-  /// These touch no memory past the first `count` elements.
+  /// These touch no memory past the first `count` elements, of which there is one or more.
   static HWY_INLINE V load_first(const T* from, std::int64_t count) {
-#ifdef OSTRAKA_HAS_MASKED_MEMORY
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_HAVE_SCALABLE
     return hn::MaskedLoad(hn::FirstN(D(), count * parts), D(), reinterpret_cast<const Lane*>(from));
 #else
     T padded[most_lanes] = {};
@@ -57,12 +52,14 @@ struct Simd {
 #endif
   }
   static HWY_INLINE void store_first(V value, T* to, std::int64_t count) {
-#ifdef OSTRAKA_HAS_MASKED_MEMORY
+    // AVX2 has a masked store too, but it takes a dozen cycles or more on AMD's processors.
+#if HWY_TARGET == HWY_AVX3 || HWY_HAVE_SCALABLE
     hn::BlendedStore(value, hn::FirstN(D(), count * parts), D(), reinterpret_cast<Lane*>(to));
 #else
     T whole[most_lanes];
     store(value, whole);
-    for (int i = 0; i < most_lanes && i < count; ++i) to[i] = whole[i];
+    copy_short<Bytes / 2>(reinterpret_cast<std::byte*>(to),
+                          reinterpret_cast<const std::byte*>(whole), count * sizeof(T));
 #endif
   }
   static HWY_INLINE V first_else(std::int64_t count, V first, V rest) {
