@@ -1,6 +1,9 @@
 // Random maps, folds and softmaxes against plain loops. Small whole numbers make any order exact.
 #include "kernels/map/pass.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cmath>
 
 #include "arrays.hpp"
@@ -178,6 +181,31 @@ int count_softmaxes_taken(const detail::Launcher& launcher) {
 
 TEST_CASE("the host's passes agree with plain loops", "[host]") {
   check_passes(detail::Launcher::on_all_threads(), 2000);
+}
+
+TEMPLATE_TEST_CASE("a pass over every nth element reads nothing past the last", "[host]", float,
+                   double) {
+  const std::size_t page = sysconf(_SC_PAGESIZE), room = 8 * page;
+  auto* const memory = static_cast<std::byte*>(
+      mmap(nullptr, room + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(memory + room, page, PROT_NONE) == 0);
+  auto* const end = reinterpret_cast<TestType*>(memory + room);
+  std::iota(reinterpret_cast<TestType*>(memory), end, 0);
+  const ElementType type = element_type_of<TestType>;
+  for (const std::int64_t step : {2, 3, 4}) {
+    for (const std::int64_t count : {255, 256, 257}) {
+      TestType* const first = end - 1 - (count - 1) * step;
+      std::vector<TestType> got(count), wanted(count);
+      for (std::int64_t i = 0; i < count; ++i) wanted[i] = first[i * step];
+      const std::int64_t dense = 1;
+      const detail::PassArray from{{reinterpret_cast<std::byte*>(first), type}, {&count, 1}, &step},
+          to{{reinterpret_cast<std::byte*>(got.data()), type}, {&count, 1}, &dense};
+      detail::Pass pass = make_pass(detail::formula<formulas::Copy>(type), {&from, 1}, to);
+      run_pass(detail::Launcher::on_all_threads(), pass);
+      CHECK(got == wanted);
+    }
+  }
+  munmap(memory, room + page);
 }
 
 TEST_CASE("the device's passes agree with plain loops", "[device]") {

@@ -205,7 +205,8 @@ void Tiling::choose_blocks(const Pass& pass) {
         std::min(most_rows, std::max<std::int64_t>(4 * box / (lanes.block * terms.block), 1)));
     return;
   }
-  std::int64_t box = (transposes ? BlockBuffer::capacity : buffered_box) / bytes;
+  std::int64_t box =
+      (transposes || (pass.fold && fused) ? BlockBuffer::capacity : buffered_box) / bytes;
   if (!pass.fold && reads_in_place && writes_in_place) box = unbuffered_box / bytes;
   if (!pass.fold && streams && reads_in_place) box = streamed_box / bytes;
   Loop& second = buffers_terms ? terms : rows;

@@ -77,12 +77,44 @@ bool permute_rows(std::byte* to, const std::byte* from, const ShortRows shape,
   return true;
 }
 
+/// A vector of every `Step`-th element. It reads up to the one that would follow them.
+template <int Step, class D, class T>
+HWY_INLINE auto load_every(D d, const T* from) {
+  if constexpr (Step == 1) {
+    return hn::LoadU(d, from);
+  } else {
+    if (Step == 2) prefetch_ahead(from);
+    return hn::ConcatEven(d, load_every<Step / 2>(d, from + Step / 2 * hn::Lanes(d)),
+                          load_every<Step / 2>(d, from));
+  }
+}
+
+/// Halving takes fewer permutations than windows do, and no tables.
+template <class T, int Step>
+void take_every(const Plane plane) {
+  const hn::ScalableTag<T> d;
+  const std::int64_t lanes = hn::Lanes(d), count = plane.inner.extent;
+  for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
+    T* const to = reinterpret_cast<T*>(plane.to + o * plane.outer.to);
+    const T* const from = reinterpret_cast<const T*>(plane.from + o * plane.outer.from);
+    std::int64_t i = 0;
+    for (; i + lanes < count; i += lanes)
+      hn::StoreU(load_every<Step>(d, from + i * Step), d, to + i);
+    for (; i < count; ++i) std::memcpy(to + i, from + i * Step, sizeof(T));
+  }
+}
+
 template <class T>
 bool permute_plane(const Plane& plane) {
   constexpr auto counts = std::make_integer_sequence<int, most_windows>();
   constexpr std::int64_t bytes = sizeof(T);
   const PlaneLoop inner = plane.inner, outer = plane.outer;
   if (inner.to != bytes || (inner.from | outer.from) % bytes != 0) return false;
+  if (inner.extent >= 8 * Simd<T>::lanes() &&
+      (inner.from == 2 * bytes || inner.from == 4 * bytes)) {
+    (inner.from == 2 * bytes ? take_every<T, 2> : take_every<T, 4>)(plane);
+    return true;
+  }
   if (outer.to == inner.extent * bytes &&
       permute_rows<T>(plane.to, plane.from,
                       {inner.extent, inner.from / bytes, outer.extent, outer.from / bytes},
