@@ -56,6 +56,15 @@ HWY_NOINLINE void convert_row(std::byte* __restrict to, const std::byte* __restr
                        reinterpret_cast<To*>(to) + i);
       }
     }
+    // Before AVX-512, compilers convert these one by one.
+    if constexpr (std::is_same_v<From, std::int64_t> && std::is_same_v<To, double>) {
+      using S = Simd<To>;
+      for (; i + S::lanes() <= count; i += S::lanes()) {
+        S::store(hn::ConvertTo(typename S::D(),
+                               Simd<From>::load(reinterpret_cast<const From*>(from) + i)),
+                 reinterpret_cast<To*>(to) + i);
+      }
+    }
     for (; i < count; ++i) write(to, i, convert<To>(read<From>(from, i)));
   }
 }
