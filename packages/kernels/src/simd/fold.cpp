@@ -141,6 +141,18 @@ class Fold {
     return reinterpret_cast<T*>(box_.totals) + row * box_.totals_row_stride;
   }
 
+  /// For rows of one term and under `chains` vectors. Its branches go the same way in every row.
+  HWY_INLINE void across_short_rows() const {
+    const std::int64_t n = S::lanes(), whole = box_.lanes / n * n, rest = box_.lanes - whole;
+    for (std::int64_t row = 0; row < box_.rows; ++row) {
+      const Cursor term = at(row, 0);
+      T* const to = totals_of(row);
+      for (int v = 0; v < chains - 1 && v * n < whole; ++v)
+        write<false>(value<false>(term, v * n, n), to + v * n, n);
+      if (rest > 0) write<true>(value<true>(term, whole, rest), to + whole, rest);
+    }
+  }
+
   HWY_INLINE void across() const {
     constexpr std::int64_t burst = burst_bytes / sizeof(T);
     const std::int64_t n = S::lanes(), lanes = box_.lanes;
@@ -149,8 +161,11 @@ class Fold {
         fold_vectors<false>(row, 0, n, false, OneChain());
       return;
     }
-    if (has_streaming_stores && box_.streams && box_.terms == 1 && !box_.accumulates &&
-        bytes_to_burst(box_.totals) == 0 && (lanes | box_.totals_row_stride) % (chains * n) == 0) {
+    const bool maps = box_.terms == 1 && !box_.accumulates;
+    if (maps && lanes < chains * n && !(box_.streams && lanes % burst == 0))
+      return across_short_rows();
+    if (has_streaming_stores && box_.streams && maps && bytes_to_burst(box_.totals) == 0 &&
+        (lanes | box_.totals_row_stride) % (chains * n) == 0) {
       for (std::int64_t row = 0; row < box_.rows; ++row) {
         for (std::int64_t lane = 0; lane < lanes; lane += chains * n)
           fold_vectors<false>(row, lane, n, true, Chains());
@@ -258,10 +273,14 @@ class Fold {
   HWY_INLINE void fold_rows(std::int64_t first, std::int64_t rows, T* partial) const {
     const std::int64_t n = S::lanes();
     const V none = S::set(identity<T>(Op));
-    if (box_.terms == 1 && box_.lanes <= n) {
+    if (box_.terms == 1 && box_.lanes < chains * n) {
+      const std::int64_t whole = (box_.lanes - 1) / n * n, rest = box_.lanes - whole;
       for (std::int64_t r = 0; r < rows; ++r) {
-        S::store(S::first_else(box_.lanes, value<true>(at(first + r, 0), 0, box_.lanes), none),
-                 partial + r * n);
+        const Cursor row = at(first + r, 0);
+        V total = S::first_else(rest, value<true>(row, whole, rest), none);
+        for (int v = 0; v < chains - 1 && v * n < whole; ++v)
+          total = add<false>(total, row, v * n, n);
+        S::store(total, partial + r * n);
       }
       return;
     }
