@@ -21,18 +21,25 @@ constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || !HWY_ARCH_X86;
 /// cache lines. That is rare on SVE, and other vectors are no longer.
 constexpr int short_vector_bytes = HWY_TARGET == HWY_AVX3 ? 32 : HWY_MAX_BYTES;
 
-template <class T, int Bytes = HWY_MAX_BYTES>
+/// `Short` is for matrices whose columns fit one short vector.
+template <class T, bool Short = false>
 class Product {
  public:
   // The sums leave registers for a column of A and an element of B. Complex ones take twice as
   // many.
-  static constexpr int tile_vectors = Bytes < HWY_MAX_BYTES ? 1 : has_32_registers ? 3 : 2;
-  static constexpr int tile_columns = (has_32_registers ? 8 : 6) - (is_complex<T> ? 2 : 0);
+  static constexpr int tile_vectors = Short ? 1 : has_32_registers ? 3 : 2;
+  static constexpr int tile_columns = (has_32_registers || Short ? 8 : 6) - (is_complex<T> ? 2 : 0);
 
   static void multiply(const ProductBox& box) {
-    if constexpr (Bytes > short_vector_bytes) {
-      if (box.m * sizeof(T) <= short_vector_bytes)
-        return Product<T, short_vector_bytes>::multiply(box);
+    if constexpr (!Short && HWY_ARCH_X86) {
+      using Other = Product<T, true>;
+      const bool panels_fit =
+          Other::tile_columns == tile_columns || box.b_panel == tile_columns * box.b_n;
+      if (box.m * sizeof(T) <= short_vector_bytes && panels_fit) {
+        ProductBox other = box;
+        other.b_panel = box.b_panel / tile_columns * Other::tile_columns;
+        return Other::multiply(other);
+      }
     }
     const T* a = reinterpret_cast<const T*>(box.a);
     const T* b = reinterpret_cast<const T*>(box.b);
@@ -46,7 +53,7 @@ class Product {
   }
 
  private:
-  using S = Simd<T, Bytes>;
+  using S = Simd<T, Short ? short_vector_bytes : HWY_MAX_BYTES>;
   using V = typename S::V;
 
   /// Of a panel of B, in ever narrower tiles if it is the last.
@@ -86,8 +93,10 @@ class Product {
   template <int Vectors, bool Partial, int... I>
   static HWY_NOINLINE void tile(const ProductBox& box, const T* a, const T* b, T* c,
                                 std::int64_t rows, std::integer_sequence<int, I...> sums) {
-    if (box.k >= 64)
-      (__builtin_prefetch(c + I % Vectors * S::lanes() + I / Vectors * box.c_n, 1), ...);
+    // A shallow tile is over before its own part of C could come, so it fetches a later tile's.
+    const T* const coming = c + (box.k >= 64 ? 0 : 256 / sizeof(T));
+    if (!Short)
+      (__builtin_prefetch(coming + I % Vectors * S::lanes() + I / Vectors * box.c_n, 1), ...);
     sum_tile<Vectors, Partial>(box, a, b, c, rows, sums, (void(I), hn::Zero(typename S::D()))...);
   }
 
