@@ -27,8 +27,7 @@ bool try_pair_sum(TileNest& nest) {
   if (job.terms.size() != 2 || job.combine.op != ReduceOp::sum || job.combine.scales() ||
       job.terms[0].type != type || job.terms[1].data == job.result.data ||
       !is_among(type, kinds::numbers) || row.extent * type.bytes < simd::burst_bytes ||
-      row.stride[result_tensor] != type.bytes || row.stride[first_term] != type.bytes ||
-      nest.stride(row, job.terms[1]) != type.bytes ||
+      !nest.has_contiguous_rows() || nest.stride(row, job.terms[1]) != type.bytes ||
       simd::bytes_to_burst(job.result.data) % (type.bytes / (holds_complex(type) ? 2 : 1)) != 0) {
     return false;
   }

@@ -21,8 +21,7 @@ struct FirstPlane {
 OSTRAKA_HOST_INLINE FirstPlane first_plane(const TileNest& nest, const std::byte* from) {
   const TileJob& job = nest.job();
   std::int64_t bytes = job.result.type.bytes;
-  const int inner =
-      nest.at(0).stride[result_tensor] == bytes && nest[0].stride[first_term] == bytes ? 1 : 0;
+  const int inner = nest.has_contiguous_rows() ? 1 : 0;
   if (inner == 1) bytes *= nest[0].extent;
   const int fastest_read =
       bytes <= simd::longest_transposed_item ? nest.fastest_read(inner) : inner;

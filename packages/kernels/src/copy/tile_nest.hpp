@@ -50,6 +50,12 @@ class TileNest : public Nest {
     return {loop.extent, loop.stride[result_tensor], loop.stride[first_term]};
   }
 
+  /// Whether the first loop has no gaps in the result or in the first term.
+  bool has_contiguous_rows() const {
+    const std::int64_t bytes = job_.result.type.bytes;
+    return at(0).stride[result_tensor] == bytes && at(0).stride[first_term] == bytes;
+  }
+
   /// The level, from `first` on, along which the first term moves least. Any level but `first`
   /// means a transpose. Loops that repeat one element gain nothing from one, and are passed over.
   int fastest_read(int first = 0) const {

@@ -5,7 +5,7 @@
 #include <ostraka/sharding/error.hpp>
 #include <string>
 
-#include "unit_nest.hpp"
+#include "write_record.hpp"
 
 namespace ostraka::detail {
 namespace {
@@ -14,30 +14,38 @@ namespace {
 constexpr int most_blocks = 1 << 29;
 
 std::size_t index_bytes(std::size_t entries) {
-  return (entries * sizeof(IndexEntry) + alignof(Record) - 1) / alignof(Record) * alignof(Record);
+  return aligned_for_record(entries * sizeof(IndexEntry));
 }
 
 }  // namespace
 
-DeviceBatch::DeviceBatch(std::size_t table_bytes, std::int64_t most_units)
-    : ring_(table_bytes), most_units_(most_units) {
+DeviceBatch::DeviceBatch(std::size_t table_bytes, std::int64_t most_bytes)
+    : ring_(table_bytes), most_bytes_(most_bytes) {
   index_.reserve(table_bytes / sizeof(Record));
 }
 
-void DeviceBatch::add(const Exec& exec, const TileJob& job) {
-  for_each_nest(job, job.window, [&](const TileNest& nest) { add(exec, UnitNest(nest)); });
-}
-
-void DeviceBatch::add(const Exec& exec, const UnitNest& nest) {
-  const bool fits = nest.record_bytes() + index_bytes(1) <= ring_.capacity();
-  if (fits && nest.units() <= most_units_) return record(exec, nest);
-  if (nest.units() == 1) {
+void DeviceBatch::add(const Exec& exec, const TileJob& job, const Window& part) {
+  int most_loops = 0, slowest = -1;
+  std::int64_t bytes = job.result.type.bytes;
+  for (int dim = 0; dim < job.tile.dims; ++dim) {
+    if (part.extents[dim] == 1) continue;
+    most_loops += 2;
+    bytes *= part.extents[dim];
+    if (slowest < 0 || job.result.strides[dim] > job.result.strides[slowest]) slowest = dim;
+  }
+  const bool fits = record_bytes(job, most_loops) + index_bytes(1) <= ring_.capacity();
+  if (fits && (bytes <= most_bytes_ || slowest < 0))
+    return for_each_nest(job, part, [&](const TileNest& nest) { record(exec, nest); });
+  if (slowest < 0) {
     throw Error("a reduction on the device has too many terms for its " +
                 std::to_string(ring_.capacity()) + " bytes of tables; reduce along fewer axes");
   }
-  const auto [first, second] = nest.halves();
-  add(exec, first);
-  add(exec, second);
+  Window half = part;
+  half.extents[slowest] /= 2;
+  add(exec, job, half);
+  half.first[slowest] += half.extents[slowest];
+  half.extents[slowest] = part.extents[slowest] - half.extents[slowest];
+  add(exec, job, half);
 }
 
 void DeviceBatch::launch(const Exec& exec) {
@@ -75,10 +83,11 @@ void DeviceBatch::make_room(const Exec& exec, std::size_t bytes) {
   }
 }
 
-void DeviceBatch::record(const Exec& exec, const UnitNest& nest) {
-  make_room(exec, nest.record_bytes());
-  const std::size_t offset = ring_.take(nest.record_bytes());
-  const Record& record = nest.write(ring_.on_host(offset), ring_.on_device(offset));
+void DeviceBatch::record(const Exec& exec, const TileNest& nest) {
+  const std::size_t bytes = record_bytes(nest.job(), nest.size());
+  make_room(exec, bytes);
+  const std::size_t offset = ring_.take(bytes);
+  const Record& record = write_record(nest, ring_.on_host(offset), ring_.on_device(offset));
   index_.push_back(
       {static_cast<std::uint32_t>(tables_.blocks), static_cast<std::uint32_t>(offset)});
   tables_.blocks += static_cast<int>(count_blocks(record));

@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "batch_kernel.hpp"
-#include "kernels/copy/tile_job.hpp"
+#include "copy/tile_nest.hpp"
 #include "table_ring.hpp"
 
 namespace ostraka::detail {
-
-class UnitNest;
 
 /// Collects jobs on device or pinned memory and runs them in one kernel, with the results of the
 /// host kernels. Only the constructor allocates, and nothing but it fences all instances.
@@ -23,11 +21,11 @@ class DeviceBatch {
 
   /// Small limits let tests reach the code that splits jobs and wraps the tables.
   explicit DeviceBatch(std::size_t table_bytes = 4 << 20,
-                       std::int64_t most_units = most_units_in_record);
+                       std::int64_t most_bytes = most_bytes_in_record);
 
   /// Records a job, which must not depend on the batch's others. If the tables are full, what was
   /// recorded so far is launched on `exec` first, so a batch keeps to one instance.
-  void add(const Exec& exec, const TileJob& job);
+  void add(const Exec& exec, const TileJob& job) { add(exec, job, job.window); }
   /// Starts all recorded jobs, without waiting for them, and empties the batch.
   void launch(const Exec& exec);
   /// Empties the batch without starting them.
@@ -40,13 +38,13 @@ class DeviceBatch {
   bool empty() const { return index_.empty(); }
 
  private:
-  void add(const Exec& exec, const UnitNest& nest);
+  void add(const Exec& exec, const TileJob& job, const Window& part);
   void make_room(const Exec& exec, std::size_t bytes);
-  void record(const Exec& exec, const UnitNest& nest);
+  void record(const Exec& exec, const TileNest& nest);
 
   TableRing ring_;
   BatchKernel kernel_;
-  std::int64_t most_units_;
+  std::int64_t most_bytes_;  ///< Of one record's result.
   std::vector<IndexEntry> index_;
   BatchTables tables_;
 };

@@ -15,7 +15,7 @@
 namespace ostraka::detail {
 
 /// Records number their units with 32 bits; addresses always have 64.
-inline constexpr std::int64_t most_units_in_record = std::int64_t{1} << 30;
+inline constexpr std::int64_t most_bytes_in_record = std::int64_t{1} << 30;
 
 /// Divides numbers below 2^31 with a multiplication and a shift.
 struct Divisor {
@@ -83,6 +83,10 @@ struct alignas(16) Record {
     return reinterpret_cast<const std::int64_t*>(loops() + depth);
   }
 };
+
+inline std::size_t aligned_for_record(std::size_t bytes) {
+  return (bytes + alignof(Record) - 1) / alignof(Record) * alignof(Record);
+}
 
 /// Tells a team which record its block belongs to.
 struct IndexEntry {
