@@ -13,7 +13,7 @@ ostraka_add_test(contraction_test
           contract/property_test.cpp
   LIBRARIES Ostraka::kernels INTERNALS kernels LABELS ${device_label})
 ostraka_add_test(pass_test
-  SOURCES main.cpp pass_test.cpp formulas_test.cpp rows_test.cpp numbering_test.cpp
+  SOURCES main.cpp pass_test.cpp row_pass_test.cpp formulas_test.cpp rows_test.cpp numbering_test.cpp
   LIBRARIES Ostraka::kernels INTERNALS kernels ARGS [device] LABELS ${device_label})
 set_target_properties(kernels_test contraction_test pass_test PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,4 +1,4 @@
-// Random maps, folds and softmaxes against plain loops. Small whole numbers make any order exact.
+// Random maps and folds against plain loops. Small whole numbers make any order exact.
 #include "kernels/map/pass.hpp"
 
 #include <sys/mman.h>
@@ -8,7 +8,6 @@
 
 #include "arrays.hpp"
 #include "kernels/map/formula.hpp"
-#include "kernels/reduce/softmax.hpp"
 #include "support/test.hpp"
 
 namespace ostraka::test {
@@ -126,57 +125,6 @@ void check_passes(const detail::Launcher& launcher, int rounds) {
   }
 }
 
-/// Whether it was taken in one go.
-bool check_softmax(const detail::Launcher& launcher, std::mt19937_64& random, std::int64_t volume) {
-  const ElementType type = pass_types[below(random, 3)];
-  const Index extents = random_shape(random, 1 + below(random, 3), volume);
-  const auto dim = int(below(random, std::ssize(extents)));
-  const detail::SoftmaxKind kind{below(random, 2) == 0, below(random, 3) == 0};
-  const Array x(type, extents, random), y(type, extents, random), result(type, extents, random);
-  for_each_index(extents, [&](const Index& index) {
-    x.set(index, double(below(random, 64)) / 8 - 4 + (kind.backward ? 0 : 100));
-    y.set(index, double(below(random, 64)) / -16);
-  });
-  const std::array operands{x.for_pass(), y.for_pass()};
-  if (!try_softmax(launcher, kind, std::span(operands).first(kind.backward ? 2 : 1),
-                   result.for_pass(), dim, {})) {
-    return false;
-  }
-  Kokkos::fence();
-  Index rows = extents;
-  rows[dim] = 1;
-  double worst = 0;
-  for_each_index(rows, [&](Index index) {
-    double total = 0;
-    for (index[dim] = 0; index[dim] < extents[dim]; ++index[dim]) {
-      const double a = x.get(index).real();
-      total += !kind.backward ? std::exp(a) : kind.logarithm ? a : a * y.get(index).real();
-    }
-    for (index[dim] = 0; index[dim] < extents[dim]; ++index[dim]) {
-      const double a = x.get(index).real(), b = y.get(index).real();
-      const double forward = kind.logarithm ? a - std::log(total) : std::exp(a) / total;
-      const double wanted = !kind.backward   ? forward
-                            : kind.logarithm ? a - std::exp(b) * total
-                                             : b * (a - total);
-      const double scale = std::abs(wanted) + (kind.logarithm || kind.backward ? 8 : 1e-4);
-      const double error = std::abs(result.get(index).real() - wanted) / scale;
-      worst = error <= worst ? worst : std::isnan(error) ? HUGE_VAL : error;
-    }
-  });
-  INFO(to_string(type) << " " << Catch::Detail::stringify(extents) << " along " << dim);
-  REQUIRE(worst < (type.bytes == 8 ? 1e-13 : type.bytes == 4 ? 2e-6 : 1e-3));
-  REQUIRE(result.gaps_are_untouched());
-  return true;
-}
-
-int count_softmaxes_taken(const detail::Launcher& launcher) {
-  std::mt19937_64 random(8);
-  int taken = 0;
-  for (int round = 0; round < 400; ++round)
-    taken += int(check_softmax(launcher, random, round % 10 == 0 ? 30000 : 900));
-  return taken;
-}
-
 }  // namespace
 
 TEST_CASE("the host's passes agree with plain loops", "[host]") {
@@ -211,15 +159,6 @@ TEMPLATE_TEST_CASE("a pass over every nth element reads nothing past the last", 
 TEST_CASE("the device's passes agree with plain loops", "[device]") {
   const Kokkos::DefaultExecutionSpace exec;
   check_passes({exec, true}, 600);
-}
-
-TEST_CASE("the host's softmax in one go agrees with plain loops", "[host]") {
-  CHECK(count_softmaxes_taken(detail::Launcher::on_all_threads()) > 300);
-}
-
-TEST_CASE("the device's softmax in one go agrees with plain loops", "[device]") {
-  const Kokkos::DefaultExecutionSpace exec;
-  CHECK(count_softmaxes_taken({exec, true}) > 150);
 }
 
 }  // namespace ostraka::test

@@ -99,6 +99,27 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_loaded(const DevicePass& pass, const T
   }
 }
 
+/// One thread's total, in two levels, which keep the rounding of a long sum small.
+template <class T>
+class ThreadTotal {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION explicit ThreadTotal(ReduceOp op) : op_(op) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(T term) {
+    constexpr unsigned terms_in_block = 64;
+    recent_ = combine_by(op_, recent_, term);
+    if (++terms_ % terms_in_block != 0) return;
+    earlier_ = total();
+    recent_ = identity<T>(op_);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION T total() const { return combine_by(op_, earlier_, recent_); }
+
+ private:
+  ReduceOp op_;
+  unsigned terms_ = 0;
+  T earlier_ = identity<T>(op_), recent_ = earlier_;
+};
+
 /// The neighbouring threads of a team that share the terms of one item. Every thread of the team
 /// must reach every call.
 template <class T>
@@ -119,17 +140,6 @@ class Lanes {
          first += team_.league_size() * in_team) {
       visit(first + team_.team_rank() / count_);
     }
-  }
-
-  /// Calls `visit(its steps in the row, whether the row exists)` for this thread's results.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_row(const DevicePass& pass, const Visit& visit) const {
-    for_each_item(pass.results, [&](std::int64_t row) {
-      const bool is_real = row < pass.results;
-      visit(ThreadSteps{offsets_of(pass.walk, {}, is_real ? row : 0, 0, pass.kept), pass.kept,
-                        pass.walk.size, own(), count_, is_real ? pass.terms : 0},
-            is_real);
-    });
   }
 
   /// Gives all of them the total of their values, combined in a fixed tree.

@@ -29,8 +29,6 @@ struct MapKernel {
 template <class Element>
 struct FoldingKernel {
   using Value = typename Element::Value;
-  /// Two levels of totals keep the rounding of a long sum small.
-  static constexpr int terms_in_block = 64;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Lanes<Value> lanes(team, pass.lanes);
@@ -47,18 +45,13 @@ struct FoldingKernel {
   }
 
   KOKKOS_FUNCTION Value fold(const Offsets& origin, std::int64_t term) const {
-    const std::int64_t stride = pass.parts * pass.lanes, block = terms_in_block * stride;
-    Value all = identity<Value>(pass.op);
-    for (; term < pass.terms; term += block) {
-      const std::int64_t end = term + block < pass.terms ? term + block : pass.terms;
-      Value some = identity<Value>(pass.op);
-      for_each_loaded<Element>(pass, {origin, pass.kept, pass.walk.size, term, stride, end},
-                               [&](std::int64_t /*place*/, const typename Element::Loaded& loaded) {
-                                 some = combine_by(pass.op, some, element.of(loaded));
-                               });
-      all = combine_by(pass.op, all, some);
-    }
-    return all;
+    ThreadTotal<Value> own(pass.op);
+    for_each_loaded<Element>(
+        pass, {origin, pass.kept, pass.walk.size, term, pass.parts * pass.lanes, pass.terms},
+        [&](std::int64_t /*place*/, const typename Element::Loaded& loaded) {
+          own.add(element.of(loaded));
+        });
+    return own.total();
   }
 
   Element element;

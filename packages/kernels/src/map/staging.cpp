@@ -24,7 +24,8 @@ void Staging::fill_buffer(int operand, const BoxShape& box) {
     return read_block(buffer, {constant, tensor.type.bytes, box.elements(), 0, 1, 0}, {}, spare_);
   }
   if (tensor.holds == PassTensor::Holds::position) {
-    return simd::fill_positions(buffer, tensor.constant.as<std::int64_t>() + box.offsets[operand],
+    return simd::fill_positions(reinterpret_cast<std::int64_t*>(buffer),
+                                tensor.constant.as<std::int64_t>() + box.offsets[operand],
                                 box.lanes, box.along_lanes.stride[operand], box.rows,
                                 box.along_rows.stride[operand]);
   }

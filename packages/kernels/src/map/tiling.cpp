@@ -60,6 +60,16 @@ int largest_tensor(const Pass& pass) {
   return largest;
 }
 
+bool may_stream(const Pass& pass) {
+  const PassTensor& result = pass.tensors[result_tensor];
+  const auto is_result = [&](const PassTensor& operand) {
+    return operand.data != nullptr && operand.data == result.data;
+  };
+  return !pass.blend.reads_result &&
+         std::none_of(pass.tensors + 1, pass.tensors + 1 + pass.formula->arity, is_result) &&
+         pass.nest.elements(result_tensor) * result.type.bytes >= least_streamed_bytes;
+}
+
 int choose_partner(const Nest& loops, const Loop& lanes) {
   int longest = -1;
   for (int level = 0; level < loops.size(); ++level) {
@@ -163,13 +173,7 @@ void Tiling::choose_access(Pass& pass) {
   }
   if (weights == simd::Weights::for_all_lanes) in_place[2] = true;
 
-  const PassTensor& result = pass.tensors[result_tensor];
-  const auto is_result = [&](const PassTensor& operand) {
-    return operand.data != nullptr && operand.data == result.data;
-  };
-  streams = !formula.costly && !pass.blend.reads_result &&
-            std::none_of(pass.tensors + 1, pass.tensors + 1 + formula.arity, is_result) &&
-            pass.nest.elements(result_tensor) * result.type.bytes >= least_streamed_bytes;
+  streams = !formula.costly && may_stream(pass);
   for (int tensor = 1; streams && tensor <= formula.arity; ++tensor) {
     prefetched[tensor] =
         in_place[tensor] &&

@@ -28,6 +28,9 @@ inline bool is_usable_as_it_is(const Pass& pass, int tensor) {
          !own.conjugate;
 }
 
+/// Whether the result is large enough to be written past the cache, and is not read on the way.
+bool may_stream(const Pass& pass);
+
 /// The loop to pair with the lanes in a box: the first of `loops` that fills a box with them, or
 /// else the longest. `lanes` may be among them.
 int choose_partner(const Nest& loops, const Loop& lanes);

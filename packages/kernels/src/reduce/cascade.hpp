@@ -34,10 +34,10 @@ class Cascade {
   static constexpr int radix = 16;
 
   void carry(int from, int to) {
-    simd::find_fold(type_, op_, false)({.lanes = count_,
-                                        .values = {totals_[from].data},
-                                        .totals = totals_[to].data,
-                                        .accumulates = additions_[to]++ > 0});
+    simd::find_fold(type_, op_, false, simd::Weights::none)({.lanes = count_,
+                                                             .values = {totals_[from].data},
+                                                             .totals = totals_[to].data,
+                                                             .accumulates = additions_[to]++ > 0});
     additions_[from] = 0;
   }
 

@@ -5,6 +5,6 @@
 namespace ostraka::detail {
 
 /// The pass's loops along a row have the role k.
-void run_device_row_pass(const Launcher& launcher, const RowPass& rows, Pass& pass);
+bool run_device_row_pass(const Launcher& launcher, const RowPass& rows, Pass& pass);
 
 }  // namespace ostraka::detail

@@ -1,5 +1,8 @@
 #include "kernels/reduce/row_pass.hpp"
 
+#include <cstring>
+
+#include "cascade.hpp"
 #include "device_row_pass.hpp"
 #include "map/staging.hpp"
 #include "map/tiling.hpp"
@@ -9,107 +12,168 @@
 namespace ostraka::detail {
 namespace {
 
-/// Boxes hold as much of a few neighbouring rows as fits a buffer.
-class HostRows {
- public:
-  HostRows(const RowPass& rows, const Pass& pass)
-      : rows_(rows),
-        pass_(pass),
-        kernels_(simd::find_row_program(rows.program, pass.formula->types[1])) {
-    for (const Loop& loop : pass.nest) (loop.role == LoopRole::k ? along_ : across_).add(loop);
-    for (Nest* nest : {&along_, &across_}) {
+/// How the host cuts rows into groups, and a group into boxes that fit a buffer.
+struct RowTiling {
+  RowTiling(const Pass& pass, bool writes_rows) {
+    for (const Loop& loop : pass.nest) (loop.role == LoopRole::k ? within : groups).add(loop);
+    for (Nest* nest : {&within, &groups}) {
       if (nest->size() == 0) nest->add({});
     }
+    rows_at = choose_partner(groups, within[0]);
+    Loop &row = within[0], &rows = groups[rows_at];
+    const bool is_fastest = row.remoteness(1) < groups[0].remoteness(1);
+    along = (is_fastest || rows.extent < 16) && row.extent >= 32;
+    for (int tensor = 0; tensor <= pass.formula->arity; ++tensor)
+      in_place[tensor] =
+          is_usable_as_it_is(pass, tensor) && (along ? row : rows).stride[tensor] == 1;
+    is_buffered =
+        !in_place[1] || (writes_rows && !(in_place[result_tensor] && pass.blend.is_plain()));
+
     const std::int64_t room = BlockBuffer::capacity / pass.formula->types[1].bytes;
-    const bool is_fastest = pass.nest.at(0).role == LoopRole::k;
-    along_[0].block = std::clamp<std::int64_t>(along_[0].extent, 1, is_fastest ? room : room / 16);
-    across_[0].block = std::min(room / along_[0].block, most_rows);
-    for (int tensor = 0; tensor <= pass.formula->arity; ++tensor) {
-      in_place_[tensor] = is_usable_as_it_is(pass, tensor) && along_[0].stride[tensor] == 1;
-    }
+    const std::int64_t length = std::max<std::int64_t>(row.extent, 1), fitting = room / length;
+    const bool crosses =
+        writes_rows && row.remoteness(result_tensor) > rows.remoteness(result_tensor);
+    // Rows that share cache lines go together. Across long ones that need no buffer, many do.
+    const std::int64_t least = along && is_fastest && !crosses ? 1 : 16;
+    const std::int64_t wanted = along                           ? fitting
+                                : is_buffered || fitting >= 256 ? fitting / 16 * 16
+                                                                : room;
+    rows.block = std::min({std::max(wanted, least), rows.extent, simd::RowFacts::most_rows});
+    row.block = std::min(length, room / rows.block);
+    boxes = within.steps() == 0 ? 0 : count_boxes(within);
+
+    streams = along && boxes == 1 && may_stream(pass);
+    writes_in_place = in_place[result_tensor] && pass.blend.is_plain() && !streams;
   }
 
-  std::int64_t groups() const { return count_boxes(across_); }
+  Nest within, groups;
+  int rows_at;
+  std::int64_t boxes;  ///< Of a group.
+  bool along;          ///< Vectors run along the rows, and otherwise across them.
+  bool in_place[max_tensors] = {};
+  bool is_buffered, streams, writes_in_place;
+};
 
-  void run(std::int64_t first, std::int64_t last) const {
-    Staging staging(pass_, in_place_);
-    simd::RowState states[most_rows];
-    for (HostWalk group(across_, first); first < last; ++first, group.next()) {
-      const std::int64_t count = group.extent(0);
-      std::fill_n(states, count, simd::RowState{{along_.steps(), rows_.eps}});
-      for (int fold = 0; fold < kernels_.folds; ++fold) {
-        if ((rows_.skipped_folds >> fold & 1U) == 0) sweep(staging, group, fold, states);
-      }
-      if (kernels_.summary == nullptr) sweep(staging, group, kernels_.folds, states);
-      for (std::int64_t row = 0; row < count && kernels_.summary != nullptr; ++row) {
-        reinterpret_cast<double*>(
-            pass_.tensors[result_tensor]
-                .data)[group.offsets()[result_tensor] + row * across_[0].stride[result_tensor]] =
-            kernels_.summary(states[row]);
-      }
+/// One thread's way through its groups of rows.
+class RowRunner {
+ public:
+  RowRunner(const RowPass& rows, const Pass& pass, const RowTiling& tiling)
+      : pass_(pass),
+        tiling_(tiling),
+        type_(pass.formula->types[1]),
+        skipped_folds_(tiling.boxes == 0 ? ~0U : rows.skipped_folds),
+        kernels_(simd::find_row_program(rows.program, type_, tiling.along)),
+        staging_(pass, tiling.in_place) {
+    facts_.length = tiling.within.steps();
+    facts_.eps = rows.eps;
+  }
+
+  void run(std::int64_t first, std::int64_t last) {
+    for (HostWalk group(tiling_.groups, first); first < last; ++first, group.next()) {
+      facts_.rows = group.extent(tiling_.rows_at);
+      for (int number = 0; number < kernels_.folds; ++number) fold(number, group.offsets());
+      write(group.offsets());
     }
+    if (tiling_.streams) finish_streaming();
   }
 
  private:
-  static constexpr std::int64_t most_rows = 128;
-
-  /// The step after the last fold writes.
-  void sweep(Staging& staging, const HostWalk& group, int step, simd::RowState* states) const {
-    if (along_.steps() == 0) return;
-    const std::int64_t boxes = count_boxes(along_);
-    HostWalk walk(along_, 0, group.offsets());
-    for (std::int64_t number = 0; number < boxes; ++number, walk.next()) {
-      const BoxShape shape{walk.offsets(), along_[0], walk.extent(0), across_[0], group.extent(0)};
-      simd::RowBox box{shape.lanes, shape.rows, states, number == 0, number + 1 == boxes};
-      for (int k = 0; k < pass_.formula->arity; ++k) {
-        const ValueRows values = staging.read(k + 1, shape);
-        box.operands[k] = values.data;
-        box.operand_strides[k] = values.stride;
-      }
-      const bool writes = step == kernels_.folds, is_direct = in_place_[result_tensor];
-      if (writes) {
-        const ValueRows to =
-            is_direct ? staging.where_it_lies(result_tensor, shape) : staging.result_buffer(shape);
-        box.result = to.data;
-        box.result_stride = to.stride;
-      }
-      kernels_.steps[step](box);
-      if (writes && !is_direct) staging.write(shape, box.result, false);
+  template <class Visit>
+  void for_each_box(const Offsets& origin, const Visit& visit) const {
+    const Loop &row = tiling_.within[0], &rows = tiling_.groups[tiling_.rows_at];
+    HostWalk walk(tiling_.within, 0, origin);
+    for (std::int64_t left = tiling_.boxes; left > 0; --left, walk.next()) {
+      visit(tiling_.along ? BoxShape{walk.offsets(), row, walk.extent(0), rows, facts_.rows}
+                          : BoxShape{walk.offsets(), rows, facts_.rows, row, walk.extent(0)});
     }
   }
 
-  const RowPass& rows_;
+  ValueRows run_step(simd::RowStep* step, const BoxShape& shape, bool into_result) {
+    const ValueRows to = into_result && tiling_.writes_in_place
+                             ? staging_.where_it_lies(result_tensor, shape)
+                             : ValueRows{buffer_.data, shape.lanes * type_.bytes};
+    simd::RowBox box{shape.lanes, shape.rows, to.data, to.stride};
+    for (int k = 0; k < pass_.formula->arity; ++k) {
+      const ValueRows values = staging_.read(k + 1, shape);
+      box.operands[k] = values.data;
+      box.operand_strides[k] = values.stride;
+    }
+    step(box, facts_);
+    return to;
+  }
+
+  void fold(int number, const Offsets& origin) {
+    if ((skipped_folds_ >> number & 1U) != 0)
+      return void(std::memset(facts_.found[number], 0, facts_.rows * type_.bytes));
+    const simd::RowProgramKernels::Fold& own = kernels_.fold[number];
+    simd::FoldKernel* const kernel =
+        simd::find_fold(type_, own.op, tiling_.along, simd::Weights::none);
+    Cascade totals(type_, own.op);
+    for_each_box(origin, [&](const BoxShape& shape) {
+      const ValueRows terms = own.terms == nullptr
+                                  ? staging_.read(1, shape)
+                                  : run_step(own.terms, shape, kernels_.scales_terms);
+      const std::int64_t stride = terms.stride / type_.bytes;
+      simd::FoldBox box{.lanes = shape.lanes, .values = {terms.data, stride, stride}};
+      (tiling_.along ? box.rows : box.terms) = shape.rows;
+      totals.receive(box, facts_.rows);
+      kernel(box);
+    });
+    own.find_facts(facts_, totals.finish());
+  }
+
+  void write(const Offsets& origin) {
+    if (kernels_.summarize != nullptr) {
+      auto* const result = reinterpret_cast<double*>(pass_.tensors[result_tensor].data);
+      return kernels_.summarize(facts_, result + origin[result_tensor],
+                                tiling_.groups[tiling_.rows_at].stride[result_tensor]);
+    }
+    const bool lost_terms = kernels_.scales_terms && !tiling_.writes_in_place && tiling_.boxes > 1;
+    for_each_box(origin, [&](const BoxShape& shape) {
+      if (lost_terms) run_step(kernels_.fold[kernels_.folds - 1].terms, shape, true);
+      const ValueRows values = run_step(kernels_.values, shape, true);
+      if (!tiling_.writes_in_place) staging_.write(shape, values.data, tiling_.streams);
+    });
+  }
+
   const Pass& pass_;
+  const RowTiling& tiling_;
+  ElementType type_;
+  unsigned skipped_folds_;
   simd::RowProgramKernels kernels_;
-  Nest along_, across_;
-  bool in_place_[max_tensors] = {};
+  Staging staging_;
+  simd::RowFacts facts_;
+  BlockBuffer buffer_;
 };
 
 }  // namespace
 
-void run_row_pass(const Launcher& launcher, const RowPass& rows,
+bool run_row_pass(const Launcher& launcher, const RowPass& rows,
                   std::span<const PassArray> operands, const PassArray& result) {
   const ElementType type = computed_as(operands[0].tensor.type);
   const bool writes_row = rows.program != row_programs::Name::log_sum_exp;
   const TypedFormula signature{int(operands.size()),
                                {writes_row ? type : type_of<double>, type, type, type}};
   Pass pass = make_pass(signature, operands, result, writes_row ? 0 : rows.dims);
+  pass.blend = rows.blend;
   Nest& nest = pass.nest;
   for (int dim = 0; dim < nest.size(); ++dim) {
     Loop& loop = nest[nest.size() - 1 - dim];
     if (has_dim(rows.dims, dim)) loop.role = LoopRole::k;
-    if (loop.extent == 0 && (writes_row || loop.role != LoopRole::k)) return;
+    if (loop.extent == 0 && (writes_row || loop.role != LoopRole::k)) return true;
   }
   nest.merge([](const Loop& inner, const Loop& outer) { return inner.role == outer.role; });
   nest.sort_by([](const Loop& loop) { return loop.remoteness(1); });
   if (launcher.on_device()) return run_device_row_pass(launcher, rows, pass);
 
-  const HostRows host(rows, pass);
-  launcher.share("ostraka::pass", host.groups(),
+  const RowTiling tiling(pass, writes_row);
+  if (rows.may_decline && tiling.is_buffered && tiling.boxes > 1) return false;
+  launcher.share("ostraka::pass", count_boxes(tiling.groups),
                  launcher.threads_for(2 * nest.steps() * double(type.bytes)),
                  [&](std::int64_t /*thread*/, std::int64_t first, std::int64_t last) {
-                   host.run(first, last);
+                   RowRunner(rows, pass, tiling).run(first, last);
                  });
+  return true;
 }
 
 }  // namespace ostraka::detail

@@ -1,12 +1,6 @@
 #include "adamw.hpp"
 
-#include "dispatch.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/adamw.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 #include "plain_loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

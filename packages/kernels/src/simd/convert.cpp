@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dispatch.hpp"
 #include "kernels/types/arithmetic.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/convert.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-// clang-format off
-#include "vectors-inl.hpp"
 #include "short_floats-inl.hpp"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
@@ -92,7 +84,7 @@ constexpr auto stored_as() {
   }
 }
 
-ConvertKernel* convert_kernel(ElementType from, ElementType to) {
+ConvertKernel* find_convert(ElementType from, ElementType to) {
   ConvertKernel* found = nullptr;
   with_type_of(from, [&]<class From>(TypeTag<From>) {
     with_type_of(to, [&]<class To>(TypeTag<To>) {
@@ -104,13 +96,13 @@ ConvertKernel* convert_kernel(ElementType from, ElementType to) {
   return found;
 }
 
-CombineKernel* combine_kernel(ElementType type, ReduceOp op) {
+CombineKernel* find_combine(ElementType type, ReduceOp op) {
   CombineKernel* found = nullptr;
   with_reduction(type, op, [&]<class T, ReduceOp Op>() { found = combine_row<Op, T>; });
   return found;
 }
 
-ScaleKernel* scale_kernel(ElementType type) {
+ScaleKernel* find_scale(ElementType type) {
   ScaleKernel* found = nullptr;
   with_type_of<kinds::inexact>(type, [&]<class T>(TypeTag<T>) { found = scale_row<T>; });
   return found;
@@ -119,18 +111,6 @@ ScaleKernel* scale_kernel(ElementType type) {
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-ConvertKernel* find_convert(ElementType from, ElementType to) {
-  return from == to ? nullptr : OSTRAKA_DISPATCH(convert_kernel)(from, to);
-}
-
-CombineKernel* find_combine(ElementType type, ReduceOp op) {
-  return OSTRAKA_DISPATCH(combine_kernel)(type, op);
-}
-
-ScaleKernel* find_scale(ElementType type) { return OSTRAKA_DISPATCH(scale_kernel)(type); }
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(find_convert);
+OSTRAKA_EXPORT(find_combine);
+OSTRAKA_EXPORT(find_scale);

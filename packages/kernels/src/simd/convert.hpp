@@ -4,6 +4,7 @@
 
 #include <ostraka/kernels/element_kind.hpp>
 
+#include "dispatch.hpp"
 #include "plan/schedule.hpp"
 
 namespace ostraka::detail::simd {
@@ -15,10 +16,10 @@ using ScaleKernel = void(std::byte* to, const std::byte* from, std::int64_t coun
                          const Combine& factors);
 
 /// For types that pass `can_convert`. Null if they are the same.
-ConvertKernel* find_convert(ElementType from, ElementType to);
+extern const Dispatched<ConvertKernel*(ElementType from, ElementType to)> find_convert;
 /// For a type that has arithmetic and passes `can_reduce`.
-CombineKernel* find_combine(ElementType type, ReduceOp op);
+extern const Dispatched<CombineKernel*(ElementType type, ReduceOp op)> find_combine;
 /// Null for the types that are never scaled.
-ScaleKernel* find_scale(ElementType type);
+extern const Dispatched<ScaleKernel*(ElementType type)> find_scale;
 
 }  // namespace ostraka::detail::simd

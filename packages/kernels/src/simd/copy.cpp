@@ -4,16 +4,11 @@
 #include <cstring>
 #include <utility>
 
-#include "dispatch.hpp"
 #include "kernels/types/arithmetic.hpp"
 #include "row_reader.hpp"
 #include "transpose_blocks.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/copy.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 // clang-format off
 #include "vectors-inl.hpp"
 #include "short_items-inl.hpp"

@@ -54,44 +54,26 @@ HWY_INLINE void stream_rows(const Plane plane, Rows rows) {
 }
 
 /// Streams items shorter than a burst, which continue each other in the result, through a buffer.
-HWY_INLINE void stream_short_items(const Plane plane) {
-  constexpr std::int64_t capacity = 1024;
+/// With `whole_rows` the result's rows are short too, and continue each other.
+HWY_INLINE void stream_short_items(const Plane plane, bool whole_rows) {
+  constexpr std::int64_t capacity = 4096, run_bytes = 1024;
   WithinPage<capacity> buffer;
   Joint joint;
   BurstWriter writer(joint);
-  const std::int64_t batch = capacity / plane.bytes;
-  const std::int64_t items_in_burst =
-      burst_bytes / std::clamp<std::int64_t>(plane.inner.from, 1, burst_bytes);
-  for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
-    for (std::int64_t i = 0; i < plane.inner.extent; i += batch) {
-      const std::int64_t count = std::min(batch, plane.inner.extent - i);
-      const std::byte* from = plane.from + o * plane.outer.from + i * plane.inner.from;
-      for (std::int64_t k = 0; k < count && plane.inner.from > 0; k += items_in_burst) {
-        simd::prefetch(from + (batch + k) * plane.inner.from);
-      }
-      copy_short_items(
-          {buffer.data(), from, plane.bytes, {count, plane.bytes, plane.inner.from}, {}});
-      std::byte* to = plane.to + o * plane.outer.to + i * plane.bytes;
-      writer.write(to, count * plane.bytes, static_cast<const std::byte*>(buffer.data()));
+  const std::int64_t run = run_bytes / plane.bytes,
+                     rows = whole_rows ? capacity / plane.outer.to : 1;
+  const std::int64_t step = whole_rows ? 0 : plane.inner.from;
+  const std::int64_t items_in_burst = burst_bytes / std::clamp<std::int64_t>(step, 1, burst_bytes);
+  for (std::int64_t o = 0; o < plane.outer.extent; o += rows) {
+    for (std::int64_t i = 0; i < plane.inner.extent; i += run) {
+      Plane part = sub_plane(plane, i, o, run, rows);
+      for (std::int64_t k = 0; k < part.inner.extent && step > 0; k += items_in_burst)
+        simd::prefetch(part.from + (run + k) * step);
+      std::byte* const to = std::exchange(part.to, buffer.data());
+      copy_short_items(part);
+      writer.write(to, part.outer.extent * part.inner.extent * plane.bytes,
+                   static_cast<const std::byte*>(buffer.data()));
     }
-  }
-  writer.flush();
-}
-
-/// The same if the result's rows are short too, and continue each other.
-HWY_INLINE void stream_short_rows(const Plane plane) {
-  constexpr std::int64_t capacity = 4096;
-  WithinPage<capacity> buffer;
-  Joint joint;
-  BurstWriter writer(joint);
-  Plane part = plane;
-  part.to = buffer.data();
-  for (std::int64_t o = 0; o < plane.outer.extent; o += part.outer.extent) {
-    part.from = plane.from + o * plane.outer.from;
-    part.outer.extent = std::min(capacity / plane.outer.to, plane.outer.extent - o);
-    copy_short_items(part);
-    writer.write(plane.to + o * plane.outer.to, part.outer.extent * plane.outer.to,
-                 static_cast<const std::byte*>(buffer.data()));
   }
   writer.flush();
 }
@@ -121,13 +103,10 @@ static HWY_NOINLINE void copy_plane(const Plane& plane) {
 static HWY_NOINLINE void stream_plane(const Plane& plane) {
   if (plane.bytes >= burst_bytes) return stream_rows(plane, CopiedRows{RowReader(plane)});
   const std::int64_t row = plane.bytes * plane.inner.extent;
-  if (plane.inner.to == plane.bytes && plane.outer.to == row && row <= burst_bytes &&
-      worth_streaming(plane.to, row * plane.outer.extent, /*stride=*/0)) {
-    return stream_short_rows(plane);
-  }
+  const bool whole_rows = plane.outer.to == row && row <= burst_bytes;
   if (plane.inner.to == plane.bytes &&
-      worth_streaming(plane.to, plane.bytes * plane.inner.extent, /*stride=*/0)) {
-    return stream_short_items(plane);
+      worth_streaming(plane.to, row * (whole_rows ? plane.outer.extent : 1), /*stride=*/0)) {
+    return stream_short_items(plane, whole_rows);
   }
   copy_short_items(plane);
 }

@@ -6,14 +6,9 @@
 #include <utility>
 
 #include "copy.hpp"
-#include "dispatch.hpp"
 #include "kernels/types/arithmetic.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/fold.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 #include "vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -297,7 +292,7 @@ class Fold {
   const FoldBox box_;
 };
 
-FoldKernel* fold_kernel(ElementType type, ReduceOp op, bool along_lanes, Weights weights) {
+FoldKernel* find_fold(ElementType type, ReduceOp op, bool along_lanes, Weights weights) {
   FoldKernel* found = nullptr;
   with_reduction(type, op, [&]<class T, ReduceOp Op>() {
     using Plain = Fold<T, Op, Weights::none>;
@@ -316,12 +311,4 @@ FoldKernel* fold_kernel(ElementType type, ReduceOp op, bool along_lanes, Weights
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-FoldKernel* find_fold(ElementType type, ReduceOp op, bool along_lanes, Weights weights) {
-  return OSTRAKA_DISPATCH(fold_kernel)(type, op, along_lanes, weights);
-}
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(find_fold);

@@ -4,6 +4,8 @@
 #include <ostraka/kernels/element_kind.hpp>
 #include <ostraka/sharding/reduce_op.hpp>
 
+#include "dispatch.hpp"
+
 namespace ostraka::detail::simd {
 
 /// What each value is multiplied by before it is summed.
@@ -36,7 +38,8 @@ using FoldKernel = void(const FoldBox& box);
 
 /// With `along_lanes` each row has one total, and these adjoin. Otherwise each lane of each row has
 /// one. Only sums take weights, and only the latter kind takes one for all lanes.
-FoldKernel* find_fold(ElementType type, ReduceOp op, bool along_lanes,
-                      Weights weights = Weights::none);
+extern const Dispatched<FoldKernel*(ElementType type, ReduceOp op, bool along_lanes,
+                                    Weights weights)>
+    find_fold;
 
 }  // namespace ostraka::detail::simd

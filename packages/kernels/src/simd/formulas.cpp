@@ -2,15 +2,10 @@
 
 #include <algorithm>
 
-#include "dispatch.hpp"
 #include "kernels/map/formulas/all.hpp"
 #include "map/typed_blend.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/formulas.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 #include "plain_loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -46,7 +41,7 @@ HWY_FLATTEN void formula_row(const void* /*context*/, const std::byte* const* op
                         result, count);
 }
 
-RowKernel* row_kernel(int number, ElementType type) {
+RowKernel* find_row_kernel(int number, ElementType type) {
   RowKernel* found = nullptr;
   formulas::for_each_definition([&]<class F>(TypeTag<F>) {
     if (F::number != number) return;
@@ -56,9 +51,9 @@ RowKernel* row_kernel(int number, ElementType type) {
   return found;
 }
 
-HWY_FLATTEN void write_positions(std::int64_t* to, std::int64_t first, std::int64_t lanes,
-                                 std::int64_t lane_stride, std::int64_t rows,
-                                 std::int64_t row_stride) {
+HWY_FLATTEN void fill_positions(std::int64_t* to, std::int64_t first, std::int64_t lanes,
+                                std::int64_t lane_stride, std::int64_t rows,
+                                std::int64_t row_stride) {
   for_each_lane(lanes, [=](std::int64_t i) { to[i] = first + i * lane_stride; });
   // Rows may be short, so those that are done give as many more at once.
   for (std::int64_t done = 1; done < rows; done *= 2) {
@@ -82,7 +77,7 @@ HWY_FLATTEN void blend_row(std::byte* result, std::byte* values, const std::byte
   });
 }
 
-BlendKernel* blend_kernel(ElementType type) {
+BlendKernel* find_blend(ElementType type) {
   BlendKernel* found = nullptr;
   with_type_of<kinds::numbers>(type, [&]<class T>(TypeTag<T>) { found = blend_row<T>; });
   return found;
@@ -91,20 +86,6 @@ BlendKernel* blend_kernel(ElementType type) {
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-RowKernel* find_row_kernel(int number, ElementType type) {
-  return OSTRAKA_DISPATCH(row_kernel)(number, type);
-}
-
-void fill_positions(std::byte* to, std::int64_t first, std::int64_t lanes, std::int64_t lane_stride,
-                    std::int64_t rows, std::int64_t row_stride) {
-  OSTRAKA_DISPATCH(write_positions)
-  (reinterpret_cast<std::int64_t*>(to), first, lanes, lane_stride, rows, row_stride);
-}
-
-BlendKernel* find_blend(ElementType type) { return OSTRAKA_DISPATCH(blend_kernel)(type); }
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(find_row_kernel);
+OSTRAKA_EXPORT(fill_positions);
+OSTRAKA_EXPORT(find_blend);

@@ -1,23 +1,17 @@
+#include <hwy/cache_control.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <ostraka/sharding/error.hpp>
 #include <string>
 
-#include "dispatch.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/instruction_set.cpp"
-#include <hwy/cache_control.h>
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "targets-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 
-std::int64_t count_bytes() {
-  return std::int64_t(hwy::HWY_NAMESPACE::Lanes(hwy::HWY_NAMESPACE::ScalableTag<std::uint8_t>()));
-}
+std::int64_t count_bytes() { return std::int64_t(hn::Lanes(hn::ScalableTag<std::uint8_t>())); }
 
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,17 +2,11 @@
 
 #include <array>
 
-#include "dispatch.hpp"
-
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/keys.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "targets-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int most_lanes = 8;
 
@@ -27,25 +21,26 @@ constexpr auto lanes_of_mask = [] {
   return table;
 }();
 
-KeyCounts compare_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual) {
+KeyCounts count_keys(std::span<const std::int32_t> keys, std::int32_t usual) {
   std::int32_t below = 0, equal = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    below += keys[i] < usual ? 1 : 0;
-    equal += keys[i] == usual ? 1 : 0;
+  for (const std::int32_t key : keys) {
+    below += key < usual ? 1 : 0;
+    equal += key == usual ? 1 : 0;
   }
   return {below, equal};
 }
 
-void split_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual,
-                std::int32_t* equal, const std::int32_t* equal_end, std::int32_t* others,
-                const std::int32_t* others_end) {
+void split_by_key(std::span<const std::int32_t> keys, std::int32_t usual,
+                  std::span<std::int32_t> of_usual, std::span<std::int32_t> of_others) {
+  std::int32_t *equal = of_usual.data(), *others = of_others.data();
+  const std::int32_t *equal_end = equal + of_usual.size(), *others_end = others + of_others.size();
   const hn::CappedTag<std::int32_t, most_lanes> d;
   const auto lanes = std::int64_t(hn::Lanes(d));
   const unsigned all_lanes = (1U << lanes) - 1;
   std::int64_t item = 0;
   // Whole vectors are stored, so both lists need that much room.
   for (; equal_end - equal >= lanes && others_end - others >= lanes; item += lanes) {
-    const auto is_usual = hn::Eq(hn::LoadU(d, keys + item), hn::Set(d, usual));
+    const auto is_usual = hn::Eq(hn::LoadU(d, keys.data() + item), hn::Set(d, usual));
     std::array<std::uint8_t, 8> bits{};  // Highway may write that many.
     hn::StoreMaskBits(d, is_usual, bits.data());
     const unsigned mask = bits[0] & all_lanes;
@@ -56,25 +51,12 @@ void split_keys(const std::int32_t* keys, std::int64_t count, std::int32_t usual
     equal += found;
     others += lanes - found;
   }
-  for (; item < count; ++item) *(keys[item] == usual ? equal++ : others++) = std::int32_t(item);
+  for (; item < std::ssize(keys); ++item)
+    *(keys[item] == usual ? equal++ : others++) = std::int32_t(item);
 }
 
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-KeyCounts count_keys(std::span<const std::int32_t> keys, std::int32_t usual) {
-  return OSTRAKA_DISPATCH(compare_keys)(keys.data(), std::ssize(keys), usual);
-}
-
-void split_by_key(std::span<const std::int32_t> keys, std::int32_t usual,
-                  std::span<std::int32_t> equal, std::span<std::int32_t> others) {
-  OSTRAKA_DISPATCH(split_keys)
-  (keys.data(), std::ssize(keys), usual, equal.data(), equal.data() + equal.size(), others.data(),
-   others.data() + others.size());
-}
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(count_keys);
+OSTRAKA_EXPORT(split_by_key);

@@ -4,17 +4,21 @@
 #include <cstdint>
 #include <span>
 
+#include "dispatch.hpp"
+
 namespace ostraka::detail::simd {
 
 struct KeyCounts {
   std::int64_t below = 0, equal = 0;
 };
 
-KeyCounts count_keys(std::span<const std::int32_t> keys, std::int32_t usual);
+extern const Dispatched<KeyCounts(std::span<const std::int32_t> keys, std::int32_t usual)>
+    count_keys;
 
 /// Lists in order the numbers of the keys that are `usual`, and of the others. Each list must be
 /// exactly long enough.
-void split_by_key(std::span<const std::int32_t> keys, std::int32_t usual,
-                  std::span<std::int32_t> equal, std::span<std::int32_t> others);
+extern const Dispatched<void(std::span<const std::int32_t> keys, std::int32_t usual,
+                             std::span<std::int32_t> of_usual, std::span<std::int32_t> of_others)>
+    split_by_key;
 
 }  // namespace ostraka::detail::simd

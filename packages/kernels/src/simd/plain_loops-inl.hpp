@@ -1,6 +1,8 @@
 // Formulas are scalar code, which devices run too. The compiler vectorises these loops over them,
 // for the instruction set of the function that they are inlined in.
 
+#include "targets-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 

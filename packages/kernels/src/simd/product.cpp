@@ -2,14 +2,9 @@
 
 #include <utility>
 
-#include "dispatch.hpp"
 #include "kernels/types/arithmetic.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/product.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 #include "vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -132,25 +127,16 @@ class Product {
   }
 };
 
-template <class T>
-ProductKernel describe_product() {
-  return {Product<T>::tile_vectors * Simd<T>::lanes(), Product<T>::tile_columns,
-          Product<T>::multiply};
-}
-
-ProductKernel product_kernel(ElementType type) {
+ProductKernel find_product(ElementType type) {
   ProductKernel found{};
-  with_type_of<kinds::numbers>(type, [&]<class T>(TypeTag<T>) { found = describe_product<T>(); });
+  with_type_of<kinds::numbers>(type, [&]<class T>(TypeTag<T>) HWY_ATTR {
+    found = {Product<T>::tile_vectors * Simd<T>::lanes(), Product<T>::tile_columns,
+             Product<T>::multiply};
+  });
   return found;
 }
 
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-ProductKernel find_product(ElementType type) { return OSTRAKA_DISPATCH(product_kernel)(type); }
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(find_product);

@@ -2,6 +2,8 @@
 
 #include <ostraka/kernels/detail/pass_tensors.hpp>
 
+#include "dispatch.hpp"
+
 namespace ostraka::detail::simd {
 
 /// A batch of matrix products, C(m, n) from A(m, k) and B(k, n). Strides count elements.
@@ -26,6 +28,6 @@ struct ProductKernel {
 };
 
 /// For a type that has arithmetic.
-ProductKernel find_product(ElementType type);
+extern const Dispatched<ProductKernel(ElementType type)> find_product;
 
 }  // namespace ostraka::detail::simd

@@ -3,21 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dispatch.hpp"
 #include "kernels/types/arithmetic.hpp"
 #include "random/distributions.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/random.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 #include "plain_loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int chunk = 256;
 
@@ -109,11 +102,11 @@ void dropout_row(const void* context, const std::byte* const* operands, std::byt
   }
 }
 
-RowKernel* dropout_kernel(ElementType type) {
+RowKernel* find_dropout(ElementType type) {
   return type == type_of<float> ? dropout_row<float> : dropout_row<double>;
 }
 
-RowKernel* random_kernel(ElementType type, bool normal) {
+RowKernel* find_random(ElementType type, bool normal) {
   RowKernel* found = nullptr;
   with_type_of<kinds::inexact>(type, [&]<class T>(TypeTag<T>) {
     found = normal ? random_row<T, draws::Normal> : random_row<T, draws::Uniform>;
@@ -124,14 +117,5 @@ RowKernel* random_kernel(ElementType type, bool normal) {
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-RowKernel* find_dropout(ElementType type) { return OSTRAKA_DISPATCH(dropout_kernel)(type); }
-
-RowKernel* find_random(ElementType type, bool normal) {
-  return OSTRAKA_DISPATCH(random_kernel)(type, normal);
-}
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(find_dropout);
+OSTRAKA_EXPORT(find_random);

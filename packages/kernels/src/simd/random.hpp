@@ -2,12 +2,14 @@
 
 #include <ostraka/kernels/detail/pass_tensors.hpp>
 
+#include "dispatch.hpp"
+
 namespace ostraka::detail::simd {
 
 /// From positions to numbers of this type. Its context is a `Draw`.
-RowKernel* find_random(ElementType type, bool normal);
+extern const Dispatched<RowKernel*(ElementType type, bool normal)> find_random;
 
 /// The loop of `dropout_formula`.
-RowKernel* find_dropout(ElementType type);
+extern const Dispatched<RowKernel*(ElementType type)> find_dropout;
 
 }  // namespace ostraka::detail::simd

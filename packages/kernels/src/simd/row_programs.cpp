@@ -1,115 +1,97 @@
 #include "row_programs.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "dispatch.hpp"
+#include "copy.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/row_programs.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
 #include "plain_loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 
-/// One row of a box.
-template <class Program, class T>
-struct BoxRow {
-  HWY_INLINE BoxRow(const RowBox& box, std::int64_t row) {
-    for (int k = 0; k < row_programs::most_operands; ++k) {
-      const int own = k < Program::operands ? k : 0;
-      operands[k] = reinterpret_cast<const T*>(box.operands[own] + row * box.operand_strides[own]);
+/// What the first `Folds` folds have found.
+template <class T, int Folds>
+HWY_INLINE row_programs::Facts<T> facts_of(const RowFacts& all, std::int64_t row) {
+  row_programs::Facts<T> facts{T(all.length), T(all.eps)};
+  for (int fold = 0; fold < Folds; ++fold)
+    facts.found[fold] = reinterpret_cast<const T*>(all.found[fold])[row];
+  return facts;
+}
+
+/// Writes the terms of a fold or, after the last, the values.
+template <class Program, class T, bool Along, int Step>
+HWY_FLATTEN void run_step(const RowBox& given, const RowFacts& facts) {
+  constexpr std::int64_t chunk = 4 * burst_bytes / sizeof(T);
+  const RowBox box = given;
+  for (std::int64_t run = 0; run < box.runs; ++run) {
+    const auto operand = [&](int k) {
+      k = k < Program::operands ? k : 0;
+      return reinterpret_cast<const T*>(box.operands[k] + run * box.operand_strides[k]);
+    };
+    const T *const x = operand(0), *const y = operand(1), *const z = operand(2);
+    T* const to = reinterpret_cast<T*>(box.result + run * box.result_stride);
+    const auto write = [&, own = facts_of<T, Step>(facts, Along ? run : 0)](std::int64_t i) {
+      const row_programs::Element<T> at{x[i], y[i], z[i]};
+      const row_programs::Facts<T> row = Along ? own : facts_of<T, Step>(facts, i);
+      if constexpr (Step < Program::folds) {
+        to[i] = Program::template term<Step>(at, row);
+      } else {
+        to[i] = Program::scales_terms ? to[i] * row.found[Step - 1] : Program::value(at, row);
+      }
+    };
+    // While the last fold computes, it fetches what follows the box: the next one, as a rule.
+    std::int64_t done = 0;
+    for (; Along && Step + 1 == Program::folds && done + chunk <= box.lanes; done += chunk) {
+      for (std::int64_t i = 0; i < chunk; i += chunk / 4)
+        prefetch(x + box.runs * box.lanes + done + i);
+      for_each_lane(chunk, [&](std::int64_t i) { write(done + i); });
     }
-    const row_programs::Facts<double>& wide = box.states[row].facts;
-    facts = {T(wide.length), T(wide.eps)};
-    for (int fold = 0; fold < Program::folds; ++fold) facts.found[fold] = T(wide.found[fold]);
-  }
-
-  HWY_INLINE row_programs::Element<T> operator[](std::int64_t i) const {
-    return {operands[0][i], operands[1][i], operands[2][i]};
-  }
-
-  const T* operands[row_programs::most_operands];
-  row_programs::Facts<T> facts;
-};
-
-template <ReduceOp Op, int Width, class T>
-HWY_INLINE T fold_in_halves(T* values) {
-  if constexpr (Width == 1) {
-    return values[0];
-  } else {
-    for_each_lane(Width / 2, [=](std::int64_t i) {
-      values[i] = combine<Op>(values[i], values[i + Width / 2]);
-    });
-    return fold_in_halves<Op, Width / 2>(values);
+    for_each_lane(box.lanes - done, [&](std::int64_t i) { write(done + i); });
   }
 }
 
 template <class Program, class T, int Fold>
-HWY_FLATTEN void fold_rows(const RowBox& given) {
-  constexpr ReduceOp op = Program::template op<Fold>;
-  constexpr int width = 256 / sizeof(T), short_row = 12;
-  const RowBox box = given;
-  for (std::int64_t r = 0; r < box.rows; ++r) {
-    const BoxRow<Program, T> row(box, r);
-    const auto term = [=](std::int64_t i) {
-      return Program::template term<Fold>(row[i], row.facts);
-    };
-    T total = identity<T>(op);
-    if (box.lanes <= short_row) {
-      for (std::int64_t i = 0; i < box.lanes; ++i) total = combine<op>(total, term(i));
-    } else {
-      HWY_ALIGN T partial[width];
-      std::fill_n(partial, width, total);
-      for (std::int64_t at = 0; at < box.lanes; at += width) {
-        const auto add = [&](std::int64_t i) {
-          partial[i] = combine<op>(partial[i], term(at + i));
-        };
-        at + width <= box.lanes ? for_each_lane(width, add) : for_each_lane(box.lanes - at, add);
-      }
-      total = fold_in_halves<op, width>(partial);
-    }
-    RowState& state = box.states[r];
-    state.total = box.starts_rows ? total : combine<op>(state.total, double{total});
-    if (box.ends_rows)
-      state.facts.found[Fold] = Program::template fact<Fold>(state.total, state.facts);
-  }
+HWY_FLATTEN void find_facts(RowFacts& facts, const std::byte* totals) {
+  for_each_lane(facts.rows, [&](std::int64_t i) {
+    reinterpret_cast<T*>(facts.found[Fold])[i] = Program::template fact<Fold>(
+        reinterpret_cast<const T*>(totals)[i], facts_of<T, Fold>(facts, i));
+  });
 }
 
 template <class Program, class T>
-HWY_FLATTEN void write_rows(const RowBox& given) {
-  const RowBox box = given;
-  for (std::int64_t r = 0; r < box.rows; ++r) {
-    T* const to = reinterpret_cast<T*>(box.result + r * box.result_stride);
-    for_each_lane(box.lanes, [to, row = BoxRow<Program, T>(box, r)](std::int64_t i) {
-      to[i] = Program::value(row[i], row.facts);
-    });
+HWY_FLATTEN void summarize(const RowFacts& facts, double* to, std::int64_t stride) {
+  for (std::int64_t row = 0; row < facts.rows; ++row)
+    to[row * stride] = Program::summary(facts_of<T, Program::folds>(facts, row));
+}
+
+template <class Program, class T, int Step>
+RowStep* find_step(bool along_rows) {
+  if constexpr (Step == 0 && Program::starts_with_x) {
+    return nullptr;
+  } else {
+    return along_rows ? run_step<Program, T, true, Step> : run_step<Program, T, false, Step>;
   }
 }
 
-template <class Program>
-double summarize_row(const RowState& state) {
-  return Program::summary(state.facts);
-}
-
 template <class Program, class T, int... Fold>
-RowProgramKernels kernels_of(std::integer_sequence<int, Fold...> /*folds*/) {
-  RowProgramKernels kernels{Program::folds, {fold_rows<Program, T, Fold>...}};
+RowProgramKernels kernels_of(bool along_rows, std::integer_sequence<int, Fold...> /*folds*/) {
+  RowProgramKernels kernels{Program::folds,
+                            {{Program::template op<Fold>, find_step<Program, T, Fold>(along_rows),
+                              find_facts<Program, T, Fold>}...},
+                            Program::scales_terms};
   if constexpr (Program::writes_row) {
-    kernels.steps[Program::folds] = write_rows<Program, T>;
+    kernels.values = find_step<Program, T, Program::folds>(along_rows);
   } else {
-    kernels.summary = summarize_row<Program>;
+    kernels.summarize = summarize<Program, T>;
   }
   return kernels;
 }
 
-RowProgramKernels row_program_kernels(row_programs::Name name, ElementType type) {
+RowProgramKernels find_row_program(row_programs::Name name, ElementType type, bool along_rows) {
   RowProgramKernels found;
   row_programs::with_program(name, type, [&]<class P, class T>(TypeTag<P>, TypeTag<T>) {
-    found = kernels_of<P, T>(std::make_integer_sequence<int, P::folds>());
+    found = kernels_of<P, T>(along_rows, std::make_integer_sequence<int, P::folds>());
   });
   return found;
 }
@@ -117,12 +99,4 @@ RowProgramKernels row_program_kernels(row_programs::Name name, ElementType type)
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace ostraka::detail::simd {
-
-RowProgramKernels find_row_program(row_programs::Name name, ElementType type) {
-  return OSTRAKA_DISPATCH(row_program_kernels)(name, type);
-}
-
-}  // namespace ostraka::detail::simd
-#endif
+OSTRAKA_EXPORT(find_row_program);

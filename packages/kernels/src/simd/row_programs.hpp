@@ -2,33 +2,46 @@
 
 #include <cstddef>
 
+#include "dispatch.hpp"
 #include "kernels/reduce/row_programs.hpp"
 
 namespace ostraka::detail::simd {
 
-struct RowState {
-  row_programs::Facts<double> facts;
-  double total = 0;  ///< Of the fold under way, over the boxes so far.
+/// The facts of some rows, side by side and in the program's type.
+struct RowFacts {
+  static constexpr std::int64_t most_rows = 1024;
+
+  double length, eps;
+  std::int64_t rows;
+  alignas(64) std::byte found[row_programs::most_folds][most_rows * sizeof(double)];
 };
 
-/// Contiguous parts of some rows. Strides count bytes.
+/// Runs of contiguous lanes: parts of those rows, or else one element of each. Strides count bytes.
 struct RowBox {
-  std::int64_t lanes, rows;
-  RowState* states;
-  bool starts_rows, ends_rows;
+  std::int64_t lanes, runs;
+  std::byte* result;
+  std::int64_t result_stride;
   const std::byte* operands[row_programs::most_operands] = {};
   std::int64_t operand_strides[row_programs::most_operands] = {};
-  std::byte* result = nullptr;
-  std::int64_t result_stride = 0;
 };
+
+using RowStep = void(const RowBox& box, const RowFacts& facts);
 
 struct RowProgramKernels {
+  struct Fold {
+    ReduceOp op;
+    RowStep* terms;  ///< Null if they are the first operand.
+    void (*find_facts)(RowFacts& facts, const std::byte* totals);
+  };
   int folds = 0;
-  /// Each fold and then, unless there is a summary, the one that writes.
-  void (*steps[row_programs::most_folds + 1])(const RowBox& box) = {};
-  double (*summary)(const RowState& state) = nullptr;
+  Fold fold[row_programs::most_folds] = {};
+  bool scales_terms = false;  ///< If so, `values` takes them from its result.
+  RowStep* values = nullptr;
+  void (*summarize)(const RowFacts& facts, double* to, std::int64_t stride) = nullptr;
 };
 
-RowProgramKernels find_row_program(row_programs::Name name, ElementType type);
+extern const Dispatched<RowProgramKernels(row_programs::Name name, ElementType type,
+                                          bool along_rows)>
+    find_row_program;
 
 }  // namespace ostraka::detail::simd

@@ -5,17 +5,9 @@
 #include <utility>
 
 #include "copy.hpp"
-#include "dispatch.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/rows.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-// clang-format off
-#include "vectors-inl.hpp"
 #include "short_floats-inl.hpp"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {

@@ -12,28 +12,29 @@ template <std::int64_t Half>
 struct BothEnds {
   [[gnu::always_inline]] void operator()(std::byte* to, const std::byte* from) const {
     std::memcpy(to, from, Half > 0 ? Half : bytes);
-    if (Half > 0) std::memcpy(to + bytes - Half, from + bytes - Half, Half);
+    if (Half > 0 && bytes > Half) std::memcpy(to + bytes - Half, from + bytes - Half, Half);
   }
 
   std::int64_t bytes;
 };
 
-/// Calls `use` with the `BothEnds` for one byte or more, so that its loop has nothing to decide.
+/// Calls `use` with the `BothEnds` for one byte to `2 * Half`, so that its loop has less to decide.
 template <std::int64_t Half = burst_bytes / 2, class Use>
-[[gnu::always_inline]] inline void with_copier(std::int64_t bytes, const Use& use) {
-  if (Half == burst_bytes / 2 && bytes > burst_bytes) return use(BothEnds<0>{bytes});
-  if constexpr (Half > 1) {
-    if (bytes < Half) return with_copier<Half / 2>(bytes, use);
-  }
-  use(BothEnds<Half>{bytes});
+[[gnu::always_inline]] inline void with_short_copier(std::int64_t bytes, const Use& use) {
+  if (Half == 1 || bytes >= Half) return use(BothEnds<Half>{bytes});
+  if constexpr (Half > 1) with_short_copier<Half / 2>(bytes, use);
 }
 
-/// Copies from one byte to `2 * Half`.
+template <class Use>
+[[gnu::always_inline]] inline void with_copier(std::int64_t bytes, const Use& use) {
+  bytes > burst_bytes ? use(BothEnds<0>{bytes}) : with_short_copier(bytes, use);
+}
+
 template <std::int64_t Half = burst_bytes / 2>
 [[gnu::always_inline]] inline void copy_short(std::byte* to, const std::byte* from,
                                               std::int64_t bytes) {
-  if (Half == 1 || bytes >= Half) return BothEnds<Half>{bytes}(to, from);
-  if constexpr (Half > 1) copy_short<Half / 2>(to, from, bytes);
+  with_short_copier<Half>(
+      bytes, [=](auto copy) __attribute__((always_inline)) { copy(to, from); });
 }
 
 }  // namespace ostraka::detail::simd

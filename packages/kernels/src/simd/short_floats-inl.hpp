@@ -1,5 +1,7 @@
 // 16-bit floats in vectors of `float`, with the bits that float16.hpp gives.
 
+#include "vectors-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 

@@ -42,24 +42,16 @@ void repeat_items(Plane plane) {
   }
 }
 
-template <std::int64_t Bytes>
-void copy_exactly(const Plane& plane) {
-  if (plane.inner.from == 0 && plane.inner.to == Bytes) return repeat_items<Bytes>(plane);
-  for_each_item(plane, [](std::byte* to, const std::byte* from) { std::memcpy(to, from, Bytes); });
-}
-
 template <std::int64_t Half>
-void copy_in_halves(const Plane& plane) {
-  for_each_item(plane, BothEnds<Half>{plane.bytes});
+HWY_NOINLINE void copy_items_by(const Plane& plane, BothEnds<Half> copier) {
+  if (plane.bytes > Half) return for_each_item(plane, copier);
+  if (plane.inner.from == 0 && plane.inner.to == Half) return repeat_items<Half>(plane);
+  for_each_item(plane, [](std::byte* to, const std::byte* from) { std::memcpy(to, from, Half); });
 }
 
 /// Copies a plane whose items are a burst long at most, with ordinary stores.
-template <std::int64_t Half = burst_bytes / 2>
-HWY_NOINLINE void copy_short_items(const Plane& plane) {
-  if (plane.bytes == Half) return copy_exactly<Half>(plane);
-  if constexpr (Half > 1) {
-    plane.bytes > Half ? copy_in_halves<Half>(plane) : copy_short_items<Half / 2>(plane);
-  }
+static HWY_NOINLINE void copy_short_items(const Plane& plane) {
+  with_short_copier(plane.bytes, [&](auto copier) { copy_items_by(plane, copier); });
 }
 
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE

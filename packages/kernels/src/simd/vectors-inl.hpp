@@ -3,10 +3,12 @@
 // The vectors of SVE have no size, so they can be neither members nor array elements. Kernels keep
 // several in a parameter pack instead.
 
+#include "kernels/types/arithmetic.hpp"
+#include "short_copy.hpp"
+#include "targets-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Other processors notice by themselves that whole lines are written.
 constexpr bool has_streaming_stores = HWY_ARCH_X86;

@@ -1,7 +1,6 @@
 #include "passes.hpp"
 
 #include "kernels/memory/stream_scratch.hpp"
-#include "kernels/reduce/softmax.hpp"
 #include "scaling.hpp"
 
 namespace ostraka::detail::math {
@@ -52,10 +51,12 @@ void Passes::fold(const TypedFormula& formula, const Sources& operands, const Fo
   launcher_.finish();
 }
 
-bool Passes::try_softmax(SoftmaxKind kind, int dim) const {
-  const bool ran =
-      detail::try_softmax(launcher_, kind, Sources(call_).arrays(), array_of(call_.result), dim,
-                          blend_for(call_.result, computed_as(call_.result.element_type())));
+bool Passes::try_rows(row_programs::Name program, DimSet dims) const {
+  const RowPass rows{.program = program,
+                     .dims = dims,
+                     .blend = blend_for(call_.result, computed_as(call_.result.element_type())),
+                     .may_decline = true};
+  const bool ran = run_row_pass(launcher_, rows, Sources(call_).arrays(), array_of(call_.result));
   if (ran) launcher_.finish();
   return ran;
 }

@@ -2,7 +2,7 @@
 
 #include "kernels/map/formula.hpp"
 #include "kernels/map/pass.hpp"
-#include "kernels/reduce/softmax_kind.hpp"
+#include "kernels/reduce/row_pass.hpp"
 #include "ops/piece_operation.hpp"
 #include "view/device_path.hpp"
 
@@ -62,7 +62,7 @@ class Passes {
   void fold(const TypedFormula& formula, const Sources& operands, const Fold& fold,
             const AnyShardedView& target) const;
   /// From the call's inputs to its result, in one go. False if their memory does not allow that.
-  bool try_softmax(SoftmaxKind kind, int dim) const;
+  bool try_rows(row_programs::Name program, DimSet dims) const;
 
   const Launcher& launcher() const { return launcher_; }
 

@@ -1,4 +1,3 @@
-#include <bit>
 #include <ostraka/ops/elementwise.hpp>
 #include <ostraka/ops/reductions.hpp>
 
@@ -7,6 +6,18 @@
 
 namespace ostraka::detail::math {
 namespace {
+
+struct SoftmaxKind {
+  row_programs::Name program() const {
+    using row_programs::Name;
+    if (logarithm) return backward ? Name::log_softmax_backward : Name::log_softmax;
+    return backward ? Name::softmax_backward : Name::softmax;
+  }
+
+  bool logarithm;
+  /// It takes the result's gradient and the result, and gives the input's gradient.
+  bool backward;
+};
 
 class SoftmaxKernel final : public StatisticsKernel {
  public:
@@ -20,9 +31,7 @@ class SoftmaxKernel final : public StatisticsKernel {
 
   void run(const Execution& exec, const PieceCall& call) override {
     const Passes passes(exec, call);
-    if (dim_ != 0 && !statistics_[0].is_shared() &&
-        passes.try_softmax(kind_, std::countr_zero(dim_)))
-      return;
+    if (dim_ != 0 && !statistics_[0].is_shared() && passes.try_rows(kind_.program(), dim_)) return;
     const Statistic& sum = statistics_.back();
     const AnyShardedView& x = *call.inputs[0];
     if (kind_.backward) {

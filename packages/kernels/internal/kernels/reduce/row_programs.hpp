@@ -2,7 +2,7 @@
 // writes the row or one number for it. Hosts and devices run these same definitions.
 #pragma once
 
-#include "kernels/map/formulas/numbers.hpp"
+#include "kernels/map/formulas/all.hpp"
 
 namespace ostraka::detail::row_programs {
 
@@ -11,7 +11,7 @@ inline constexpr int most_operands = 3, most_folds = 4;
 /// The operands at one place.
 template <class T>
 struct Element {
-  T x, weight, third;
+  T x, y, z;
 };
 
 template <class T>
@@ -21,15 +21,21 @@ struct Facts {
   T found[most_folds] = {};  ///< By each fold; 0 for one that is skipped.
 };
 
-/// Takes x, a weight and a bias.
-struct Normalize {
-  static constexpr int operands = 3, folds = 2;
+/// A fold combines each element's `term` by its `op`, and finds the `fact` of that total.
+struct Defaults {
   static constexpr bool writes_row = true;
-  /// The folds that an RMS norm skips, here and going backward.
-  static constexpr unsigned centering = 0b1001;
-
+  static constexpr bool starts_with_x = true;  ///< As the term of its first fold.
+  /// Its value is the last fold's term times its fact, so keeping the terms saves their arithmetic.
+  static constexpr bool scales_terms = false;
   template <int Fold>
   static constexpr ReduceOp op = ReduceOp::sum;
+};
+
+/// Takes x, a weight and a bias.
+struct Normalize : Defaults {
+  static constexpr int operands = 3, folds = 2;
+  /// The folds that an RMS norm skips, here and going backward.
+  static constexpr unsigned centering = 0b1001;
 
   template <int Fold, class T>
   OSTRAKA_INLINE static T term(const Element<T>& at, const Facts<T>& row) {
@@ -45,7 +51,7 @@ struct Normalize {
   }
   template <class T>
   OSTRAKA_INLINE static T value(const Element<T>& at, const Facts<T>& row) {
-    return standardized(at, row) * at.weight + at.third;
+    return standardized(at, row) * at.y + at.z;
   }
 };
 
@@ -58,28 +64,62 @@ struct NormalizeBackward : Normalize {
     if constexpr (Fold < 2) {
       return Normalize::term<Fold>(at, row);
     } else {
-      return at.third * at.weight * (Fold == 2 ? standardized(at, row) : T(1));
+      return at.z * at.y * (Fold == 2 ? standardized(at, row) : T(1));
     }
   }
   template <class T>
   OSTRAKA_INLINE static T value(const Element<T>& at, const Facts<T>& row) {
-    return (at.third * at.weight - row.found[3] - standardized(at, row) * row.found[2]) *
-           row.found[1];
+    return (at.z * at.y - row.found[3] - standardized(at, row) * row.found[2]) * row.found[1];
   }
 };
 
-/// Gives a `double` for each row, so that taking a large logit from it loses no digits.
-struct LogSumExp {
+template <bool Logarithm>
+struct Softmax : Defaults {
   static constexpr int operands = 1, folds = 2;
-  static constexpr bool writes_row = false;
-
+  static constexpr bool scales_terms = !Logarithm;
   template <int Fold>
   static constexpr ReduceOp op = Fold == 0 ? ReduceOp::max : ReduceOp::sum;
 
   template <int Fold, class T>
   OSTRAKA_INLINE static T term(const Element<T>& at, const Facts<T>& row) {
-    return Fold == 0 ? at.x : decay(at.x - row.found[0]);
+    return Fold == 0 ? at.x : formulas::Weight::of(at.x, row.found[0]);
   }
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T fact(T total, const Facts<T>& /*row*/) {
+    return Fold == 0 ? total : Logarithm ? real_log(total) : 1 / total;
+  }
+  template <class T>
+  OSTRAKA_INLINE static T value(const Element<T>& at, const Facts<T>& row) {
+    return Logarithm ? formulas::LogSoftmax::of(at.x, row.found[0], row.found[1])
+                     : term<1>(at, row) * row.found[1];
+  }
+};
+
+/// Takes the result's gradient and the result.
+template <bool Logarithm>
+struct SoftmaxBackward : Defaults {
+  static constexpr int operands = 2, folds = 1;
+  static constexpr bool starts_with_x = Logarithm;
+
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T term(const Element<T>& at, const Facts<T>& /*row*/) {
+    return Logarithm ? at.x : at.x * at.y;
+  }
+  template <int Fold, class T>
+  OSTRAKA_INLINE static T fact(T total, const Facts<T>& /*row*/) {
+    return total;
+  }
+  template <class T>
+  OSTRAKA_INLINE static T value(const Element<T>& at, const Facts<T>& row) {
+    return Logarithm ? formulas::LogSoftmaxBackward::of(at.x, at.y, row.found[0])
+                     : formulas::SoftmaxBackward::of(at.x, at.y, row.found[0]);
+  }
+};
+
+/// Gives a `double` for each row, so that taking a large logit from it loses no digits.
+struct LogSumExp : Softmax<true> {
+  static constexpr bool writes_row = false;
+
   template <int Fold, class T>
   OSTRAKA_INLINE static T fact(T total, const Facts<T>& /*row*/) {
     return Fold == 0 && total == T(-HUGE_VAL) ? T(0) : total;
@@ -90,7 +130,15 @@ struct LogSumExp {
   }
 };
 
-enum class Name { normalize, normalize_backward, log_sum_exp };
+enum class Name {
+  normalize,
+  normalize_backward,
+  softmax,
+  softmax_backward,
+  log_softmax,
+  log_softmax_backward,
+  log_sum_exp
+};
 
 /// Calls `visit(TypeTag<Program>{}, TypeTag<T>{})`, for `float` and `double`.
 template <class Visit>
@@ -98,6 +146,10 @@ void with_program(Name name, ElementType type, const Visit& visit) {
   with_type_of<kinds::floats>(type, [&]<class T>(TypeTag<T> element) {
     if (name == Name::normalize) visit(TypeTag<Normalize>(), element);
     if (name == Name::normalize_backward) visit(TypeTag<NormalizeBackward>(), element);
+    if (name == Name::softmax) visit(TypeTag<Softmax<false>>(), element);
+    if (name == Name::softmax_backward) visit(TypeTag<SoftmaxBackward<false>>(), element);
+    if (name == Name::log_softmax) visit(TypeTag<Softmax<true>>(), element);
+    if (name == Name::log_softmax_backward) visit(TypeTag<SoftmaxBackward<true>>(), element);
     if (name == Name::log_sum_exp) visit(TypeTag<LogSumExp>(), element);
   });
 }

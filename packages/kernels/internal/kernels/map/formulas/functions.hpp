@@ -170,21 +170,13 @@ struct Wave {
       return T(QuarterTurns == 0 ? ::sin(double{a}) : ::cos(double{a}));
     }
   }
+  static auto gradient(const auto& s) {
+    return s.gradient * (QuarterTurns == 0 ? conj(cos(s.operand(0))) : -conj(sin(s.operand(0))));
+  }
 };
 
-struct OSTRAKA_FORMULA(Sin, "sin", inexact | costly), Wave<0>{static auto gradient(const auto& s){
-                                                          return s.gradient *
-                                                                 conj(cos(s.operand(0)));
-}  // namespace ostraka::detail::formulas
-}
-;
-
-struct OSTRAKA_FORMULA(Cos, "cos", inexact | costly), Wave<1>{static auto gradient(const auto& s){
-                                                          return s.gradient *
-                                                                 -conj(sin(s.operand(0)));
-}
-}
-;
+struct OSTRAKA_FORMULA(Sin, "sin", inexact | costly), Wave<0>{};
+struct OSTRAKA_FORMULA(Cos, "cos", inexact | costly), Wave<1>{};
 
 struct OSTRAKA_FORMULA(Erf, "erf", floats | costly) {
   static constexpr double slope_at_zero = 1.1283791670955126;

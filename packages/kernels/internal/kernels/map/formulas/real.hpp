@@ -54,25 +54,18 @@ OSTRAKA_INLINE T at_most(T x, double limit) {
 }
 
 /// From the constant term up. Pairs of terms halve the chain of dependent operations.
-template <class T, class... Rest>
-OSTRAKA_INLINE T polynomial([[maybe_unused]] T x, double first, Rest... rest);
+template <class T>
+OSTRAKA_INLINE T polynomial(T /*x*/, double only) {
+  return T(only);
+}
 
 template <class T, class... Rest>
-OSTRAKA_INLINE T paired_terms(T x, double first, double second, Rest... rest) {
+OSTRAKA_INLINE T polynomial(T x, double first, double second, Rest... rest) {
   const T pair = T(second) * x + T(first);
   if constexpr (sizeof...(Rest) == 0) {
     return pair;
   } else {
     return polynomial(x, rest...) * (x * x) + pair;
-  }
-}
-
-template <class T, class... Rest>
-OSTRAKA_INLINE T polynomial([[maybe_unused]] T x, double first, Rest... rest) {
-  if constexpr (sizeof...(Rest) == 0) {
-    return T(first);
-  } else {
-    return paired_terms(x, first, rest...);
   }
 }
 
