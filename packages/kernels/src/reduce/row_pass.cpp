@@ -33,11 +33,11 @@ struct RowTiling {
     const std::int64_t length = std::max<std::int64_t>(row.extent, 1), fitting = room / length;
     const bool crosses =
         writes_rows && row.remoteness(result_tensor) > rows.remoteness(result_tensor);
-    // Rows that share cache lines go together. Across long ones that need no buffer, many do.
+    // Rows that share cache lines go together. Across rows that take several boxes, many do.
     const std::int64_t least = along && is_fastest && !crosses ? 1 : 16;
-    const std::int64_t wanted = along                           ? fitting
-                                : is_buffered || fitting >= 256 ? fitting / 16 * 16
-                                                                : room;
+    const std::int64_t many = writes_rows && rows.distance(result_tensor) > 1 ? 64 : room;
+    const bool fit_a_box = fitting >= (is_buffered ? 16 : 256);
+    const std::int64_t wanted = along ? fitting : fit_a_box ? fitting / 16 * 16 : many;
     rows.block = std::min({std::max(wanted, least), rows.extent, simd::RowFacts::most_rows});
     row.block = std::min(length, room / rows.block);
     boxes = within.steps() == 0 ? 0 : count_boxes(within);
