@@ -70,6 +70,23 @@ TEST_CASE("fill, for_each and index_map use global indices") {
   }
 }
 
+TEMPLATE_TEST_CASE("for_each gives the right indices where dims have one element", "", LayoutLeft,
+                   LayoutRight, LayoutStride) {
+  const Mesh mesh(MPI_COMM_WORLD, "4");
+  const char* placements = GENERATE("S(0)", "S(2)", "BC(3,2)");
+  for (unsigned units = 0; units < 16; ++units) {
+    std::vector<std::int64_t> shape{7, 2, 3, 9};
+    for (unsigned dim = 0; dim < 4; ++dim) shape[dim] = (units >> dim & 1U) != 0 ? 1 : shape[dim];
+    const ShardedView<double****, TestType, HostSpace> u("u", mesh, shape, placements);
+    for_each(u, [=](double& element, auto... index) {
+      std::int64_t number = 0, dim = 0;
+      ((number = number * shape[dim++] + index), ...);
+      element += double(number);
+    });
+    CHECK(is_numbered(u));
+  }
+}
+
 TEST_CASE("scalars and tensors of 8 dims") {
   const Mesh mesh(MPI_COMM_WORLD, "x=3", {0, 1, 2});
   const ShardedView<double, HostSpace> terms("s", mesh, {}, "P");

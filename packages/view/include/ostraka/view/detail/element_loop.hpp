@@ -72,7 +72,7 @@ struct ElementLoops {
   Body body;
   Element* data;
   IndexMap map;
-  int order[dims];  ///< The dims, slowest first.
+  int order[dims];  ///< The dims, slowest first, but that those of one element lead.
   std::int64_t extents[dims];
   std::int64_t strides[dims];
   std::int64_t blocks[dims];
@@ -82,8 +82,9 @@ struct ElementLoops {
     std::int64_t first[dims], lengths[dims], global[dims];
   };
 
+  template <bool AnyOrder = is_strided>
   KOKKOS_FORCEINLINE_FUNCTION int dim_at(int level) const {
-    if constexpr (is_strided) return order[level];
+    if constexpr (AnyOrder) return order[level];
     return std::is_same_v<Layout, Kokkos::LayoutLeft> ? dims - 1 - level : level;
   }
 
@@ -124,6 +125,10 @@ struct ElementLoops {
     if (!(map.consecutive(Dims) && ...)) {
       map.consecutive(inner) ? walk<0, 1, 0>(own, corner, box, box.global[Dims]...)
                              : walk<0, 0, 0>(own, corner, box, box.global[Dims]...);
+    } else if (dims > 2 && !is_strided &&
+               extents[inner] * extents[dim_at(dims > 2 ? dims - 2 : 0)] == 1) {
+      // In the layout's own order, each element would start several loops.
+      walk<0, dims, 0, (dims > 2) || is_strided>(own, corner, box, box.global[Dims]...);
     } else if (box.lengths[inner] <= short_row) {
       walk<0, dims, short_row>(own, corner, box, box.global[Dims]...);
     } else {
@@ -133,15 +138,16 @@ struct ElementLoops {
 
   /// The fastest `Consecutive` loops have consecutive indices. The last has `Most` steps at most,
   /// unless that is 0.
-  template <int Level, int Consecutive, int Most, class Function, class... Indices>
+  template <int Level, int Consecutive, int Most, bool AnyOrder = is_strided, class Function,
+            class... Indices>
   OSTRAKA_HOST_INLINE void walk(const Function& own, Element* corner, const Box& box,
                                 Indices... indices) const {
     if constexpr (Level == dims) {
       own(*corner, std::int64_t{indices}...);
     } else if constexpr (Level + 1 == dims && Consecutive > 0 && Most == 0) {
-      const int d = dim_at(Level);
+      const int d = dim_at<AnyOrder>(Level);
       const std::int64_t length = box.lengths[d], first = box.global[d];
-      const std::int64_t stride = is_strided ? strides[d] : 1;
+      const std::int64_t stride = AnyOrder ? strides[d] : 1;
       // A loop of one vector runs at half speed if its code happens to span two cache lines.
 #if !defined(__clang__) && !defined(__NVCC__)
 #pragma GCC unroll 4
@@ -150,13 +156,13 @@ struct ElementLoops {
         own(corner[i * stride], std::int64_t{Dims == d ? first + i : indices}...);
     } else {
       constexpr bool is_last = Level + 1 == dims, is_unrolled = is_last && Most > 0;
-      const int d = dim_at(Level);
-      const std::int64_t length = box.lengths[d], stride = is_last && !is_strided ? 1 : strides[d];
+      const int d = dim_at<AnyOrder>(Level);
+      const std::int64_t length = box.lengths[d], stride = is_last && !AnyOrder ? 1 : strides[d];
       for (std::int64_t i = 0; i < (is_unrolled ? Most : length); ++i) {
         const std::int64_t index =
             Level + Consecutive >= dims ? box.global[d] + i : map.global(d, box.first[d] + i);
-        walk<Level + 1, Consecutive, Most>(own, corner + i * stride, box,
-                                           (Dims == d ? index : indices)...);
+        walk<Level + 1, Consecutive, Most, AnyOrder>(own, corner + i * stride, box,
+                                                     (Dims == d ? index : indices)...);
         if (is_unrolled && i + 1 == length) break;
       }
     }
@@ -190,6 +196,10 @@ auto make_loops(const AnyShardedView& view, const IndexMap& map, std::int64_t ho
         piece.elements() > 0 ? 1 : 0};
   }
   (std::make_integer_sequence<int, dims_of<View>>());
+  for (int level = 0, units = 0; level < piece.dims; ++level) {
+    if (piece.extents[loops.order[level]] == 1)
+      std::rotate(loops.order + units++, loops.order + level, loops.order + level + 1);
+  }
   std::int64_t room = OnHost ? piece.elements() / host_items : 1;
   for (int level = piece.dims - 1; level >= 0 && loops.items > 0; --level) {
     const int d = loops.dim_at(level);
