@@ -85,7 +85,7 @@ class BoxRunner {
   }
 
  private:
-  void read_operands(simd::FoldBox& box, const Offsets& offsets) {
+  void read_operands(simd::FoldBox& box, Offsets offsets) {
     const BoxShape shape =
         tiling_.buffers_terms
             ? BoxShape{offsets, tiling_.lanes(), box.lanes, tiling_.terms(), box.terms}
@@ -99,9 +99,14 @@ class BoxRunner {
       box.values = read(1);
       if (tiling_.weights != simd::Weights::none) box.weights = read(2);
     } else {
-      const ValueRows values = staging_.result_buffer(shape);
-      staging_.evaluate(shape, values);
-      box.values = {values.data, box.lanes, box.lanes};
+      // A shape has two dims, so rows of several terms are evaluated one after the other.
+      ValueRows values = staging_.result_buffer(shape);
+      box.values = {values.data, box.lanes, box.lanes * box.terms};
+      for (std::int64_t left = tiling_.buffers_terms ? box.rows : 1; left > 0; --left) {
+        staging_.evaluate(shape, values);
+        offsets.add(tiling_.rows().stride, 1);
+        values.data += values.stride * shape.rows;
+      }
     }
     box.prefetches = tiling_.fused && tiling_.prefetched[1];
     const auto is_one_run = [&](const simd::FoldBox::Operand& operand) {

@@ -215,9 +215,12 @@ void Tiling::choose_blocks(const Pass& pass) {
   if (!pass.fold && streams && reads_in_place) box = streamed_box / bytes;
   Loop& second = buffers_terms ? terms : rows;
   const auto side = std::int64_t(std::bit_floor(std::uint64_t(std::sqrt(box))));
-  lanes.block = block_within(lanes, transposes ? box / std::min(second.extent, side) : box);
+  // Totals are read and written once for each box, so that should have several terms.
+  const std::int64_t least_second = transposes ? side : buffers_terms && !lanes_are_folded ? 2 : 1;
+  lanes.block = block_within(lanes, box / std::min(second.extent, least_second));
   second.block = block_within(second, box / lanes.block);
   if (buffers_terms && lanes.block >= most_terms) terms.block = std::min(terms.block, most_terms);
+  if (buffers_terms && !fused) rows.block = block_within(rows, box / (lanes.block * terms.block));
 }
 
 /// A batch of small products that is the fastest dim uses each element several times. It goes slab

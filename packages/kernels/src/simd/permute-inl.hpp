@@ -132,7 +132,7 @@ bool permute_plane(const Plane& plane) {
 }
 
 static bool try_permute(const Plane& plane) {
-  if (plane.bytes == plane.inner.from && plane.inner.extent * plane.bytes >= 32) return false;
+  if (plane.bytes == plane.inner.from && plane.inner.extent * plane.bytes >= 16) return false;
   if (plane.bytes == 4) return permute_plane<std::int32_t>(plane);
   return plane.bytes == 8 && permute_plane<std::int64_t>(plane);
 }
