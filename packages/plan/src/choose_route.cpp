@@ -21,7 +21,10 @@ class Contest {
   void enter(std::vector<Leg> legs) {
     Route route(move_, box_, std::move(legs));
     if (route.slabs > most_slabs || route.most_terms > move_.most_terms) return;
-    if (!winner || route.seconds < winner->seconds) winner = std::move(route);
+    if (const double seconds = route.seconds(); !winner || seconds < best_seconds_) {
+      winner = std::move(route);
+      best_seconds_ = seconds;
+    }
   }
 
   std::optional<Route> winner;
@@ -29,6 +32,7 @@ class Contest {
  private:
   const MoveSpec& move_;
   const Box& box_;
+  double best_seconds_ = 0;
 };
 
 std::optional<Route> quickest_along_trees(const TreeMove& move, const Box& box,
@@ -178,7 +182,8 @@ Route choose_route(const MoveSpec& move, const Box& box) {
       routing.same_mesh
           ? quickest_along_trees(TreeMove(move), box, move.strategy == Strategy::staged ? 2 : 1)
           : quickest_between_meshes(move, routing, box);
-  return staged && (!optional || staged->seconds < clear_gain * direct.seconds) ? *staged : direct;
+  return staged && (!optional || staged->seconds() < clear_gain * direct.seconds()) ? *staged
+                                                                                    : direct;
 }
 
 bool is_staged(const MoveSpec& move, const Box& box) {

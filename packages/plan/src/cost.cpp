@@ -158,7 +158,7 @@ void count_staged(const MoveSpec& move, const Route& route,
 MoveSummary describe(const MoveSpec& move, std::optional<int> comm_rank) {
   validate(move);
   const Route route = choose_route(move);
-  MoveSummary plan{{}, {.seconds = route.seconds}, route.slabs};
+  MoveSummary plan{{}, {.seconds = route.seconds()}, route.slabs};
   std::vector<std::size_t> step_of_hop;
   for (const Leg& leg : route.legs) {
     if (leg.tree) {

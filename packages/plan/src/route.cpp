@@ -17,7 +17,6 @@ Route::Route(const MoveSpec& move, const Box& move_box, std::vector<Leg> route_l
   stage_elements = stage_bound();
   if (stage_elements > move.max_stage_elements) fit_slabs(move);
   for (const Leg& leg : legs) {
-    for (int step = 0; step < leg.steps(); ++step) seconds += seconds_of_step(leg, step);
     if (!leg.tree) {
       most_terms = std::max(most_terms, leg.routing.terms);
       continue;
@@ -35,6 +34,14 @@ double Route::seconds_of_step(const Leg& leg, int step) const {
   if (leg.tree) return time(tree_load(*leg.tree, step, slab_extents));
   double total = 0;
   for (const Load& load : direct_loads(leg.spec, leg.routing, slab_extents)) total += time(load);
+  return total;
+}
+
+double Route::seconds() const {
+  double total = 0;
+  for (const Leg& leg : legs) {
+    for (int step = 0; step < leg.steps(); ++step) total += seconds_of_step(leg, step);
+  }
   return total;
 }
 

@@ -30,6 +30,7 @@ struct Route {
   bool is_direct() const { return legs.size() == 1 && !legs[0].tree; }
   /// The model's time for one step of a leg, over all slabs.
   double seconds_of_step(const Leg& leg, int step) const;
+  double seconds() const;
   Box slab(std::int64_t number) const;
 
   std::vector<Leg> legs;
@@ -38,7 +39,6 @@ struct Route {
   std::int64_t slabs = 1;
   std::int64_t stage_elements = 0;
   int most_terms = 1;
-  double seconds = 0;
 
  private:
   std::int64_t stage_bound() const;
