@@ -107,7 +107,7 @@ class Array {
 
 /// Mostly short, or next to a vector's or a buffer's length, with about `volume` elements in all.
 inline Index random_shape(std::mt19937_64& random, std::int64_t dims, std::int64_t volume) {
-  const Index usual{1, 2, 3, 4, 5, 6, 7, 9, 16, 17, 33, 64, 130};
+  const Index usual{1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 33, 64, 130};
   Index extents(dims);
   for (std::int64_t& extent : extents) {
     const bool is_last = &extent == &extents.back();

@@ -11,9 +11,9 @@
 namespace ostraka::test {
 namespace {
 
-template <class Definition, class T>
-std::vector<T> row_of(const std::vector<T>& a, const std::vector<T>& b) {
-  std::vector<T> result(a.size());
+template <class Definition, class T, class Result = T>
+std::vector<Result> row_of(const std::vector<T>& a, const std::vector<T>& b) {
+  std::vector<Result> result(a.size());
   const std::array operands{reinterpret_cast<const std::byte*>(a.data()),
                             reinterpret_cast<const std::byte*>(b.data())};
   detail::formula<Definition>(element_type_of<T>)
@@ -81,6 +81,22 @@ void check_functions() {
   CHECK(row_of<formulas::Pow>(x, y) == wide);
 }
 
+template <class T>
+void check_complex_comparisons() {
+  const std::vector<T> parts{0, T(-0.0), 1, INFINITY, NAN};
+  std::vector<std::complex<T>> a, b;
+  for (std::size_t i = 0; i < 625; ++i) {
+    a.emplace_back(parts[i % 5], parts[i / 5 % 5]);
+    b.emplace_back(parts[i / 25 % 5], parts[i / 125]);
+  }
+  const auto equal = row_of<detail::formulas::Eq, std::complex<T>, std::uint8_t>(a, b);
+  const auto unequal = row_of<detail::formulas::Ne, std::complex<T>, std::uint8_t>(a, b);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    REQUIRE(equal[i] == int(a[i] == b[i]));
+    REQUIRE(unequal[i] == int(a[i] != b[i]));
+  }
+}
+
 /// The numbers at positions `first + i * step`.
 std::vector<Wide> drawn(const detail::Launcher& launcher, const detail::Draw& draw,
                         ElementType type, std::int64_t first, std::int64_t step,
@@ -125,6 +141,11 @@ TEST_CASE("random numbers are Philox's, with the same bits on the host and the d
       }
     }
   }
+}
+
+TEST_CASE("complex numbers are equal if both parts are", "[host]") {
+  check_complex_comparisons<float>();
+  check_complex_comparisons<double>();
 }
 
 }  // namespace ostraka::test

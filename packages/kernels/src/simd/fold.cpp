@@ -213,35 +213,37 @@ class Fold {
     }
   }
 
-  /// The totals of a vector's worth of dense rows, each `Lanes` long.
-  template <int Lanes>
+  /// The totals of a vector's worth of dense rows, each `Parts` times `Lanes` long.
+  template <int Lanes, int Parts>
   static HWY_INLINE V fold_neighbours(Cursor rows, std::int64_t lane) {
     if constexpr (Lanes == 1) {
-      return value<false>(rows, lane, 0);
+      const V last = value<false>(rows, Parts * lane + (Parts - 1) * S::lanes(), 0);
+      return Parts == 1 ? last : add<false>(last, rows, Parts * lane, 0);
     } else {
       return S::template combine_neighbours<Op>(
-          fold_neighbours<Lanes / 2>(rows, lane),
-          fold_neighbours<Lanes / 2>(rows, lane + Lanes / 2 * S::lanes()));
+          fold_neighbours<Lanes / 2, Parts>(rows, lane),
+          fold_neighbours<Lanes / 2, Parts>(rows, lane + Lanes / 2 * S::lanes()));
     }
   }
 
-  /// Folds whole vectors of rows if those are dense and their length divides a vector's. Returns
-  /// how many it did. The additions are those that any row gets.
-  template <int Lanes = std::min(S::most_lanes, 16)>
+  /// Folds whole vectors of rows if those are dense and their length divides two vectors'.
+  /// Returns how many it did. The additions are those that any row gets.
+  template <int Length = std::min(2 * S::most_lanes, 16)>
   HWY_INLINE std::int64_t fold_dense_rows() const {
-    if constexpr (Lanes < 2) {
+    if constexpr (Length < 2) {
       return 0;
     } else {
-      if (box_.lanes != Lanes) return fold_dense_rows<Lanes / 2>();
+      if (box_.lanes != Length) return fold_dense_rows<Length / 2>();
+      constexpr int lanes = std::min(Length, S::most_lanes);
       const std::int64_t n = S::lanes();
-      if (box_.terms > 1 || Lanes > n || box_.values.row_stride != Lanes ||
-          (W != Weights::none && box_.weights.row_stride != Lanes)) {
+      if (box_.terms > 1 || lanes > n || box_.values.row_stride != Length ||
+          (W != Weights::none && box_.weights.row_stride != Length)) {
         return 0;
       }
       std::int64_t row = 0;
       for (; row + n <= box_.rows; row += n) {
-        write<false>(fold_neighbours<Lanes>(at(row, 0), 0), reinterpret_cast<T*>(box_.totals) + row,
-                     n);
+        write<false>(fold_neighbours<lanes, Length / lanes>(at(row, 0), 0),
+                     reinterpret_cast<T*>(box_.totals) + row, n);
       }
       return row;
     }

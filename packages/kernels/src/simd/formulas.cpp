@@ -23,12 +23,29 @@ HWY_INLINE void apply_to_row(Result (*)(Arguments...),
   });
 }
 
+/// Separating the flags of complex numbers' parts is quicker than separating the parts.
+template <class F, class Real>
+HWY_INLINE void compare_parts(const Real* a, const Real* b, Flag* to, std::int64_t count) {
+  constexpr std::int64_t chunk = 256;
+  for (; count > 0; count -= chunk, a += 2 * chunk, b += 2 * chunk, to += chunk) {
+    const std::int64_t length = std::min(chunk, count);
+    HWY_ALIGN Flag flags[2 * chunk];
+    for_each_lane(2 * length, [&](std::int64_t i) { flags[i] = F::of(a[i], b[i]); });
+    for_each_lane(length,
+                  [&](std::int64_t i) { to[i] = F::of_parts(flags[2 * i], flags[2 * i + 1]); });
+  }
+}
+
 template <class Applied>
 HWY_FLATTEN void formula_row(const void* /*context*/, const std::byte* const* operands,
                              std::byte* result, std::int64_t count) {
   using F = typename Applied::Formula;
   using T = typename Applied::Element;
-  if constexpr (std::is_floating_point_v<T> && requires { F::of_usual(T()); }) {
+  if constexpr (is_complex<T> && requires { F::of_parts(0, 0); }) {
+    return compare_parts<F>(reinterpret_cast<const RealOf<T>*>(operands[0]),
+                            reinterpret_cast<const RealOf<T>*>(operands[1]),
+                            reinterpret_cast<Flag*>(result), count);
+  } else if constexpr (std::is_floating_point_v<T> && requires { F::of_usual(T()); }) {
     const T* const from = reinterpret_cast<const T*>(operands[0]);
     typename FloatFormat<T>::Bits rare = 0;
     for (std::int64_t i = 0; i < count; ++i) rare |= F::is_usual(from[i]) ? 0 : 1;

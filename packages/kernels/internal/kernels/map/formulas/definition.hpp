@@ -41,6 +41,7 @@ constexpr int first_count = __COUNTER__ + 1;
 /// Names a struct, and numbers it so that no list of definitions is needed. Its members are:
 /// - `of<T>(operands...)`, for one element. 16-bit floats come as `float`, and `bool` as `Flag`.
 /// - `is_usual(a)` and `of_usual(a)`, for a real `of` that needs a branch only for rare operands.
+/// - `of_parts(real, imaginary)`, if a complex `of` follows from the flags of the two parts.
 /// - `linear`, unless it is `never`.
 /// - `gradient(step)`, unless that is zero. Only the operations instantiate it, with a `Backward`.
 #define OSTRAKA_FORMULA(Type, text, takes) \

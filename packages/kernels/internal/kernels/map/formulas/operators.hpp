@@ -101,6 +101,7 @@ struct OSTRAKA_FORMULA(Eq, "eq", numbers | flags) {
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return equal(a, b);
   }
+  OSTRAKA_INLINE static Flag of_parts(Flag real, Flag imaginary) { return real & imaginary; }
 };
 
 struct OSTRAKA_FORMULA(Ne, "ne", numbers | flags) {
@@ -108,6 +109,7 @@ struct OSTRAKA_FORMULA(Ne, "ne", numbers | flags) {
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return !equal(a, b);
   }
+  OSTRAKA_INLINE static Flag of_parts(Flag real, Flag imaginary) { return real | imaginary; }
 };
 
 struct OSTRAKA_FORMULA(Lt, "lt", ordered) {
