@@ -93,8 +93,12 @@ void sum_parts(const Launcher& launcher, const Lines& lines, bool backward, Tota
                            lines.count, length, ceil_div(length, parts), sums,
                            reinterpret_cast<const TotalOf<T>*>(starts), writes});
   };
-  launcher.on_device() || lines.along.distance(1) <= 1 ? run(std::integral_constant<int, 1>())
-                                                       : run(std::integral_constant<int, 64>());
+  // Lines that are short, or contiguous on one side alone, go a few at a time: more would evict
+  // each other from the cache.
+  const int contiguous = int(lines.along.distance(0) <= 1) + int(lines.along.distance(1) <= 1);
+  if (launcher.on_device() || (contiguous == 2 && length >= 8))
+    return run(std::integral_constant<int, 1>());
+  contiguous > 0 ? run(std::integral_constant<int, 8>()) : run(std::integral_constant<int, 64>());
 }
 
 }  // namespace
@@ -106,6 +110,7 @@ Lines::Lines(const PassArray& operand, const PassArray& output, int dim)
     const Loop loop{operand.extents[own], {{output.strides[own], operand.strides[own]}}};
     (own == dim ? along : nest.add({})) = loop;
   }
+  nest.merge([](const Loop& inner, const Loop& outer) { return &outer == &inner + 1; });
   across = walk_of(nest);
   count = std::int64_t(nest.steps());
 }
