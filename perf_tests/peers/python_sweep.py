@@ -49,6 +49,12 @@ def seconds(case: str, least_total: float) -> float:
         "cast": lambda: np.copyto(out, a),
         "div": lambda: (np.floor_divide if dtype[0] == "i" else np.divide)(a, b, out),
         "pow": lambda: np.power(a, b, out),
+        "tril": lambda: np.tril(a),
+        "dropout": lambda: np.multiply(a, (random.random(a.shape, np.float32) >= 0.1) / np.float32(0.9), out),
+        "layer_norm": lambda: (a - a.mean(-1, keepdims=True)) / np.sqrt(a.var(-1, keepdims=True) + 1e-5) * row + row,
+        "cumsum": lambda: np.cumsum(a, dim, a.dtype, out),
+        "roll": lambda: np.concatenate(np.split(a, [-1], dim)[::-1], dim, out),
+        "topk": lambda: np.take_along_axis(a, np.argpartition(a, -1, dim).take([-1], dim), dim),
         "sum-all": a.sum,
         "max-all": a.max,
         "dot": lambda: np.einsum(a, range(a.ndim), b, range(a.ndim), [], optimize=True),
@@ -58,7 +64,7 @@ def seconds(case: str, least_total: float) -> float:
     }
     if name in ("abs", "sqrt", "exp", "log", "tanh"):
         calls[name] = lambda: getattr(np, name)(a, out)
-    if name in ("sum", "mean", "max", "prod", "argmax"):
+    if name in ("sum", "mean", "max", "prod", "var", "argmax"):
         calls[name] = lambda: getattr(a, name)(dim)
     if name not in calls:
         return 0

@@ -74,9 +74,9 @@ std::vector<Operation> operations() {
   constexpr auto a = &Operands::a, b = &Operands::b;
 #define MAP(name, family, call, ...) \
   make(name, family, {__VA_ARGS__}, false, [](const Operands& x, int, auto... to) { return call; })
-#define ALONG(function, family)      \
-  make(#function, family, {a}, true, \
-       [](const Operands& x, int dim, auto... to) { return function(x.a, dim, to...); })
+#define ON_DIM(name, family, call) \
+  make(name, family, {a}, true, [](const Operands& x, int dim, auto... to) { return call; })
+#define ALONG(function, family) ON_DIM(#function, family, function(x.a, dim, to...))
   return {MAP("add", "map", add(x.a, x.b, to...), a, b),
           MAP("add-row", "map", add(x.a, x.row, to...), a, &Operands::row),
           MAP("mul-column", "map", mul(x.a, x.column, to...), a, &Operands::column),
@@ -95,6 +95,9 @@ std::vector<Operation> operations() {
           MAP("tanh", "", tanh(x.a, to...), a),
           MAP("gelu", "", gelu(x.a, to...), a),
           MAP("pow", "", pow(x.a, x.b, to...), a, b),
+          MAP("tril", "", tril(x.a, to...), a),
+          MAP("dropout", "", dropout(x.a, 0.1, 1, 2, to...), a),
+          MAP("layer_norm", "", layer_norm(x.a, x.row, x.row, 1e-5, to...), a),
           MAP("sum-all", "fold", sum(x.a, to...), a),
           MAP("max-all", "fold", max(x.a, to...), a),
           MAP("dot", "fold", dot(x.a, x.b, to...), a, b),
@@ -104,9 +107,14 @@ std::vector<Operation> operations() {
           ALONG(prod, ""),
           ALONG(argmax, ""),
           ALONG(norm, ""),
+          ON_DIM("var", "", var(x.a, dim, false, 0, to...)),
+          ALONG(cumsum, ""),
+          ON_DIM("roll", "", roll(x.a, 1, dim, to...)),
+          ON_DIM("topk", "", clone(topk(x.a, 1, dim).values, to...)),
           ALONG(softmax, ""),
           ALONG(log_softmax, "softmax")};
 #undef MAP
+#undef ON_DIM
 #undef ALONG
 }
 

@@ -72,8 +72,9 @@ class BlockCombiner {
     if (transposes) std::rotate(nest.begin(), &nest[fastest_read], &nest[fastest_read] + 1);
     lanes_at_ = transposes ? 1 : 0;
     Loop &lanes = nest[lanes_at_], &rows = nest[1 - lanes_at_];
+    const bool is_contiguous = lanes.stride[first_term] == job_.terms[0].type.bytes;
     const std::int64_t capacity =
-        (transposes ? BlockBuffer::capacity : row_block_bytes) / widest_bytes_;
+        (transposes || !is_contiguous ? BlockBuffer::capacity : row_block_bytes) / widest_bytes_;
     lanes.block = std::min(
         lanes.extent, transposes ? std::max(transposed_run, capacity / rows.extent) : capacity);
     rows.block = capacity / lanes.block;

@@ -53,7 +53,9 @@ template <class F>
       constexpr int in_flight = std::is_floating_point_v<T> && !costly ? 16 / sizeof(T) : 1;
       using Element = FormulaElement<formulas::Applied<F, T>, in_flight>;
       TypedFormula& typed = formula.by_kind[kind] = Element::signature();
-      typed.on_host = simd::find_row_kernel(F::number, type_of<T>);
+      const simd::FormulaLoops loops = simd::find_loops(F::number, type_of<T>);
+      typed.on_host = loops.contiguous;
+      typed.on_strides = loops.strided;
       typed.on_device = launch_pass<Element, (F::takes & formulas::folded) != 0>;
       typed.costly = costly;
     });

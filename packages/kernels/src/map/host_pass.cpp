@@ -93,7 +93,8 @@ class BoxRunner {
     const auto read = [&](int tensor) -> simd::FoldBox::Operand {
       const std::byte* const data = staging_.read(tensor, shape).data;
       if (!tiling_.in_place[tensor]) return {data, box.lanes, box.lanes};
-      return {data, tiling_.terms().stride[tensor], tiling_.rows().stride[tensor]};
+      return {data, tiling_.terms().stride[tensor], tiling_.rows().stride[tensor],
+              box.lanes > 1 ? tiling_.lanes().stride[tensor] : 1};
     };
     if (tiling_.fused) {
       box.values = read(1);
@@ -110,7 +111,7 @@ class BoxRunner {
     }
     box.prefetches = tiling_.fused && tiling_.prefetched[1];
     const auto is_one_run = [&](const simd::FoldBox::Operand& operand) {
-      return operand.data == nullptr || operand.term_stride == box.lanes;
+      return operand.data == nullptr || operand.term_stride == box.lanes * operand.lane_stride;
     };
     if (tiling_.lanes_are_folded && is_one_run(box.values) && is_one_run(box.weights))
       box.lanes *= std::exchange(box.terms, 1);

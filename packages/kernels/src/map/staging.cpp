@@ -48,17 +48,22 @@ ValueRows Staging::stage(int operand, const BoxShape& box) {
 void Staging::evaluate(const BoxShape& box, ValueRows to) {
   const TypedFormula& formula = *pass_.formula;
   const std::byte* operands[max_tensors];
-  std::int64_t strides[max_tensors];
+  std::int64_t strides[max_tensors], steps[max_tensors];
+  bool has_gaps = false;
   bool is_dense = to.stride == box.lanes * formula.types[result_tensor].bytes;
   for (int k = 0; k < formula.arity; ++k) {
     const ValueRows values = read(k + 1, box);
     operands[k] = values.data;
     strides[k] = values.stride;
+    steps[k] = in_place_[k + 1] && box.lanes > 1 ? box.along_lanes.stride[k + 1] : 1;
+    has_gaps = has_gaps || steps[k] != 1;
     is_dense = is_dense && values.stride == box.lanes * formula.types[k + 1].bytes;
   }
-  if (is_dense) return formula.on_host(formula.context, operands, to.data, box.elements());
+  if (is_dense && !has_gaps)
+    return formula.on_host(formula.context, operands, to.data, box.elements());
   for (std::int64_t r = 0; r < box.rows; ++r) {
-    formula.on_host(formula.context, operands, to.data + r * to.stride, box.lanes);
+    has_gaps ? formula.on_strides(operands, steps, to.data + r * to.stride, box.lanes)
+             : formula.on_host(formula.context, operands, to.data + r * to.stride, box.lanes);
     for (int k = 0; k < formula.arity; ++k) operands[k] += strides[k];
   }
 }

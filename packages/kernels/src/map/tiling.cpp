@@ -74,7 +74,7 @@ int choose_partner(const Nest& loops, const Loop& lanes) {
   int longest = -1;
   for (int level = 0; level < loops.size(); ++level) {
     if (&loops[level] == &lanes) continue;
-    if (loops[level].extent > 1 && loops[level].extent * lanes.extent >= worthwhile_call)
+    if (loops[level].extent > 1 && loops[level].extent * lanes.extent >= worthwhile_call / 2)
       return level;
     if (longest < 0 || loops[level].extent > loops[longest].extent) longest = level;
   }
@@ -152,10 +152,17 @@ void Tiling::choose_access(Pass& pass) {
     }
   }
   const std::int64_t row_bytes = lanes().extent * widest_bytes(formula);
+  // Gathering such an operand and computing would take turns, where one loop overlaps them.
+  const auto has_long_steps = [&](int tensor) {
+    return lanes().distance(tensor) > 1 && is_usable_as_it_is(pass, tensor) && !transposes &&
+           row_bytes >= worthwhile_row;
+  };
   const bool scales_rows =
       is_product && !lanes_are_folded && !lanes().moves(2) && is_usable_as_it_is(pass, 2);
   fused =
       pass.fold ? is_product || has_formula<formulas::Copy>(pass) : scales_rows && row_bytes >= 64;
+  if (is_product && formula.on_strides != nullptr && has_long_steps(1) && !scales_rows)
+    fused = false;
   if (fused && is_product)
     weights = scales_rows ? simd::Weights::for_all_lanes : simd::Weights::for_each_lane;
 
@@ -172,6 +179,13 @@ void Tiling::choose_access(Pass& pass) {
                        (is_dense || !needs_dense);
   }
   if (weights == simd::Weights::for_all_lanes) in_place[2] = true;
+  // A fold gains only while memory takes longer than its scalar arithmetic.
+  const bool fold_takes_strides =
+      !is_product && pass.fold != ReduceOp::prod &&
+      widest_bytes(formula) >= (lanes_are_folded ? 2 : 1) * least_strided_bytes;
+  const bool takes_strides = fused ? fold_takes_strides : formula.on_strides != nullptr;
+  for (int tensor = 1; takes_strides && tensor <= formula.arity; ++tensor)
+    in_place[tensor] = in_place[tensor] || has_long_steps(tensor);
 
   streams = !formula.costly && may_stream(pass);
   for (int tensor = 1; streams && tensor <= formula.arity; ++tensor) {

@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "copy.hpp"
-#include "kernels/types/arithmetic.hpp"
+#include "kernels/launch/thresholds.hpp"
 
 #define HWY_TARGET_INCLUDE "simd/fold.cpp"
+#include "plain_loops-inl.hpp"
 #include "vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,6 +24,9 @@ template <class T, ReduceOp Op, Weights W>
 class Fold {
  public:
   static void across_lanes(const FoldBox& box) {
+    if constexpr (takes_strides) {
+      if (box.values.lane_stride != 1) return over_strides<false>(box);
+    }
     if constexpr (W == Weights::none) {
       if (box.terms_adjoin && box.lanes < chains * S::lanes()) return across_few_lanes(box);
     }
@@ -32,6 +36,9 @@ class Fold {
   /// Each row leaves a vector of totals. Combining neighbours then halves their number, for many
   /// rows at once, until each has one.
   static void along_lanes(const FoldBox& box) {
+    if constexpr (takes_strides) {
+      if (box.values.lane_stride != 1) return over_strides<true>(box);
+    }
     constexpr std::int64_t group = 32;
     const Fold fold(box);
     const std::int64_t n = S::lanes();
@@ -57,6 +64,7 @@ class Fold {
  private:
   using S = Simd<T>;
   using V = typename S::V;
+  static constexpr bool takes_strides = W == Weights::none && sizeof(T) >= least_strided_bytes;
 
   struct Cursor {
     const T* values;
@@ -181,6 +189,35 @@ class Fold {
         fold_vectors<false>(row, lane, n, streams, Chains());
       for (; lane + n <= lanes; lane += n) fold_vectors<false>(row, lane, n, streams, OneChain());
       if (lane < lanes) fold_vectors<true>(row, lane, lanes - lane, false, OneChain());
+    }
+  }
+
+  /// Along the lanes, a row is first folded into a few totals that take its elements in turn.
+  template <bool Along>
+  static HWY_NOINLINE HWY_FLATTEN void over_strides(const FoldBox box) {
+    constexpr std::int64_t few = 64;
+    HWY_ALIGN T partial[few];
+    const std::int64_t width = Along ? std::min(few, box.lanes) : box.lanes,
+                       step = box.values.lane_stride;
+    for (std::int64_t row = 0; row < box.rows; ++row) {
+      T* const totals = Along ? partial : Fold(box).totals_of(row);
+      bool starts = Along || !box.accumulates;
+      for (std::int64_t term = 0; term < box.terms; ++term) {
+        for (std::int64_t lane = 0; lane < box.lanes; lane += width, starts = false) {
+          const T* const from =
+              Fold(box).at(row, lane * step).values + term * box.values.term_stride;
+          const std::int64_t count = std::min(width, box.lanes - lane);
+          starts ? for_each_lane(count, [=](std::int64_t i) { totals[i] = from[i * step]; })
+                 : for_each_lane(count, [=](std::int64_t i) {
+                     totals[i] = combine<Op>(totals[i], from[i * step]);
+                   });
+        }
+      }
+      if (!Along) continue;
+      along_lanes({.lanes = width,
+                   .values = {reinterpret_cast<std::byte*>(partial)},
+                   .totals = box.totals + row * sizeof(T),
+                   .accumulates = box.accumulates});
     }
   }
 

@@ -15,12 +15,14 @@ enum class Weights {
   for_all_lanes  ///< Their stride along the lanes is 0.
 };
 
-/// Rows of terms of contiguous lanes. Strides count elements.
+/// Rows of terms of lanes. Strides count elements.
 struct FoldBox {
   struct Operand {
     const std::byte* data = nullptr;
     std::int64_t term_stride = 0;
     std::int64_t row_stride = 0;
+    std::int64_t lane_stride =
+        1;  ///< Another needs numbers of `least_strided_bytes`, and no weights.
   };
 
   std::int64_t lanes = 1, terms = 1, rows = 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/launch/thresholds.hpp"
 #include "kernels/map/formulas/all.hpp"
 #include "map/typed_blend.hpp"
 
@@ -11,16 +12,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace ostraka::detail::simd::HWY_NAMESPACE {
 
-template <class Applied, class Result, class... Arguments, int... K>
+template <class Applied, bool Strided, class Result, class... Arguments, int... K>
 HWY_INLINE void apply_to_row(Result (*)(Arguments...),
                              std::integer_sequence<int, K...> /*operands*/,
-                             const std::byte* const* operands, std::byte* result,
-                             std::int64_t count) {
+                             const std::byte* const* operands, const std::int64_t* steps,
+                             std::byte* result, std::int64_t count) {
   const std::byte* const from[] = {operands[K]...};
+  const std::int64_t step[] = {(Strided ? steps[K] : 1)...};
   for_each_lane(count, [=](std::int64_t i) {
     reinterpret_cast<Result*>(result)[i] =
-        Applied::of(reinterpret_cast<const Arguments*>(from[K])[i]...);
+        Applied::of(reinterpret_cast<const Arguments*>(from[K])[Strided ? i * step[K] : i]...);
   });
+}
+
+template <class Applied>
+HWY_FLATTEN void strided_row(const std::byte* const* operands, const std::int64_t* steps,
+                             std::byte* result, std::int64_t count) {
+  apply_to_row<Applied, true>(typename Applied::Signature(), typename Applied::Operands(), operands,
+                              steps, result, count);
 }
 
 /// Separating the flags of complex numbers' parts is quicker than separating the parts.
@@ -54,16 +63,21 @@ HWY_FLATTEN void formula_row(const void* /*context*/, const std::byte* const* op
           count, [=](std::int64_t i) { reinterpret_cast<T*>(result)[i] = F::of_usual(from[i]); });
     }
   }
-  apply_to_row<Applied>(typename Applied::Signature(), typename Applied::Operands(), operands,
-                        result, count);
+  apply_to_row<Applied, false>(typename Applied::Signature(), typename Applied::Operands(),
+                               operands, nullptr, result, count);
 }
 
-RowKernel* find_row_kernel(int number, ElementType type) {
-  RowKernel* found = nullptr;
+FormulaLoops find_loops(int number, ElementType type) {
+  FormulaLoops found;
   formulas::for_each_definition([&]<class F>(TypeTag<F>) {
     if (F::number != number) return;
-    with_type_of<F::takes & kinds::all>(
-        type, [&]<class T>(TypeTag<T>) { found = formula_row<formulas::Applied<F, T>>; });
+    with_type_of<F::takes & kinds::all>(type, [&]<class T>(TypeTag<T>) {
+      found.contiguous = formula_row<formulas::Applied<F, T>>;
+      constexpr bool by_parts = requires { F::of_parts(0, 0); };
+      constexpr std::size_t bytes = by_parts ? sizeof(RealOf<T>) : sizeof(T);
+      if constexpr ((F::takes & formulas::light) != 0 && bytes >= least_strided_bytes)
+        found.strided = strided_row<formulas::Applied<F, T>>;
+    });
   });
   return found;
 }
@@ -103,6 +117,6 @@ BlendKernel* find_blend(ElementType type) {
 }  // namespace ostraka::detail::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-OSTRAKA_EXPORT(find_row_kernel);
+OSTRAKA_EXPORT(find_loops);
 OSTRAKA_EXPORT(fill_positions);
 OSTRAKA_EXPORT(find_blend);

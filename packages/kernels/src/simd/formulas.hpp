@@ -6,8 +6,13 @@
 
 namespace ostraka::detail::simd {
 
-/// The loop of the formula with this number. Null if it does not take the type.
-extern const Dispatched<RowKernel*(int number, ElementType type)> find_row_kernel;
+struct FormulaLoops {
+  RowKernel* contiguous = nullptr;
+  StridedKernel* strided = nullptr;
+};
+
+/// Those of the formula with this number, for a type that it takes.
+extern const Dispatched<FormulaLoops(int number, ElementType type)> find_loops;
 
 /// Dense rows that start at `first` and rise by the strides.
 extern const Dispatched<void(std::int64_t* to, std::int64_t first, std::int64_t lanes,

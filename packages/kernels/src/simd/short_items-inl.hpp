@@ -7,6 +7,8 @@ HWY_INLINE void visit_items(Plane plane, CopyItem copy_item) {
   for (std::int64_t o = 0; o < plane.outer.extent; ++o) {
     std::byte* to = plane.to + o * plane.outer.to;
     const std::byte* from = plane.from + o * plane.outer.from;
+    // A loop of one item runs at half speed if its code happens to span two cache lines.
+#pragma GCC unroll 4
     for (std::int64_t i = 0; i < plane.inner.extent; ++i) {
       copy_item(to + i * plane.inner.to, from + i * plane.inner.from);
     }

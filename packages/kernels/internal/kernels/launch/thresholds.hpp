@@ -12,6 +12,10 @@ inline constexpr std::int64_t least_products_for_thread = 1 << 20;
 /// A result of this size would only push the operands out of the cache, so it is streamed past it.
 inline constexpr std::int64_t least_streamed_bytes = 8 << 20;
 
+/// Numbers of this size are read where they lie, at any stride. Narrower ones are gathered first,
+/// several at a time.
+inline constexpr std::int64_t least_strided_bytes = 8;
+
 /// The partial totals of a long fold, which let many threads work on few results.
 inline constexpr std::int64_t host_fold_scratch_bytes = 1 << 20;
 inline constexpr std::int64_t device_fold_scratch_bytes = 4 << 20;

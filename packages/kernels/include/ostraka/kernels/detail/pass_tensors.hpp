@@ -66,5 +66,8 @@ struct DevicePass {
 /// Over contiguous elements, on the host. The result may be one of the operands.
 using RowKernel = void(const void* context, const std::byte* const* operands, std::byte* result,
                        std::int64_t count);
+/// The same for operands whose elements lie some `steps` apart.
+using StridedKernel = void(const std::byte* const* operands, const std::int64_t* steps,
+                           std::byte* result, std::int64_t count);
 
 }  // namespace ostraka::detail

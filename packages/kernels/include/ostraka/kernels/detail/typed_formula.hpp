@@ -14,8 +14,9 @@ struct TypedFormula {
   /// Where there is no device, it serves hosts under OSTRAKA_FORCE_DEVICE_PATH.
   void (*on_device)(const void* context, const Kokkos::DefaultExecutionSpace& exec,
                     const DevicePass& pass) = nullptr;
-  const void* context = nullptr;  ///< The function's own data.
-  bool costly = false;            ///< Its arithmetic takes longer than its memory.
+  const void* context = nullptr;        ///< The function's own data.
+  bool costly = false;                  ///< Its arithmetic takes longer than its memory.
+  StridedKernel* on_strides = nullptr;  ///< If that is quicker than gathering them first.
 };
 
 }  // namespace ostraka::detail

@@ -6,7 +6,7 @@
 
 namespace ostraka::detail::formulas {
 
-struct OSTRAKA_FORMULA(Abs, "abs", numbers | folded) {
+struct OSTRAKA_FORMULA(Abs, "abs", numbers | folded | light) {
   template <class T>
   OSTRAKA_INLINE static RealOf<T> of(T a) {
     return magnitude(a);

@@ -5,7 +5,7 @@
 
 namespace ostraka::detail::formulas {
 
-struct OSTRAKA_FORMULA(Add, "add", numbers | mixed) {
+struct OSTRAKA_FORMULA(Add, "add", numbers | mixed | light) {
   static constexpr Linear linear = Linear::in_sums;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -14,7 +14,7 @@ struct OSTRAKA_FORMULA(Add, "add", numbers | mixed) {
   static auto gradient(const auto& s) { return s.gradient; }
 };
 
-struct OSTRAKA_FORMULA(Sub, "sub", numbers | mixed) {
+struct OSTRAKA_FORMULA(Sub, "sub", numbers | mixed | light) {
   static constexpr Linear linear = Linear::in_sums;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -23,7 +23,7 @@ struct OSTRAKA_FORMULA(Sub, "sub", numbers | mixed) {
   static auto gradient(const auto& s) { return s.wanted == 0 ? s.gradient : -s.gradient; }
 };
 
-struct OSTRAKA_FORMULA(Mul, "mul", numbers | folded | mixed) {
+struct OSTRAKA_FORMULA(Mul, "mul", numbers | folded | mixed | light) {
   static constexpr Linear linear = Linear::in_products;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -34,7 +34,7 @@ struct OSTRAKA_FORMULA(Mul, "mul", numbers | folded | mixed) {
   }
 };
 
-struct OSTRAKA_FORMULA(Div, "div", numbers | mixed) {
+struct OSTRAKA_FORMULA(Div, "div", numbers | mixed | light) {
   static constexpr Linear linear = Linear::in_first;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -46,7 +46,7 @@ struct OSTRAKA_FORMULA(Div, "div", numbers | mixed) {
   }
 };
 
-struct OSTRAKA_FORMULA(Neg, "neg", numbers) {
+struct OSTRAKA_FORMULA(Neg, "neg", numbers | light) {
   static constexpr Linear linear = Linear::in_sums;
   template <class T>
   OSTRAKA_INLINE static T of(T a) {
@@ -62,7 +62,7 @@ auto extreme_gradient(const auto& s, const char* loses) {
   return where(s.apply(loses, {own, other}), 0, shared);
 }
 
-struct OSTRAKA_FORMULA(Maximum, "maximum", ordered | flags) {
+struct OSTRAKA_FORMULA(Maximum, "maximum", ordered | flags | light) {
   static constexpr Linear linear = Linear::in_maxima;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -71,7 +71,7 @@ struct OSTRAKA_FORMULA(Maximum, "maximum", ordered | flags) {
   static auto gradient(const auto& s) { return extreme_gradient(s, "lt"); }
 };
 
-struct OSTRAKA_FORMULA(Minimum, "minimum", ordered | flags) {
+struct OSTRAKA_FORMULA(Minimum, "minimum", ordered | flags | light) {
   static constexpr Linear linear = Linear::in_minima;
   template <class T>
   OSTRAKA_INLINE static T of(T a, T b) {
@@ -96,7 +96,7 @@ struct OSTRAKA_FORMULA(Clamp, "clamp", ordered) {
   }
 };
 
-struct OSTRAKA_FORMULA(Eq, "eq", numbers | flags) {
+struct OSTRAKA_FORMULA(Eq, "eq", numbers | flags | light) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return equal(a, b);
@@ -104,7 +104,7 @@ struct OSTRAKA_FORMULA(Eq, "eq", numbers | flags) {
   OSTRAKA_INLINE static Flag of_parts(Flag real, Flag imaginary) { return real & imaginary; }
 };
 
-struct OSTRAKA_FORMULA(Ne, "ne", numbers | flags) {
+struct OSTRAKA_FORMULA(Ne, "ne", numbers | flags | light) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return !equal(a, b);
@@ -112,28 +112,28 @@ struct OSTRAKA_FORMULA(Ne, "ne", numbers | flags) {
   OSTRAKA_INLINE static Flag of_parts(Flag real, Flag imaginary) { return real | imaginary; }
 };
 
-struct OSTRAKA_FORMULA(Lt, "lt", ordered) {
+struct OSTRAKA_FORMULA(Lt, "lt", ordered | light) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return a < b;
   }
 };
 
-struct OSTRAKA_FORMULA(Le, "le", ordered) {
+struct OSTRAKA_FORMULA(Le, "le", ordered | light) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return a <= b;
   }
 };
 
-struct OSTRAKA_FORMULA(Gt, "gt", ordered) {
+struct OSTRAKA_FORMULA(Gt, "gt", ordered | light) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return a > b;
   }
 };
 
-struct OSTRAKA_FORMULA(Ge, "ge", ordered) {
+struct OSTRAKA_FORMULA(Ge, "ge", ordered | light) {
   template <class T>
   OSTRAKA_INLINE static Flag of(T a, T b) {
     return a >= b;

@@ -45,7 +45,7 @@ struct OSTRAKA_FORMULA(Position, "position", ordered | folded) {
   }
 };
 
-struct OSTRAKA_FORMULA(ScaledSquare, "scaled_square", inexact | folded) {
+struct OSTRAKA_FORMULA(ScaledSquare, "scaled_square", inexact | folded | light) {
   template <class T>
   OSTRAKA_INLINE static RealOf<T> of(T a, RealOf<T> peak) {
     const RealOf<T> scale = leveller(peak);
@@ -64,7 +64,7 @@ struct OSTRAKA_FORMULA(UnscaledRoot, "unscaled_root", floats) {
   }
 };
 
-struct OSTRAKA_FORMULA(SquaredGap, "squared_gap", inexact | folded) {
+struct OSTRAKA_FORMULA(SquaredGap, "squared_gap", inexact | folded | light) {
   template <class T>
   OSTRAKA_INLINE static RealOf<T> of(T a, T mean) {
     const T gap = minus(a, mean);
