@@ -179,10 +179,9 @@ void Tiling::choose_access(Pass& pass) {
                        (is_dense || !needs_dense);
   }
   if (weights == simd::Weights::for_all_lanes) in_place[2] = true;
-  // A fold gains only while memory takes longer than its scalar arithmetic.
+  // Along the lanes, a fold of gathered vectors is as quick for all but the widest numbers.
   const bool fold_takes_strides =
-      !is_product && pass.fold != ReduceOp::prod &&
-      widest_bytes(formula) >= (lanes_are_folded ? 2 : 1) * least_strided_bytes;
+      !is_product && widest_bytes(formula) >= (lanes_are_folded ? 2 : 1) * least_strided_bytes;
   const bool takes_strides = fused ? fold_takes_strides : formula.on_strides != nullptr;
   for (int tensor = 1; takes_strides && tensor <= formula.arity; ++tensor)
     in_place[tensor] = in_place[tensor] || has_long_steps(tensor);

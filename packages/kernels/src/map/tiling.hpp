@@ -31,8 +31,8 @@ inline bool is_usable_as_it_is(const Pass& pass, int tensor) {
 /// Whether the result is large enough to be written past the cache, and is not read on the way.
 bool may_stream(const Pass& pass);
 
-/// The loop to pair with the lanes in a box: the first of `loops` that fills a box with them, or
-/// else the longest. `lanes` may be among them.
+/// The loop to pair with the lanes in a box: the first of `loops` that half fills a call with them,
+/// or else the longest. `lanes` may be among them.
 int choose_partner(const Nest& loops, const Loop& lanes);
 
 /// How the host cuts a pass into boxes. A box is rows of terms of lanes, which are the steps of

@@ -7,6 +7,7 @@
 
 #include "copy.hpp"
 #include "kernels/launch/thresholds.hpp"
+#include "kernels/map/formulas/numbers.hpp"
 
 #define HWY_TARGET_INCLUDE "simd/fold.cpp"
 #include "plain_loops-inl.hpp"
@@ -209,7 +210,8 @@ class Fold {
           const std::int64_t count = std::min(width, box.lanes - lane);
           starts ? for_each_lane(count, [=](std::int64_t i) { totals[i] = from[i * step]; })
                  : for_each_lane(count, [=](std::int64_t i) {
-                     totals[i] = combine<Op>(totals[i], from[i * step]);
+                     const T a = totals[i], b = from[i * step];
+                     totals[i] = Op == ReduceOp::prod ? times(a, b) : combine<Op>(a, b);
                    });
         }
       }

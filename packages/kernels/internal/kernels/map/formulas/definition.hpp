@@ -15,7 +15,7 @@ using namespace kinds;
 inline constexpr unsigned folded = 1U << 16;  ///< Some reduction folds its results.
 inline constexpr unsigned costly = 1U << 17;  ///< Its arithmetic takes longer than its memory.
 inline constexpr unsigned mixed = 1U << 18;   ///< A real operand may stand beside a complex one.
-/// A few instructions with no branch, which keep up with strided memory even without vectors.
+/// It keeps up with strided memory even without vectors, and has no branch that is hard to predict.
 inline constexpr unsigned light = 1U << 19;
 
 /// Which operands may be the terms of a `P`.

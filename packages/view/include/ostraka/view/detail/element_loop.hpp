@@ -68,6 +68,7 @@ struct ElementLoops {
   /// A loop this short is unrolled, since starting a vector loop would take longer than it.
   static constexpr int short_row = 5;
   static constexpr bool is_strided = std::is_same_v<Layout, Kokkos::LayoutStride>;
+  static constexpr bool may_skip_units = dims > 2 && !is_strided;
 
   Body body;
   Element* data;
@@ -125,10 +126,10 @@ struct ElementLoops {
     if (!(map.consecutive(Dims) && ...)) {
       map.consecutive(inner) ? walk<0, 1, 0>(own, corner, box, box.global[Dims]...)
                              : walk<0, 0, 0>(own, corner, box, box.global[Dims]...);
-    } else if (dims > 2 && !is_strided &&
-               extents[inner] * extents[dim_at(dims > 2 ? dims - 2 : 0)] == 1) {
+    } else if (may_skip_units && extents[inner] == 1 &&
+               extents[dim_at(std::max(dims - 2, 0))] == 1) {
       // In the layout's own order, each element would start several loops.
-      walk<0, dims, 0, (dims > 2) || is_strided>(own, corner, box, box.global[Dims]...);
+      walk<0, dims, 0, may_skip_units || is_strided>(own, corner, box, box.global[Dims]...);
     } else if (box.lengths[inner] <= short_row) {
       walk<0, dims, short_row>(own, corner, box, box.global[Dims]...);
     } else {
@@ -137,7 +138,7 @@ struct ElementLoops {
   }
 
   /// The fastest `Consecutive` loops have consecutive indices. The last has `Most` steps at most,
-  /// unless that is 0.
+  /// unless that is 0. With `AnyOrder` they follow `order`, and not the layout.
   template <int Level, int Consecutive, int Most, bool AnyOrder = is_strided, class Function,
             class... Indices>
   OSTRAKA_HOST_INLINE void walk(const Function& own, Element* corner, const Box& box,
