@@ -24,7 +24,7 @@ file(GLOB small_folders src/launch/*.cpp src/memory/*.cpp src/reduce/*.cpp src/r
 set_source_files_properties(${small_folders} PROPERTIES UNITY_GROUP support)
 set_source_files_properties(src/map/formula.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# The vector loops have a target without Kokkos, so that no device compiler sees them.
+# The vector loops have a target without Kokkos, so that they have no device code.
 file(GLOB simd_sources CONFIGURE_DEPENDS src/simd/*.cpp)
 add_library(ostraka_simd OBJECT ${simd_sources})
 target_include_directories(ostraka_simd PRIVATE include src)

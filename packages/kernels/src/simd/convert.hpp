@@ -16,10 +16,10 @@ using ScaleKernel = void(std::byte* to, const std::byte* from, std::int64_t coun
                          const Combine& factors);
 
 /// For types that pass `can_convert`. Null if they are the same.
-extern const Dispatched<ConvertKernel*(ElementType from, ElementType to)> find_convert;
+extern Dispatched<ConvertKernel*(ElementType from, ElementType to)> find_convert;
 /// For a type that has arithmetic and passes `can_reduce`.
-extern const Dispatched<CombineKernel*(ElementType type, ReduceOp op)> find_combine;
+extern Dispatched<CombineKernel*(ElementType type, ReduceOp op)> find_combine;
 /// Null for the types that are never scaled.
-extern const Dispatched<ScaleKernel*(ElementType type)> find_scale;
+extern Dispatched<ScaleKernel*(ElementType type)> find_scale;
 
 }  // namespace ostraka::detail::simd

@@ -7,6 +7,7 @@
 namespace ostraka::detail::simd {
 
 /// A function that is compiled for each instruction set. A call takes the form for this processor.
+/// None is declared `const`, since HIP would copy it to the device.
 template <class Function>
 struct Dispatched {
   operator Function*() const {

@@ -40,8 +40,7 @@ using FoldKernel = void(const FoldBox& box);
 
 /// With `along_lanes` each row has one total, and these adjoin. Otherwise each lane of each row has
 /// one. Only sums take weights, and only the latter kind takes one for all lanes.
-extern const Dispatched<FoldKernel*(ElementType type, ReduceOp op, bool along_lanes,
-                                    Weights weights)>
+extern Dispatched<FoldKernel*(ElementType type, ReduceOp op, bool along_lanes, Weights weights)>
     find_fold;
 
 }  // namespace ostraka::detail::simd

@@ -12,13 +12,12 @@ struct KeyCounts {
   std::int64_t below = 0, equal = 0;
 };
 
-extern const Dispatched<KeyCounts(std::span<const std::int32_t> keys, std::int32_t usual)>
-    count_keys;
+extern Dispatched<KeyCounts(std::span<const std::int32_t> keys, std::int32_t usual)> count_keys;
 
 /// Lists in order the numbers of the keys that are `usual`, and of the others. Each list must be
 /// exactly long enough.
-extern const Dispatched<void(std::span<const std::int32_t> keys, std::int32_t usual,
-                             std::span<std::int32_t> of_usual, std::span<std::int32_t> of_others)>
+extern Dispatched<void(std::span<const std::int32_t> keys, std::int32_t usual,
+                       std::span<std::int32_t> of_usual, std::span<std::int32_t> of_others)>
     split_by_key;
 
 }  // namespace ostraka::detail::simd

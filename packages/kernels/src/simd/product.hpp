@@ -28,6 +28,6 @@ struct ProductKernel {
 };
 
 /// For a type that has arithmetic.
-extern const Dispatched<ProductKernel(ElementType type)> find_product;
+extern Dispatched<ProductKernel(ElementType type)> find_product;
 
 }  // namespace ostraka::detail::simd

@@ -7,9 +7,9 @@
 namespace ostraka::detail::simd {
 
 /// From positions to numbers of this type. Its context is a `Draw`.
-extern const Dispatched<RowKernel*(ElementType type, bool normal)> find_random;
+extern Dispatched<RowKernel*(ElementType type, bool normal)> find_random;
 
 /// The loop of `dropout_formula`.
-extern const Dispatched<RowKernel*(ElementType type)> find_dropout;
+extern Dispatched<RowKernel*(ElementType type)> find_dropout;
 
 }  // namespace ostraka::detail::simd

@@ -40,8 +40,7 @@ struct RowProgramKernels {
   void (*summarize)(const RowFacts& facts, double* to, std::int64_t stride) = nullptr;
 };
 
-extern const Dispatched<RowProgramKernels(row_programs::Name name, ElementType type,
-                                          bool along_rows)>
+extern Dispatched<RowProgramKernels(row_programs::Name name, ElementType type, bool along_rows)>
     find_row_program;
 
 }  // namespace ostraka::detail::simd
