@@ -156,6 +156,26 @@ TEMPLATE_TEST_CASE("a pass over every nth element reads nothing past the last", 
   munmap(memory, room + page);
 }
 
+TEST_CASE("equal strided columns have equal sums, wherever the boxes are cut", "[host]") {
+  const std::int64_t rows = 200, columns = 2049;  // The last box has one column.
+  std::vector<double> values(rows * columns * 2), sums(columns);
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    const std::int64_t row = i / (2 * columns);
+    values[i] = std::sin(double(row));
+  }
+  const Index extents{rows, columns}, strides{2 * columns, 2};
+  const std::int64_t dense = 1;
+  const ElementType type = element_type_of<double>;
+  const detail::PassArray from{
+      {reinterpret_cast<std::byte*>(values.data()), type}, extents, strides.data()},
+      to{{reinterpret_cast<std::byte*>(sums.data()), type}, {&columns, 1}, &dense};
+  detail::Pass pass = make_pass(detail::formula<formulas::Copy>(type), {&from, 1}, to, 1);
+  pass.fold = ReduceOp::sum;
+  run_pass(detail::Launcher::on_all_threads(), pass);
+  CHECK(sums[0] == Approx(std::sin(100.0) * std::sin(99.5) / std::sin(0.5)));
+  CHECK(std::ranges::count(sums, sums[0]) == columns);
+}
+
 TEST_CASE("the device's passes agree with plain loops", "[device]") {
   const Kokkos::DefaultExecutionSpace exec;
   check_passes({exec, true}, 600);

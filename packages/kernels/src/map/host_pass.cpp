@@ -94,7 +94,7 @@ class BoxRunner {
       const std::byte* const data = staging_.read(tensor, shape).data;
       if (!tiling_.in_place[tensor]) return {data, box.lanes, box.lanes};
       return {data, tiling_.terms().stride[tensor], tiling_.rows().stride[tensor],
-              box.lanes > 1 ? tiling_.lanes().stride[tensor] : 1};
+              tiling_.lanes().extent > 1 ? tiling_.lanes().stride[tensor] : 1};
     };
     if (tiling_.fused) {
       box.values = read(1);
