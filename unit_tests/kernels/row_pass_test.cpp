@@ -52,9 +52,10 @@ bool check_row_pass(const detail::Launcher& launcher, std::mt19937_64& random, s
   const std::int64_t beta = !summarizes && below(random, 4) == 0 ? 2 : 0;
   const detail::RowPass rows{
       program,
-      1 + detail::DimSet(below(random, (1 << extents.size()) - 1)),
-      norm_eps,
-      is_norm && below(random, 2) == 0 ? detail::row_programs::Normalize::centering : 0,
+      // What may decline is a softmax, whose rows have one dim.
+      may_decline ? 1U << below(random, std::ssize(extents))
+                  : 1 + detail::DimSet(below(random, (1 << extents.size()) - 1)),
+      norm_eps, is_norm && below(random, 2) == 0 ? detail::row_programs::Normalize::centering : 0,
       blend_of(detail::Number::of(1), detail::Number::of(beta), detail::computed_as(type)),
       may_decline};
   Index kept = extents, along = extents;
@@ -105,8 +106,7 @@ bool check_row_pass(const detail::Launcher& launcher, std::mt19937_64& random, s
                     result.for_pass()))
     return false;
   Kokkos::fence();
-  // The sums of a backward softmax cancel, and leave the rounding of their terms.
-  const double floor = program == Name::softmax ? 1e-4 : is_backward ? 8 * std::sqrt(length) : 8;
+  const double floor = program == Name::softmax ? 1e-4 : 8;
   double worst = 0;
   for_each_index(extents, [&](const Index& index) {
     const double wanted = expected.get(index).real();
@@ -123,22 +123,22 @@ bool check_row_pass(const detail::Launcher& launcher, std::mt19937_64& random, s
 void check_row_passes(const detail::Launcher& launcher, int least_taken) {
   std::mt19937_64 random(8);
   for (int round = 0; round < 400; ++round)
-    REQUIRE(check_row_pass(launcher, random, round % 5 == 0 ? 20000 : 900, false));
+    REQUIRE(check_row_pass(launcher, random, round % 5 == 0 ? 30000 : 900, false));
   int taken = 0;
-  for (int round = 0; round < 100; ++round)
-    taken += int(check_row_pass(launcher, random, 900, true));
+  for (int round = 0; round < 400; ++round)
+    taken += int(check_row_pass(launcher, random, round % 10 == 0 ? 30000 : 900, true));
   CHECK(taken > least_taken);
 }
 
 }  // namespace
 
 TEST_CASE("the host's row programs agree with their formulas", "[host]") {
-  check_row_passes(detail::Launcher::on_all_threads(), 75);
+  check_row_passes(detail::Launcher::on_all_threads(), 300);
 }
 
 TEST_CASE("the device's row programs agree with their formulas", "[device]") {
   const Kokkos::DefaultExecutionSpace exec;
-  check_row_passes({exec, true}, 25);
+  check_row_passes({exec, true}, 150);
 }
 
 }  // namespace ostraka::test

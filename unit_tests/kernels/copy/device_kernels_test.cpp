@@ -124,7 +124,7 @@ TEST_CASE("jobs that outgrow the tables are split", "[device]") {
   const ElementType real = element_type_of<double>;
   specs.insert(specs.end(), 20, {real, real, 1, {}, 3000});
   specs.insert(specs.end(), 10, {real, real, 80, {}, 50});
-  check_in_batches(random, specs, DeviceBatch(2048, 2400));
+  check_in_batches(random, specs, DeviceBatch(2048, 300));
 
   PlacedSample<detail::DeviceSpace> too_many_terms(random, {real, real, 300, {}, 2});
   CHECK_THROWS_AS(DeviceBatch(2048, 300).add(Exec(), too_many_terms.job()), Error);
