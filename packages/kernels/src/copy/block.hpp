@@ -30,7 +30,9 @@ struct BlockBuffer {
 struct Conversion {
   Conversion() = default;
   Conversion(ElementType from, ElementType to)
-      : kernel(simd::find_convert(from, to)), from_bytes(from.bytes), to_bytes(to.bytes) {}
+      : kernel(from == to ? nullptr : simd::find_convert(from, to)),
+        from_bytes(from.bytes),
+        to_bytes(to.bytes) {}
 
   simd::ConvertKernel* kernel = nullptr;
   std::int64_t from_bytes = 0, to_bytes = 0;

@@ -7,7 +7,7 @@ namespace ostraka::detail {
 namespace {
 
 void run_part(const TileJob& job, const Window& part) {
-  is_plain_copy(job) || job.terms.empty() ? copy_on_host(job, part) : combine_on_host(job, part);
+  computes(job) ? combine_on_host(job, part) : copy_on_host(job, part);
 }
 
 /// The result's slowest dim among those long enough to share evenly; failing that, the longest.

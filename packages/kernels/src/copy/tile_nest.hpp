@@ -93,4 +93,7 @@ inline bool is_plain_copy(const TileJob& job) {
   return job.terms.size() == 1 && !job.combine.scales() && job.terms[0].type == job.result.type;
 }
 
+/// Whether it converts, combines or scales, and is neither a copy nor a fill.
+inline bool computes(const TileJob& job) { return !job.terms.empty() && !is_plain_copy(job); }
+
 }  // namespace ostraka::detail

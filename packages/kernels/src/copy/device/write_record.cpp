@@ -7,8 +7,6 @@
 namespace ostraka::detail {
 namespace {
 
-bool computes(const TileJob& job) { return !job.terms.empty() && !is_plain_copy(job); }
-
 std::int64_t address_of(const std::byte* pointer) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(pointer));
 }
